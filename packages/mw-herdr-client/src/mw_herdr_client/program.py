@@ -1,0 +1,95 @@
+"""How our scripts meet their user: one line for any failure, and never a traceback."""
+
+import io
+import os
+import re
+import sys
+from collections.abc import Callable
+from typing import Any
+
+import orjson
+from docopt import DocoptExit, docopt
+
+from .text import printable
+
+Options = dict[str, Any]
+
+_PLACEHOLDER = "\0"  # No real argument can hold it.
+
+
+class ExitError(Exception):
+    """Ends the program with one line on stderr."""
+
+    def __init__(self, message: str, code: int = 1) -> None:
+        super().__init__(message)
+        self.code = code
+
+
+class UsageError(ExitError):
+    def __init__(self, message: str) -> None:
+        super().__init__(f"{message} (see --help)", os.EX_USAGE)
+
+
+def run(name: str, version: str, usage: str, act: Callable[[Options], int], argv: list[str] | None) -> int:
+    """Parse `argv` by the docopt text `usage`, and return the exit code of `act`."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8", errors="replace", line_buffering=True)
+    try:
+        return act(_parse(usage, sys.argv[1:] if argv is None else argv, f"{name} {version}"))
+    except KeyboardInterrupt:
+        return 130
+    except BrokenPipeError:
+        sys.stdout = None  # Or Python would try to flush it again on the way out, and complain.
+        return 0
+    except ExitError as error:
+        complain(f"{name}: {error}")
+        return error.code
+    except Exception as error:
+        complain(f"{name}: {type(error).__name__}: {error}")
+        return os.EX_SOFTWARE
+
+
+def complain(line: str) -> None:
+    """One line on stderr, if there is a stderr to take it."""
+    try:
+        os.write(2, f"{printable(line)}\n".encode())
+    except OSError:
+        return
+
+
+def print_json(value: object) -> None:
+    print(orjson.dumps(value).decode())
+
+
+def _parse(usage: str, argv: list[str], version: str) -> Options:
+    try:
+        return docopt(usage, argv, version=version)
+    except DocoptExit as refusal:
+        reason = str(refusal).partition("\n")[0]
+        raise UsageError(reason if reason.startswith("-") else _explain(usage, argv)) from None
+
+
+def _explain(usage: str, argv: list[str]) -> str:
+    """Name the argument at fault. docopt does not, so look for the smallest change that it accepts."""
+    own = argv[: argv.index("--")] if "--" in argv else argv
+    for word in own:
+        if word.startswith("-") and word.partition("=")[0] not in usage:
+            return f"unknown option {word.partition('=')[0]}"
+    for count in (1, 2, 3):
+        for name, value in _attempt(usage, argv + [_PLACEHOLDER] * count).items():
+            if value in (_PLACEHOLDER, [_PLACEHOLDER]) and name.startswith("<"):
+                return f"missing {name}"
+    for index in reversed(range(min(len(own), 16))):
+        if _attempt(usage, argv[:index] + argv[index + 1 :]):
+            return f"unexpected argument {argv[index]}"
+    if not argv:
+        return "missing <command>"
+    form = re.search(rf"^  (mw-\S+ {re.escape(argv[0])} .*)", usage, re.MULTILINE)
+    return f"expected {' '.join(form[1].split())}" if form else f"unexpected argument {argv[0]}"
+
+
+def _attempt(usage: str, argv: list[str]) -> Options:
+    try:
+        return docopt(usage, argv, default_help=False)
+    except DocoptExit:
+        return {}

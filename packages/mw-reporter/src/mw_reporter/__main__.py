@@ -1,0 +1,105 @@
+"""The `mw-reporter` command."""
+
+import os
+import sys
+
+from mw_follow_turn.turn import RecordError, TurnIds
+from mw_follow_turn.turn.ids import TASK_DIGITS, checked_id
+from mw_herdr_client import Deadline, HerdrError, default_socket, program
+
+from . import __version__, commands
+
+USAGE = """Make herdr's sidebar match the records of headless turns.
+
+Usage:
+  mw-reporter start <project_id> <worktree_id> <job_id> [options]
+  mw-reporter terminal <project_id> <worktree_id> <job_id> [options]
+  mw-reporter close <task_id> [options]
+  mw-reporter (gc | sync | watch) [options]
+
+Commands:
+  start     A turn is running: give it a tab and a row. Within 10 s.
+  terminal  A turn has ended: show its outcome. Within 5 s, as are the next three.
+  close     Remove a task's tab.
+  gc        Remove the tabs of tasks that are closed or gone.
+  sync      Do that, and repair all other rows, as after a restart of herdr.
+  watch     Keep doing all of this, for a helper that calls nothing.
+
+Options:
+  --socket=PATH  herdr's socket, if not that of the default session.
+  --titled       Name rows by their titles, to suit herdr's default sidebar.
+  -h --help      Show this text.
+  --version      Show the version.
+
+Examples:
+  mw-reporter start "$project_id" "$worktree_id" "$job_id"
+  mw-reporter sync --socket="$HERDR_SOCKET_PATH"
+  mw-reporter watch --titled
+
+Prints one JSON object, and exits 0 whatever herdr does. MW_HERDR_REPORT=0 switches it off.
+"""
+
+START_SECONDS = 10.0
+OTHER_SECONDS = 5.0
+# A budget is for the whole process, so this much is left for Python to start and stop.
+INTERPRETER_SECONDS = 0.5
+
+
+def main(argv: list[str] | None = None) -> int:
+    return program.run("mw-reporter", __version__, USAGE, _report, argv)
+
+
+def _report(options: program.Options) -> int:
+    try:
+        if options["<job_id>"] is not None:
+            options["ids"] = TurnIds.parse(
+                options["<project_id>"], options["<worktree_id>"], options["<job_id>"]
+            )
+        if options["close"]:
+            checked_id("<task_id>", options["<task_id>"], TASK_DIGITS)
+    except ValueError as error:
+        raise program.UsageError(str(error)) from None
+    try:
+        answer = commands.DISABLED if os.environ.get("MW_HERDR_REPORT") == "0" else _answer(options)
+    except Exception as error:  # A side channel fails towards silence, even by a fault of its own.
+        program.complain(f"herdr reporter: unavailable ({_kind(error)})")
+        answer = {"state": "unavailable"}
+    program.print_json(answer)
+    return 0
+
+
+def _answer(options: program.Options) -> commands.Answer:
+    socket_path, titled = options["--socket"] or default_socket(), options["--titled"]
+    deadline = Deadline((START_SECONDS if options["start"] else OTHER_SECONDS) - INTERPRETER_SECONDS)
+    if options["watch"]:
+        return _watch(socket_path, titled=titled)
+    if options["close"]:
+        return commands.close(options["<task_id>"], socket_path, deadline)
+    if options["gc"]:
+        return commands.collect_garbage(socket_path, deadline)
+    if options["sync"]:
+        return commands.sync(socket_path, deadline, titled=titled)
+    return commands.report_turn(options["ids"], socket_path, deadline, titled=titled)
+
+
+def _watch(socket_path: str, *, titled: bool) -> commands.Answer:
+    import signal
+
+    from .instance import claim
+    from .watch import Watcher
+
+    if claim("watch", socket_path):
+        signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
+        Watcher(socket_path, titled=titled).run()
+    program.complain("herdr reporter: a watcher is already running for this socket")
+    return commands.DISABLED
+
+
+def _kind(error: Exception) -> str:
+    if isinstance(error, HerdrError):
+        return error.kind
+    return "record" if isinstance(error, RecordError) else type(error).__name__
+
+
+if __name__ == "__main__":
+    sys.exit(main())

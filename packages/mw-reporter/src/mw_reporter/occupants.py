@@ -1,0 +1,84 @@
+"""Tell what a pane holds, before closing it or typing into it."""
+
+import os
+import time
+from typing import Literal
+
+from mw_follow_turn.turn.ids import TASK_DIGITS, is_id
+from mw_herdr_client import Client, Deadline, Foreground, Pane
+
+from .follower import STAND_IN
+from .rows import NO_FOLLOWER_TOKEN
+
+NEW_SHELL_SECONDS = 5.0
+RESTORED_SHELL_SECONDS = 3.0
+NEW_PROCESS_SECONDS = 0.2
+# Kept back from any wait, so that the states are reported all the same.
+RESERVE_SECONDS = 1.0
+POLL_SECONDS = 0.05
+
+_SHELLS = {"sh", "bash", "zsh", "fish", "dash", "ksh", "mksh", "csh", "tcsh", "nu", "elvish", "pwsh", "xonsh"}
+
+# A `program` is one that the operator started.
+Occupant = Literal["follower", "stand-in", "shell", "program", "unclear"]
+
+
+class Occupants:
+    def __init__(self, client: Client, socket_path: str, deadline: Deadline) -> None:
+        self._client, self._socket_path, self._deadline = client, socket_path, deadline
+
+    def of(self, pane: Pane) -> Occupant:
+        """What cannot be made out is taken for the operator's, unless it still shows our report."""
+        began = time.monotonic()
+        while True:
+            found = occupant(self._client.process_info(pane.pane_id))
+            if found == "unclear" and self._pause(until=began + NEW_PROCESS_SECONDS):
+                continue
+            # zsh gives the foreground to each command of its rc file, just as to the operator's.
+            if found == "program" and not pane.agent and self._herdr_is_new() and self._pause():
+                continue
+            if found == "unclear":
+                return "follower" if has_follower(pane) else "program"
+            return found
+
+    def shell_settles(self, pane: Pane) -> bool:
+        """Wait until a new shell is alone in the foreground, and so ready to be typed into."""
+        give_up_at = time.monotonic() + NEW_SHELL_SECONDS
+        while True:
+            foreground = self._client.process_info(pane.pane_id)
+            if occupant(foreground) == "shell" and len(foreground.processes) == 1:
+                return True
+            if not self._pause(until=give_up_at):
+                return False
+
+    def _pause(self, until: float = float("inf")) -> bool:
+        if time.monotonic() >= until or self._deadline.left() <= RESERVE_SECONDS:
+            return False
+        time.sleep(POLL_SECONDS)
+        return True
+
+    def _herdr_is_new(self) -> bool:
+        try:
+            return time.time() - os.stat(self._socket_path).st_mtime < RESTORED_SHELL_SECONDS
+        except OSError:
+            return False
+
+
+def has_follower(pane: Pane) -> bool:
+    """Known without a request: a pane goes with its process, and a restart clears every report."""
+    return bool(pane.agent) and "mw_outcome" in pane.tokens and NO_FOLLOWER_TOKEN not in pane.tokens
+
+
+def occupant(foreground: Foreground) -> Occupant:
+    if foreground.group_id and foreground.group_id != foreground.first_pid:
+        return "program"
+    first = next((process for process in foreground.processes if process.pid == foreground.first_pid), None)
+    if first is None or not first.argv:
+        return "unclear"  # As for a moment while a process starts.
+    if first.argv == STAND_IN:
+        return "stand-in"
+    if len(first.argv) > 3 and is_id(first.argv[-1], TASK_DIGITS):
+        return "follower"
+    # A login shell's name starts with a dash. A shell with an operand is running a script.
+    is_shell = os.path.basename(first.argv[0]).removeprefix("-") in _SHELLS
+    return "shell" if is_shell and all(word.startswith("-") for word in first.argv[1:]) else "program"

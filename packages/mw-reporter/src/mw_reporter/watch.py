@@ -1,0 +1,63 @@
+"""Keep the rows true for a helper that calls nothing."""
+
+import time
+
+from mw_follow_turn.turn import TaskPlace, find_tasks
+from mw_follow_turn.turn.ids import task_name
+from mw_herdr_client import Deadline, HerdrError
+from mw_herdr_client.program import complain
+
+from .changes import Changes, Stamp, stamp
+from .lock import locked_sidebar
+from .sweep import Sweep
+
+POLL_SECONDS = 0.5
+# How often herdr is asked when no record has changed, to learn what the operator has seen or closed.
+LOOK_SECONDS = 2.0
+SWEEP_SECONDS = 5.0
+
+
+class Watcher:
+    def __init__(self, socket_path: str, *, titled: bool) -> None:
+        self._socket_path, self._titled = socket_path, titled
+        self._changes = Changes()
+        self._socket: Stamp = None
+        self._look_at = 0.0
+        self._failure = ""
+        self._unreadable: set[TaskPlace] = set()
+        self._logged: set[TaskPlace] = set()
+
+    def run(self) -> None:
+        while True:
+            changed = self._changes.poll()
+            # A herdr that has come back has made its socket anew.
+            socket, self._socket = self._socket, stamp(self._socket_path)
+            if changed or socket != self._socket or time.monotonic() >= self._look_at:
+                self._sweep()
+            self._log_unreadable()
+            time.sleep(POLL_SECONDS)
+
+    def _sweep(self) -> None:
+        changes, failure, pause = self._changes, "", LOOK_SECONDS
+        try:
+            with locked_sidebar(self._socket_path, Deadline(SWEEP_SECONDS)) as sidebar:
+                places, complete = find_tasks()
+                sweep = Sweep(sidebar, places, complete=complete)
+                sweep.repair(changes.running | changes.moved_on, titled=self._titled, elapsed=True)
+            changes.moved_on.clear()
+        except HerdrError as error:
+            failure = error.kind
+            # A first failure is tried again at once: herdr may have been half way through starting.
+            pause = LOOK_SECONDS if failure == self._failure else 0
+        self._look_at = time.monotonic() + pause
+        if failure != self._failure:
+            complain(f"herdr reporter: unavailable ({failure})" if failure else "herdr reporter: attached")
+        self._failure = failure
+
+    def _log_unreadable(self) -> None:
+        """Only what stays unreadable for two polls: a task's files do not all appear at once."""
+        reasons = self._changes.unreadable
+        lasting, self._unreadable = self._unreadable & reasons.keys(), set(reasons)
+        for place in lasting - self._logged:
+            complain(f"herdr reporter: skipping {task_name(place.task_id)} ({reasons[place]})")
+        self._logged = lasting

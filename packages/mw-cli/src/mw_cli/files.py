@@ -1,0 +1,31 @@
+"""Write files that are private, and whole or not there."""
+
+import contextlib
+import os
+
+
+def make_folder(path: str) -> None:
+    """Like `os.makedirs`, which would leave the parents that it makes open to others."""
+    if not os.path.isdir(parent := os.path.dirname(path)) and parent != path:
+        make_folder(parent)
+    with contextlib.suppress(FileExistsError):
+        os.mkdir(path, 0o700)
+
+
+def open_log(path: str) -> int:
+    return os.open(path, os.O_WRONLY | os.O_CREAT | os.O_APPEND, 0o600)
+
+
+def replace_file(path: str, data: bytes, mode: int = 0o600) -> None:
+    draft = f"{os.path.dirname(path)}/.{os.path.basename(path)}.{os.getpid()}"
+    try:
+        with open(draft, "wb", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
+            os.fchmod(file.fileno(), mode)
+            file.write(data)
+            file.flush()
+            os.fsync(file.fileno())
+        os.replace(draft, path)
+    except OSError:
+        with contextlib.suppress(OSError):
+            os.unlink(draft)
+        raise

@@ -1,0 +1,1 @@
+"""`mw-cli run`: a worker's helper in small."""

@@ -1,0 +1,50 @@
+"""What `run` prints while the command runs."""
+
+import os
+import select
+import sys
+
+from mw_follow_turn.streams.reader import EventReader
+from mw_follow_turn.transcript import Look, Transcript
+from mw_follow_turn.turn import Turn
+
+from .child import STDERR, STDOUT
+
+
+class Display:
+    """The transcript, or with `raw` the command's own bytes. An output that has closed is let go."""
+
+    def __init__(self, agent: str, *, raw: bool) -> None:
+        self._raw = raw
+        self._open = {stream for stream, file in ((STDOUT, sys.stdout), (STDERR, sys.stderr)) if file}
+        self._transcript = Transcript(agent, Look.of(STDOUT))
+        reader = self._transcript.reader
+        self.events = reader if isinstance(reader, EventReader) else None
+
+    def show(self, stream: int, data: bytes) -> None:
+        if self._raw:
+            self._write(stream, data)
+            if self.events and stream == STDOUT:
+                self.events.feed(data)  # For the outcome.
+        else:
+            self._print(self._transcript.stdout(data) if stream == STDOUT else self._transcript.stderr(data))
+
+    def close(self) -> None:
+        self._print(self._transcript.close())
+
+    def show_outcome(self, turn: Turn) -> None:
+        self._print(self._transcript.outcome(turn))
+
+    def _print(self, text: str) -> None:
+        if not self._raw:
+            self._write(STDOUT, text.encode(errors="replace"))
+
+    def _write(self, stream: int, data: bytes) -> None:
+        rest = memoryview(data)
+        while rest and stream in self._open:
+            try:
+                rest = rest[os.write(stream, rest) :]
+            except BlockingIOError:  # The command may have made the terminal that we share non-blocking.
+                select.select([], [stream], [])
+            except OSError:
+                self._open.remove(stream)

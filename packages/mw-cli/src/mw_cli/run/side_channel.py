@@ -1,0 +1,106 @@
+"""All that `run` does beside running the command: the records, the row and the notification."""
+
+import contextlib
+import os
+from collections.abc import Iterator
+
+from mw_follow_turn.turn import RecordError
+from mw_follow_turn.turn.decoding import Json
+from mw_herdr_client import Client, Deadline, HerdrError, current_socket
+from mw_herdr_client.program import complain
+
+from .. import hooks, store
+from ..files import open_log
+from .child import Exit
+from .logs import Logs
+from .verdict import Verdict
+
+FOCUS_SECONDS = 0.5
+# herdr announces these by itself, as `idle` or `blocked`, in a tab that is not focused.
+_ANNOUNCED_BY_HERDR = ("done", "needs_input", "blocked")
+
+
+class SideChannel:
+    """If the records cannot be written it says so once, and the turn goes on without them or a row."""
+
+    def __init__(self, record: store.TurnRecord, title: str) -> None:
+        self.record, self._title = record, title
+        self._logs: Logs | None = None
+        self._background: list[hooks.Hook] = []
+        self._complained = False
+
+    def begin(self, *, follow_up: bool, retitle: bool) -> None:
+        with self._best_effort():
+            if follow_up:
+                self.record.begin_follow_up(self._title if retitle else None)
+            else:
+                self.record.begin_task(self._title)
+            self._logs = Logs(self.record.folder)
+
+    def started(self, child_pid: int) -> None:
+        if self._logs:
+            self._background.append(hooks.reporter("start", *self.record.ids))
+            with self._best_effort():
+                self.record.update_job("running", child_pid=child_pid or None)
+            if store.delete_idle_tasks():
+                self._background.append(hooks.reporter("gc"))
+
+    def log(self, stream: int, data: bytes) -> None:
+        if self._logs:
+            self._logs.append(stream, data)
+
+    def record_end(self, ending: Exit, verdict: Verdict, agent: str) -> None:
+        if not self._logs:
+            return
+        self._logs.close()
+        of_turn = {
+            "agent": agent,
+            "log_truncated": self._logs.truncated,
+            "ended_at_millis": store.now_millis(),
+        }
+        how = {"exit_code": ending.status} if ending.status >= 0 else {"terminating_signal": -ending.status}
+        with self._best_effort():
+            self.record.update_job(verdict.terminal, **how)
+        with self._best_effort():
+            self.record.update_turn(verdict.of_turn() | of_turn, verdict.of_task())
+
+    def report_end(self, verdict: Verdict) -> None:
+        answer: Json = {}
+        if self._logs:
+            terminal = hooks.reporter("terminal", *self.record.ids)
+            *_, answer = map(self._answer_of, [*self._background, terminal])
+            with contextlib.suppress(OSError, RecordError):
+                self.record.update_turn({"herdr": answer})
+        if verdict.kind not in _ANNOUNCED_BY_HERDR or not _is_in_background(answer.get("pane_id")):
+            self._answer_of(hooks.notifier(self.record.place.task_id, self._title, verdict.outcome))
+
+    def _answer_of(self, hook: hooks.Hook) -> Json:
+        answer = hook.answer()
+        if hook.diagnostic:
+            with (
+                contextlib.suppress(OSError),
+                open(open_log(f"{self.record.folder}/supervisor.log"), "ab") as log,
+            ):
+                log.write(hook.diagnostic)
+        return answer
+
+    @contextlib.contextmanager
+    def _best_effort(self) -> Iterator[None]:
+        try:
+            yield
+        except (OSError, RecordError) as error:
+            if not self._complained:
+                cause = os.strerror(error.errno) if isinstance(error, OSError) and error.errno else error
+                complain(f"mw-cli: this turn cannot be recorded ({cause}); the command is not affected")
+            self._complained = True
+
+
+def _is_in_background(pane_id: str | None) -> bool:
+    if pane_id is None:
+        return False
+    try:
+        snapshot = Client(current_socket(), Deadline(FOCUS_SECONDS)).snapshot()
+    except HerdrError:
+        return False
+    unfocused = {tab.tab_id for tab in snapshot.tabs if not tab.focused}
+    return any(pane.pane_id == pane_id and pane.tab_id in unfocused for pane in snapshot.panes)

@@ -86,9 +86,9 @@ def _watch(socket_path: str, *, titled: bool) -> commands.Answer:
     import signal
 
     from .instance import claim
-    from .watch import Watcher
+    from .watch import INSTANCE, Watcher
 
-    if claim("watch", socket_path):
+    if claim(INSTANCE, socket_path):
         signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
         Watcher(socket_path, titled=titled).run()
     program.complain("herdr reporter: a watcher is already running for this socket")

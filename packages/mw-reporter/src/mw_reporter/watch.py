@@ -11,6 +11,7 @@ from .changes import Changes, Stamp, stamp
 from .lock import locked_sidebar
 from .sweep import Sweep
 
+INSTANCE = "watch"
 POLL_SECONDS = 0.5
 # How often herdr is asked when no record has changed, to learn what the operator has seen or closed.
 LOOK_SECONDS = 2.0

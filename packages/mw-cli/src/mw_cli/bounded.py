@@ -1,0 +1,47 @@
+"""Run another program, which may hang, flood us or leave a child behind."""
+
+import contextlib
+import os
+import subprocess
+import tempfile
+import time
+from typing import NamedTuple
+
+from mw_herdr_client.text import printable
+
+MAX_OUTPUT_BYTES = 16 * 1024 * 1024
+
+
+class Finished(NamedTuple):
+    """`failure` is empty on success, and otherwise one line that is safe to print."""
+
+    output: str
+    failure: str
+
+
+def run_bounded(argv: list[str], seconds: float, *, stdin: bytes = b"") -> Finished:
+    """Files stand in for pipes, which a child such as ssh's connection master would hold open."""
+    name = os.path.basename(argv[0])
+    with contextlib.ExitStack() as stack:
+        source, output, errors = (stack.enter_context(tempfile.TemporaryFile()) for _ in range(3))
+        source.write(stdin)
+        source.seek(0)
+        try:
+            process = stack.enter_context(subprocess.Popen(argv, stdin=source, stdout=output, stderr=errors))
+        except OSError as error:
+            return Finished("", f"{name}: {error.strerror}")
+        stack.callback(process.kill)
+        give_up_at = time.monotonic() + seconds
+        while process.poll() is None:
+            if time.monotonic() > give_up_at:
+                return Finished("", f"{name} did not finish within {seconds:.0f} s")
+            if any(os.fstat(file.fileno()).st_size > MAX_OUTPUT_BYTES for file in (output, errors)):
+                return Finished("", f"{name} printed over 16 MiB")
+            time.sleep(0.02)
+        text, complaints = (
+            os.pread(file.fileno(), MAX_OUTPUT_BYTES, 0).decode(errors="replace") for file in (output, errors)
+        )
+    if process.returncode == 0:
+        return Finished(text, "")
+    last_words = printable(complaints.strip().rpartition("\n")[2][:300])
+    return Finished(text, last_words or f"{name} exited {process.returncode}")

@@ -1,0 +1,1 @@
+"""A mac-worker pool, as the laptop sees it."""

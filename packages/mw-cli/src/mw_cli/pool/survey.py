@@ -1,0 +1,72 @@
+"""How each worker's herdr stands."""
+
+from typing import NamedTuple
+
+import orjson
+
+from mw_facts.fact import Fact
+from mw_follow_turn.turn.decoding import Json
+from mw_herdr_client import scrub
+
+from ..findings import Finding, print_section
+from .config import Worker
+from .remote import Reply, ask_all
+
+# ssh's 10 s to connect, and the 5 s of `mw-facts refresh`.
+SURVEY_SECONDS = 15.0
+
+_UNAVAILABLE = Finding(
+    "HERDR_UNAVAILABLE",
+    "herdr = true but the worker's herdr socket is not reachable; turns run without the reporter",
+)
+_TWO_REPORTERS = Finding(
+    "TWO_REPORTERS",
+    "a watcher is installed, and herdr = true switches on the helper's reporter as well",
+    "set herdr = false for this worker in mac-worker's config",
+)
+
+
+class Standing(NamedTuple):
+    """`reason` says why the fact is unknown, where that is more than its age."""
+
+    worker: Worker
+    fact: Fact
+    reason: str
+    watcher: bool
+
+    @classmethod
+    def of(cls, reply: Reply) -> "Standing":
+        fact, reason = Fact(), reply.failure
+        if "fact" in reply.values:
+            try:
+                fact, reason = Fact.parse(orjson.loads(reply.values["fact"])), ""
+            except orjson.JSONDecodeError:
+                reason = f"mw-facts failed: {reply.values['fact']}"
+        elif "missing" in reply.values:
+            reason = f"our programs are not installed there; run: mw-cli setup {reply.worker.name}"
+        return cls(reply.worker, fact, reason, "watcher" in reply.values)
+
+    @property
+    def findings(self) -> list[Finding]:
+        expects_rows = self.worker.herdr or self.watcher
+        unavailable = [_UNAVAILABLE] if expects_rows and self.fact.state != "available" else []
+        return unavailable + ([_TWO_REPORTERS] if self.worker.herdr and self.watcher else [])
+
+    def print(self, findings: list[Finding], *, note: str = "") -> None:
+        lines = [self.fact.line, *([f"  {self.reason}"] if self.reason else [])]
+        print_section(f"{self.worker.name}{note}", lines, findings)
+
+    def as_json(self, findings: list[Finding]) -> Json:
+        return {
+            "name": self.worker.name,
+            "herdr": self.fact._asdict(),
+            "chip": self.fact.chip,
+            "reason": scrub(self.reason) or None,
+            "watcher": self.watcher,
+            "warnings": [finding.as_json() for finding in findings],
+        }
+
+
+def survey(workers: list[Worker], *, refresh: bool) -> list[Standing]:
+    calls = "tell_facts refresh" if refresh else "tell_facts"
+    return [Standing.of(reply) for reply in ask_all(workers, calls, SURVEY_SECONDS)]

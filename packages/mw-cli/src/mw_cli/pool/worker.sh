@@ -1,0 +1,163 @@
+# The worker's side of `mw-cli workers`, `doctor`, `pick` and `setup`, in POSIX sh.
+# It arrives on stdin, followed by calls to these functions, so no program here may read stdin.
+
+umask 077
+bin=$HOME/.local/bin
+installs=$HOME/.local/share/mw-herdr-install
+programs='mw-cli mw-facts mw-follow-turn mw-herdr-client mw-notify mw-reporter'
+
+# sshd's PATH has neither Homebrew nor anything that an installer added to a login file.
+PATH=$bin:$PATH:$HOME/.cargo/bin:$HOME/.pyenv/shims:/opt/homebrew/bin:/usr/local/bin:/opt/local/bin
+PATH=$PATH:/Library/Frameworks/Python.framework/Versions/Current/bin
+export PATH
+
+label=mw-herdr.watch
+unit=mw-herdr-watch.service
+case $(uname -s) in
+Darwin) service=$HOME/Library/LaunchAgents/$label.plist ;;
+*) service=${XDG_CONFIG_HOME:-$HOME/.config}/systemd/user/$unit ;;
+esac
+
+reply() {
+    printf '\nmw-herdr-reply %s %s\n' "$1" "$2"
+}
+
+has() {
+    command -v "$1" >/dev/null 2>&1
+}
+
+last_line() {
+    grep . | tail -n 1
+}
+
+# tell_facts [refresh]
+tell_facts() {
+    if [ -f "$service" ]; then reply watcher installed; fi
+    if has mw-facts; then
+        reply fact "$(mw-facts "$@" --json </dev/null 2>&1 | last_line)"
+    else
+        reply missing mw-facts
+    fi
+}
+
+# Each install is a new folder, so the one in use is not touched until this one has proved to work.
+begin_install() {
+    if mkdir -p "$installs" "$bin" && new=$(mktemp -d "$installs/XXXXXXXX"); then return; fi
+    reply error 'cannot write to ~/.local'
+    exit 1
+}
+
+# receive_wheel NAME, with the wheel in base64 on stdin
+receive_wheel() {
+    source=$new/$1
+    base64 --decode >"$source"
+}
+
+find_python() {
+    for python in python3 python3.11 python3.12 python3.13 python3.14 python3.15; do
+        if "$python" -c 'import sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null; then return; fi
+    done
+    python=
+}
+
+install_with_uv() {
+    uv venv --quiet --no-project --python '>=3.11' "$new/env" &&
+        uv pip install --quiet --compile-bytecode --python "$new/env/bin/python" "$source"
+}
+
+install_with_pipx() {
+    PIPX_HOME=$new/env PIPX_BIN_DIR=$new/env/bin PIPX_MAN_DIR=$new/env/man \
+        pipx install ${python:+--python "$python"} "$source"
+}
+
+install_with_python() {
+    "$python" -m venv "$new/env" &&
+        "$new/env/bin/python" -m pip install --quiet --disable-pip-version-check "$source"
+}
+
+all_programs_run() {
+    for program in $programs; do
+        "$new/env/bin/$program" --version || return
+    done
+}
+
+# Installs $source with the first tool that manages to.
+install_programs() {
+    find_python
+    failure=
+    for tool in uv pipx python; do
+        case $tool in
+        python) [ -n "$python" ] || continue ;;
+        *) has "$tool" || continue ;;
+        esac
+        if log=$("install_with_$tool" 2>&1 && all_programs_run 2>&1); then
+            switch_to_new
+            return
+        fi
+        failure="$tool could not install it: $(printf '%s\n' "$log" | last_line)"
+        rm -rf "$new/env"
+    done
+    rm -rf "$new"
+    rmdir "$installs" 2>/dev/null
+    reply error "${failure:-no uv, pipx or Python 3.11 or later on the worker; install one, as with: brew install uv}"
+    return 1
+}
+
+switch_to_new() {
+    previous=$(readlink "$bin/mw-cli")
+    for program in $programs; do
+        # By a rename, so that a helper that calls just now never finds the program missing.
+        if ! { ln -sf "$new/env/bin/$program" "$bin/.$program" && mv -f "$bin/.$program" "$bin/$program"; }; then
+            reply error 'cannot write to ~/.local/bin'
+            return 1
+        fi
+    done
+    # The one before stays, since followers may still be running from it.
+    for folder in "$installs"/*; do
+        if [ "$folder" != "$new" ] && [ "$folder/env/bin/mw-cli" != "$previous" ]; then rm -rf "$folder"; fi
+    done
+    reply installed "$tool"
+}
+
+# write_service PLIST UNIT
+write_service() {
+    mkdir -p "${service%/*}"
+    case $service in
+    *.plist) printf '%s' "$1" ;;
+    *) printf '%s' "$2" ;;
+    esac >"$service"
+}
+
+# Also after an upgrade, so that a watcher runs the new version.
+restart_service() {
+    [ -f "$service" ] || return 0
+    case $service in
+    *.plist) problem=$(restart_launchd_agent 2>&1) ;;
+    *) problem=$(restart_systemd_unit 2>&1) ;;
+    esac || reply unstarted "$(printf '%s\n' "$problem" | last_line)"
+}
+
+restart_launchd_agent() {
+    # bootout returns before the job has gone, and until it has, bootstrap fails.
+    if launchctl bootout "gui/$(id -u)/$label" 2>/dev/null; then sleep 1; fi
+    launchctl bootstrap "gui/$(id -u)" "$service"
+}
+
+restart_systemd_unit() {
+    systemctl --user enable "$unit" && systemctl --user daemon-reload && systemctl --user restart "$unit"
+}
+
+remove_all() {
+    if [ -f "$service" ]; then
+        case $service in
+        *.plist) launchctl bootout "gui/$(id -u)/$label" ;;
+        *) systemctl --user stop "$unit"; systemctl --user disable "$unit" ;;
+        esac >/dev/null 2>&1
+        rm -f "$service" "${service%/*}/default.target.wants/$unit"
+    fi
+    for program in $programs; do
+        # A program that the operator installed in some other way is theirs to remove.
+        case $(readlink "$bin/$program") in "$installs"/*) rm -f "$bin/$program" ;; esac
+    done
+    rm -rf "$installs" || reply error 'cannot remove ~/.local/share/mw-herdr-install'
+}

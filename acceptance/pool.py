@@ -1,0 +1,114 @@
+"""The driver for a worker of a pool: turns go through the `worker` command, and looking goes through ssh."""
+
+import contextlib
+import shlex
+import sys
+from collections.abc import Callable
+
+import orjson
+
+from mw_cli.pool.config import load_config
+
+from .driver import Driver, Json, StepError, output_of
+
+_PREAMBLE = """PATH="$HOME/.local/bin:$PATH:/opt/homebrew/bin:/usr/local/bin"
+root="${XDG_DATA_HOME:-$HOME/.local/share}/mac-worker/host"
+"""
+_MARKER = "\nacceptance-output\n"
+
+
+class PoolDriver(Driver):
+    def __init__(self, name: str, config: str | None, ask: Callable[[str], bool | None]) -> None:
+        (self._worker,) = load_config(config).named([name])
+        self._config = ["--config", config] if config else []
+        self._ask = ask
+        self._may_stop: bool | None = None
+        self._stopped = False
+        self._submitted: list[str] = []
+        self._open: set[str] = set()
+        self.home = self._ssh('printf %s "$HOME"')
+        system, version = self._ssh("uname -sr").strip(), self.herdr("ping", {})["version"]
+        self.against = (
+            f"the worker {name} ({system}) with herdr {version}, from {sys.platform} through `worker`"
+        )
+
+    def submit(self, title: str, prompt: str) -> str:
+        task = ["--agent", "codex", "--title", title, "--prompt", prompt, "--worker", self._worker.name]
+        # Or a done task would close at once, and the pool would answer the question itself.
+        printed = self._run("--json", "task", "submit", *task, "--close-on", "never", "--questions", "ask")
+        task_id: str = orjson.loads(printed)["task_id"]
+        self._submitted.append(task_id)
+        self._open.add(task_id)
+        return task_id
+
+    def say(self, task_id: str, prompt: str) -> None:
+        self._run("task", "reconcile")  # A turn whose supervisor was killed is active until then.
+        self._run("task", "say", task_id, "--message", prompt)
+
+    def wait(self, task_id: str) -> Json:
+        self._run("task", "wait", "--task-id", task_id)
+        return dict(orjson.loads(self._run("--json", "task", "status", task_id))["status"]["turns"][-1])
+
+    def close(self, task_id: str) -> None:
+        self._run("task", "close", task_id)
+        self._open.discard(task_id)
+
+    def kill_supervisor(self, task_id: str) -> None:
+        turn = orjson.loads(self._ssh(shlex.join(["mw-cli", "status", task_id, "--json"])))["turns"][-1]
+        job = shlex.quote(f"jobs/{turn['project_id']}/{turn['worktree_id']}/{turn['job_id']}/status.json")
+        pid = orjson.loads(self._ssh(f'cat "$root"/{job}')).get("supervisor_pid")
+        if type(pid) is not int or pid <= 1:
+            raise StepError("the job's status names no supervisor")
+        self._ssh(f"kill -9 {pid}")
+
+    def herdr(self, method: str, params: Json) -> Json:
+        call = ["mw-herdr-client", "call", method, orjson.dumps(params).decode()]
+        return dict(orjson.loads(self._ssh(shlex.join(call))))
+
+    def may_stop_herdr(self) -> bool:
+        if self._may_stop is None:
+            self._may_stop = bool(
+                self._ask(f"Stop herdr on {self._worker.name}, ending all its panes, and restart it?")
+            )
+        return self._may_stop
+
+    def stop_herdr(self) -> None:
+        self._stopped = True
+        self._ssh("herdr server stop")
+
+    def start_herdr(self) -> None:
+        self._ssh(
+            "nohup herdr server >/dev/null 2>&1 &\n"
+            "for _ in 1 2 3 4 5 6 7 8 9 10; do mw-herdr-client ping && exit; sleep 1; done; exit 1"
+        )
+        self._stopped = False
+
+    def cli(self, command: str, *options: str) -> str:
+        names = [self._worker.name] if command == "setup" else []
+        printed = output_of(["mw-cli", command, *names, *options, *self._config])
+        if command == "doctor" and not options:  # It speaks of every worker. Ours is one section.
+            lines = f"\n{printed}".partition(f"\n{self._worker.name}\n")[2].split("\n")
+            return "\n".join(lines[: next(i for i, line in enumerate(lines) if not line.startswith(" "))])
+        return printed
+
+    def requests(self) -> None:
+        return None
+
+    def records(self) -> list[str]:
+        return [self._ssh(shlex.join(["mw-cli", "status", task_id, "--json"])) for task_id in self._submitted]
+
+    def clean_up(self) -> None:
+        if self._stopped:
+            self.start_herdr()
+        for task_id in self._open:
+            for words in (["cancel"], ["wait", "--task-id"], ["close"]):
+                with contextlib.suppress(StepError):
+                    self._run("task", *words, task_id)
+
+    def _run(self, *arguments: str) -> str:
+        return output_of(["worker", *self._config, *arguments])
+
+    def _ssh(self, script: str) -> str:
+        command = ["ssh", "-T", "-o", "BatchMode=yes", "--", self._worker.ssh, "sh", "-s"]
+        whole = f"{_PREAMBLE}printf %s '{_MARKER}'\n{{ {script}\n}} </dev/null\n"
+        return output_of(command, stdin=whole).partition(_MARKER)[2]  # After any banner.

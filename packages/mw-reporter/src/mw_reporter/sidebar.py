@@ -29,7 +29,7 @@ class Sidebar:
             for other in others:
                 self._give_up(other, successor=kept)
             if row.is_shown_by(kept) or self._report_and_check(row, kept):
-                return kept
+                return kept._replace(agent=row.agent)
             others = [kept]  # herdr dropped the report for its `seq`, a mark that only a new pane resets.
 
         replaceable = next((pane for pane in others if self._occupants.of(pane) != "program"), None)
@@ -48,10 +48,10 @@ class Sidebar:
         if NO_FOLLOWER_TOKEN in pane.tokens:
             row = row._replace(tokens=row.tokens | pane.tokens)
         self._report(row, pane)
-        return pane
+        return pane._replace(agent=row.agent)
 
     def show_elapsed(self, pane: Pane, elapsed: str) -> None:
-        if pane.agent and pane.tokens.get(ELAPSED_TOKEN) != elapsed:
+        if pane.tokens.get(ELAPSED_TOKEN) != elapsed:
             self._client.report_metadata(pane.pane_id, pane.agent, tokens={ELAPSED_TOKEN: elapsed})
 
     def remove(self, panes: list[Pane]) -> None:

@@ -66,6 +66,7 @@ class EventReader(TextReader, ABC):
         self.result: Result | None = None
         self._open_calls: dict[str, Call] = {}
         self._folder = ""
+        self._saw_text = False
 
     def close(self) -> list[Event]:
         events = super().close()
@@ -95,7 +96,8 @@ class EventReader(TextReader, ABC):
         start = line.removeprefix(codecs.BOM_UTF8).lstrip()[:16]
         if start.startswith(b'{"type"') or (self.saw_event and start.startswith(b'{"')):
             self._fold("damaged line")  # Not shown as it is: it could be the echo of the prompt.
-        elif start or not self.saw_event:
+        elif start or (self._saw_text and not self.saw_event):  # Between events, a blank line says nothing.
+            self._saw_text = True
             super()._read_line(line)
 
     def _fold(self, *names: object) -> None:

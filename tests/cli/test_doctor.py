@@ -1,0 +1,83 @@
+import pytest
+
+from mw_cli.local.herdr_config import merged
+from tests.support.machine import SCRIPTS, wait_for
+from tests.support.privacy import assert_private
+from tests.support.records import PoolTask
+from tests.support.views import pane_of, pane_text
+
+HERDR_CONFIG = ".config/herdr/config.toml"
+POOL = "version = 1\n[controller]\nenabled = true\n[notifications]\nherdr = {}\n"
+
+
+@pytest.fixture
+def codes(machine, herdr):
+    """On a machine with nothing wrong, until the test breaks something."""
+    machine.write(HERDR_CONFIG, merged(""))
+    (machine.home / ".local/bin").mkdir(parents=True)
+    (machine.home / ".local/bin/mw-follow-turn").symlink_to(SCRIPTS / "mw-follow-turn")
+
+    def found(**env):
+        report = machine.json("mw-cli", "doctor", "--json", env=env)
+        assert_private(report)
+        assert all(warning["fix"] for warning in report["local"]["warnings"])
+        return [warning["code"] for warning in report["local"]["warnings"]]
+
+    assert found() == []
+    return found
+
+
+def test_it_names_the_socket_that_it_tried(machine, codes):
+    assert machine.run("mw-cli", "doctor").stdout.endswith(
+        f"answers at {machine.socket}\n  no problem found\n"
+    )
+    assert codes(HERDR_SESSION="work") == ["NO_HERDR"]
+    assert (
+        "/sessions/work/herdr.sock" in machine.run("mw-cli", "doctor", env={"HERDR_SESSION": "work"}).stdout
+    )
+
+
+@pytest.mark.parametrize(
+    ("config", "expected"),
+    [
+        ("", ["TOASTS_OFF", "SIDEBAR_HIDES_TOKENS"]),
+        (merged('[ui.toast]\ndelivery = "off"\n'), ["TOASTS_OFF"]),
+        (merged('[ui.sidebar.agents.rows_by_agent]\nclaude = [["agent"]]\n'), ["SIDEBAR_HIDES_TOKENS"]),
+        ("[ui", ["HERDR_CONFIG"]),
+    ],
+)
+def test_herdrs_config(machine, codes, config, expected):
+    machine.write(HERDR_CONFIG, config)
+    assert codes() == expected
+
+
+def test_switches_that_are_off(machine, codes):
+    machine.write(".config/mac-worker/config.toml", POOL.format("false"))
+    assert codes(MW_HERDR_REPORT="0") == ["REPORTER_OFF", "NOTIFICATIONS_OFF"]
+
+
+def test_a_follower_that_herdr_cannot_find_and_its_fix(machine, new_fake):
+    herdr, task = new_fake(pane_env=machine.env | {"PATH": "/usr/bin:/bin"}), PoolTask(machine.host_root)
+    machine.run("mw-reporter", "start", *task.ids)
+    wait_for(lambda: "not found" in pane_text(herdr, pane_of(herdr, task)))
+    report = machine.run("mw-cli", "doctor").stdout
+    fix = report.partition("[FOLLOWER_NOT_FOUND]: herdr could not find")[2].split("\n")[1]
+    machine.run("sh", "-c", fix.removeprefix("    fix: run: "))
+    assert "FOLLOWER_NOT_FOUND" not in machine.run("mw-cli", "doctor").stdout
+
+
+def test_two_reporters(machine, herdr, codes):
+    task = PoolTask(machine.host_root).end()
+    herdr.requests.clear()
+    machine.start("mw-reporter", "watch")
+    wait_for(lambda: herdr.requests)
+    assert codes() == []
+    task.begin().end(turn={"herdr": {"state": "attached"}})
+    assert codes() == ["TWO_REPORTERS"]
+
+
+def test_two_notifiers(machine, codes):
+    machine.write(".config/mac-worker/config.toml", POOL.format("true"))
+    assert codes() == []
+    machine.start("mw-cli", "watch").stderr.readline()
+    assert codes() == ["TWO_REPORTERS"]

@@ -1,0 +1,195 @@
+import hashlib
+import json
+import os
+import re
+import shlex
+import time
+
+import pytest
+
+from tests.support import views
+from tests.support.machine import assert_refused, wait_for
+from tests.support.privacy import PATH, PROMPT, SECRET, assert_private
+from tests.support.shared import RECORDINGS, needs_shared, replay_command
+from tests.support.streams import STORIES, claude, codex_says, opencode
+
+SAID = claude("assistant", "text", text="All good.")
+RETRY = {"type": "error", "message": "Reconnecting... 1/5"}
+
+
+@pytest.mark.parametrize(
+    ("kind", "events", "then", "code", "line"),
+    [
+        *((kind, story, "", 0, "needs_input — Zone?") for kind, story in STORIES.items()),
+        ("codex", STORIES["codex"], "exit 3", 3, "failed — agent exited 3"),
+        ("codex", STORIES["codex"], "kill -9 $$", 137, "cancelled"),
+        ("codex", [*[RETRY] * 4, codex_says("Fine."), {"type": "turn.completed"}], "", 0, "done — Fine."),
+        (
+            "codex",
+            [{"type": "turn.failed", "error": {"message": "No key."}}],
+            "exit 1",
+            1,
+            "failed — No key.",
+        ),
+        ("claude", [SAID], "", 0, "unknown"),
+        ("claude", [SAID, {"type": "result", "subtype": "success", "result": ""}], "", 0, "done — All good."),
+        (
+            "claude",
+            [{"type": "result", "subtype": "success", "is_error": True, "result": "401"}],
+            "",
+            0,
+            "failed — 401",
+        ),
+        ("claude", [{"type": "result", "subtype": "error_max_turns"}], "", 0, "failed — error_max_turns"),
+        ("opencode", [opencode("step_start")], "", 0, "unknown"),
+        ("opencode", [opencode("step_finish", reason="tool-calls")], "", 0, "unknown"),
+        ("opencode", [opencode("step_finish", reason="stop")], "", 0, "done"),
+        ("command", STORIES["codex"], "", 0, "done"),
+    ],
+)
+def test_outcomes(machine, agent, newest, kind, events, then, code, line):
+    done = machine.run("mw-cli", "run", "--", agent(kind, events, then))
+    assert (done.returncode, done.stdout.splitlines()[-1]) == (code, f"turn 1: {line}")
+    assert machine.run("mw-cli", "logs", newest()["task_id"]).stdout == done.stdout
+
+
+@needs_shared
+@pytest.mark.parametrize("name", RECORDINGS)
+def test_each_recording_reaches_its_outcome(machine, herdr, name):
+    code, outcome = RECORDINGS[name]
+    done = machine.run("mw-cli", "run", f"--agent={name.split('/')[0]}", "--", *replay_command(name))
+    assert done.returncode == (code if code >= 0 else 128 - code)
+    assert [row[2] for row in views.rows(herdr)] == [outcome]
+
+
+@pytest.mark.parametrize("trouble", ["absent", "stall", "nonsense"])
+def test_a_turn_is_the_same_whatever_herdr_does(machine, herdr, agent, status, trouble):
+    command = agent("claude", STORIES["claude"], "exit 4")
+
+    def one_turn():
+        done = machine.run("mw-cli", "run", "--", command, PROMPT)
+        record, task_id = status(), next(machine.own_root.glob("tasks/*/*")).name
+        reported = record["turns"][0].pop("herdr")
+        (job,) = machine.own_root.glob("jobs/*/*/*")
+        logs = [(job / name).read_bytes() for name in ("stdout.log", "stderr.log", "tail.log")]
+        diagnostics = (job / "supervisor.log").read_text() if (job / "supervisor.log").exists() else ""
+        machine.run("mw-cli", "close", task_id)
+        timeless = re.sub(r"[0-9a-f]{32}|\d{13}", "", json.dumps(record))
+        return (done.returncode, done.stdout, done.stderr, timeless, logs), reported, diagnostics
+
+    usual, reported, diagnostics = one_turn()
+    assert (reported["state"], diagnostics) == ("attached", "")
+    herdr.stop() if trouble == "absent" else herdr.script(trouble, times=None)
+    troubled, reported, diagnostics = one_turn()
+    assert (troubled, reported) == (usual, {"state": "unavailable"})
+    assert diagnostics.startswith("herdr reporter: unavailable")
+
+
+def test_the_command_does_not_wait_for_herdr(machine, herdr):
+    herdr.script("stall", times=None)
+    run = machine.start("mw-cli", "run", "--", "echo", "at once")
+    assert run.stdout.readline() == b"at once\n"
+    assert not list(machine.own_root.rglob("supervisor.log"))
+
+
+def test_raw_gives_the_commands_own_bytes_and_still_reads_the_outcome(machine, agent, newest):
+    command = agent("codex", STORIES["codex"], r"printf '\377\033[2J' >&2")
+    done = machine.run("mw-cli", "run", "--raw", "--", command, text=False)
+    assert done.stdout == (machine.home / "codex.jsonl").read_bytes()
+    assert done.stderr.startswith(b"\xff\x1b[2J")
+    assert newest()["state"] == "needs_input"
+
+
+def test_an_agent_without_events_is_a_command_with_a_hint(machine, herdr, agent, newest):
+    done = machine.run("mw-cli", "run", "--", agent("claude", b"One.\n\nTwo.\n"))
+    assert done.stdout == "One.\n\nTwo.\n\nturn 1: done\n"
+    assert "--output-format stream-json" in done.stderr
+    assert newest()["agent"] == views.our_panes(herdr)[0]["tokens"]["mw_agent"] == "command"
+
+
+def test_the_printed_command_answers_a_question(machine, herdr, agent, newest):
+    hint = machine.run("mw-cli", "run", "--", agent("claude", STORIES["claude"])).stderr
+    agent("claude", [SAID], 'echo "$@" >&2')
+    done = machine.run(*shlex.split(hint.removeprefix("To answer: ")))
+    assert "--resume session-1 your answer" in done.stdout
+    assert [(turn["state"], turn["detail"]) for turn in newest()["turns"]] == [
+        ("needs_input", ""),
+        ("unknown", ""),
+    ]
+    assert views.tabs(herdr) == [f"task {newest()['task_id'][:12]} · turn 2"]
+
+
+def test_a_second_turn_at_once_is_refused_before_it_starts(machine, newest):
+    machine.run("mw-cli", "run", "--", "true")
+    script = "echo started >>count; while [ ! -e go ]; do sleep 0.05; done"
+    runs = [machine.start("mw-cli", "run", f"--task={newest()['task_id']}", "--", "sh", "-c", script)]
+    runs += [machine.start(*runs[0].args) for _ in range(2)]
+    wait_for(lambda: [run.poll() for run in runs].count(75) == 2)
+    assert_refused(machine.run("mw-cli", "close", newest()["task_id"]), 75, "still running")
+    (machine.folder / "go").touch()
+    assert sorted(run.wait() for run in runs) == [0, 75, 75]
+    assert (machine.folder / "count").read_text() == "started\n"
+    assert len(newest()["turns"]) == 2
+
+
+@pytest.mark.parametrize(
+    ("command", "focused", "pings"), [("true", False, 0), ("true", True, 1), ("false", False, 1)]
+)
+def test_the_operator_gets_one_ping(machine, herdr, command, focused, pings):
+    if focused:
+        herdr.call("tab.close", {"tab_id": "w1:t1"})
+    machine.run("mw-cli", "run", "--", command)
+    assert len(herdr.notifications) == pings
+    name = "failed: false in shop" if command == "false" else "true in shop"
+    assert views.our_panes(herdr)[0]["display_agent"] == name
+
+
+def test_a_silent_agent_stays_working_and_its_pane_is_not_its_child(machine, herdr_with_panes):
+    machine.start("mw-cli", "run", "--", "sh", "-c", "echo group $$; sleep 60")
+    (pane,) = wait_for(lambda: views.our_panes(herdr_with_panes))
+    group = wait_for(lambda: re.search(r"group (\d+)", views.pane_text(herdr_with_panes, pane)))[1]
+    assert os.getpgid(views.foreground(herdr_with_panes, pane)["pid"]) != os.getpgid(int(group)) == int(group)
+    time.sleep(8)
+    assert views.rows(herdr_with_panes) == [(pane["label"], "working", "running")]
+
+
+def test_a_killed_run_is_lost_and_the_next_turn_says_so(machine, herdr_with_panes, newest, status):
+    run = machine.start("mw-cli", "run", "--", "cat", stdin=-1)
+    wait_for(lambda: [row[1] for row in views.rows(herdr_with_panes)] == ["working"])
+    run.kill()  # And not reaped: a zombie's pid still exists.
+    wait_for(lambda: [row[2] for row in views.rows(herdr_with_panes)] == ["lost"], seconds=5)
+    machine.run("mw-cli", "run", f"--task={newest()['task_id']}", "--", "true")
+    assert [turn["outcome"]["kind"] for turn in status()["turns"]] == ["lost", "done"]
+
+
+def test_records_are_private_and_in_mac_workers_layout(machine, herdr, agent):
+    events = [codex_says(f"Put {SECRET} in {PATH}"), {"type": "turn.completed"}]
+    machine.run("mw-cli", "run", f"--title=See {PATH}", "--", agent("codex", events), PROMPT, umask=0)
+    folder_id = hashlib.sha256(bytes(machine.folder)).hexdigest()
+    assert len(list(machine.own_root.glob(f"jobs/{folder_id}/{folder_id}/*/stdout.log"))) == 1
+    for path in [machine.own_root, *machine.own_root.rglob("*")]:
+        assert path.stat().st_mode & 0o777 == (0o700 if path.is_dir() else 0o600)
+        if path.suffix == ".json":
+            assert_private(json.loads(path.read_text()))
+
+
+def test_it_writes_to_mw_root_but_never_to_mac_workers(machine):
+    for root in (machine.home / "turns", machine.host_root):
+        machine.run("mw-cli", "run", "--", "true", env={"MW_ROOT": str(root)})
+    counts = [
+        len(list(root.glob("tasks/*/*")))
+        for root in (machine.home / "turns", machine.host_root, machine.own_root)
+    ]
+    assert counts == [1, 0, 1]
+
+
+@pytest.mark.parametrize(("days", "left"), [(29, 2), (31, 1)])
+def test_tasks_idle_for_30_days_are_deleted(machine, herdr, status, days, left):
+    machine.run("mw-cli", "run", "--", "true")
+    (path,) = machine.own_root.glob("tasks/*/*/status.json")
+    path.write_text(
+        json.dumps(status() | {"updated_at_millis": status()["updated_at_millis"] - days * 86400_000})
+    )
+    machine.run("mw-cli", "run", "--", "true")
+    found = (machine.own_root.glob("tasks/*/*"), machine.own_root.glob("jobs/*/*/*"), views.rows(herdr))
+    assert [len(list(each)) for each in found] == [left] * 3

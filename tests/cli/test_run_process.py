@@ -1,0 +1,156 @@
+"""`mw-cli run` never harms its command."""
+
+import os
+import resource
+import signal
+import time
+
+import pytest
+
+from tests.support.machine import is_alive, memory_cap, needs, wait_for, within
+from tests.support.terminals import Tmux
+
+
+def run_script(machine, script, *options, **more):
+    return machine.run("mw-cli", "run", *options, "--", "sh", "-c", script, **more)
+
+
+def test_it_keeps_stdin_and_other_descriptors_and_loses_herdrs_variables(machine):
+    env = {"HERDR_PANE_ID": "w1:p1", "HERDR_ENV": "1", "KEPT": "yes"}
+    script = 'cat; cat <&5; env | grep -E "^(HERDR_|MW_|KEPT)"'
+    machine.write("shop/five", "five\n")
+    done = machine.run("sh", "-c", 'mw-cli run --raw -- sh -c "$0" 5<five', script, env=env, stdin="in\n")
+    assert done.stdout == "in\nfive\nKEPT=yes\n"
+
+
+@pytest.mark.parametrize(("program", "code"), [("no-such-program", 127), ("/etc/passwd", 126)])
+def test_a_command_that_cannot_start(machine, newest, program, code):
+    done = machine.run("mw-cli", "run", "--", program)
+    assert (done.returncode, done.stderr.count("\n"), newest()["state"]) == (code, 1, "failed")
+    assert program in done.stderr
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
+def test_a_signal_reaches_it_and_its_whole_group_ends(machine, newest, number):
+    run = machine.start(
+        "mw-cli", "run", "--", "sh", "-c", "(trap '' INT TERM HUP; exec sleep 60) & echo $!; wait"
+    )
+    grandchild = int(run.stdout.readline())
+    run.send_signal(number)
+    assert (run.wait(20), newest()["state"]) == (128 + number, "cancelled")
+    assert not is_alive(grandchild)
+
+
+def test_under_nohup_a_hangup_stays_ignored(machine):
+    run = machine.start("nohup", "mw-cli", "run", "--", "sh", "-c", "echo ready; cat; kill -HUP $$", stdin=-1)
+    run.stdout.readline()
+    run.send_signal(signal.SIGHUP)
+    assert run.communicate()[0].endswith(b"turn 1: done\n")
+
+
+@pytest.mark.parametrize(
+    "script", ["sleep 60", "trap '' TERM; sleep 60", "trap 'exit 0' TERM; sleep 60 & wait"]
+)
+def test_a_time_out(machine, newest, script):
+    with within(15):
+        assert run_script(machine, script, "--timeout=500ms").returncode == 124
+    assert newest()["state"] == "timed_out"
+
+
+def test_a_time_out_and_a_signal_work_while_nobody_reads_our_output(machine):
+    run = machine.start("mw-cli", "run", "--timeout=1s", "--", "sh", "-c", "echo $$; exec yes")
+    child = int(run.stdout.readline())
+    wait_for(lambda: not is_alive(child))
+    wait_for(lambda: run.terminate() or run.poll())
+    assert run.returncode == 124
+
+
+def test_a_closed_stdout(machine, newest):
+    done = machine.run("sh", "-c", "mw-cli run -- sh -c 'seq 300000; touch finished' | head -1")
+    assert (done.stdout, done.stderr, newest()["state"]) == ("1\n", "", "done")
+    assert (machine.folder / "finished").exists()
+    assert machine.run("sh", "-c", "mw-cli run -- echo hi >&- 2>&- <&-").returncode == 0
+    assert machine.run("mw-cli", "logs", newest()["task_id"]).stdout == "hi\n\nturn 1: done\n"
+
+
+def test_a_grandchild_that_keeps_the_pipes_neither_holds_us_nor_dies(machine):
+    daemon = "(while [ ! -e go ]; do sleep 0.05; done; echo late; echo late; touch survived) & echo early"
+    assert run_script(machine, daemon, timeout=20).stdout == "early\n\nturn 1: done\n"
+    (machine.folder / "go").touch()
+    wait_for((machine.folder / "survived").exists)
+
+
+def test_a_data_folder_that_cannot_be_written(machine, herdr):
+    done = run_script(machine, "echo hi; exit 3", env={"MW_ROOT": f"{machine.write('a-file', '')}/root"})
+    assert (done.returncode, done.stdout) == (3, "hi\n\nturn 1: failed — agent exited 3\n")
+    assert done.stderr.count("\n") == 1
+    assert len(herdr.notifications) == 1
+
+
+@pytest.mark.parametrize("room", [0, 4096])
+def test_a_disk_that_is_full_or_fills(machine, newest, room):
+    def limit_file_size():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (room, room))
+
+    done = run_script(machine, "seq 50000", "--raw", preexec_fn=limit_file_size)
+    assert (done.returncode, len(done.stdout.splitlines())) == (0, 50000)
+    assert (newest() and newest()["state"]) == ("done" if room else None)
+
+
+def test_output_past_the_cap_flows_on_in_bounded_memory(machine, newest, status):
+    flood = "head -c 270000000 /dev/zero; echo; echo the end"
+    done = machine.run("sh", "-c", f"mw-cli run --raw -- sh -c '{flood}' | wc -c", preexec_fn=memory_cap(100))
+    assert int(done.stdout) == 270000009
+    assert next(machine.own_root.rglob("stdout.log")).stat().st_size == 256 << 20
+    assert status()["turns"][0]["log_truncated"]
+    shown = machine.run("mw-cli", "logs", newest()["task_id"], preexec_fn=memory_cap(150)).stdout
+    assert shown.endswith("the end\n\nturn 1: done\n")
+
+
+def test_after_sigkill_at_any_moment_every_record_opens(machine, newest, rng):
+    began = time.monotonic()
+    machine.run("mw-cli", "run", "--", "true")
+    lifetime, follow_up = time.monotonic() - began, f"--task={newest()['task_id']}"
+    for attempt in range(30):
+        run = machine.start("mw-cli", "run", *[follow_up] * (attempt % 2), "--", "echo", "hi")
+        time.sleep(rng.uniform(0.1, 0.7) * lifetime)
+        run.kill()
+        run.wait()
+    listed = machine.run("mw-cli", "list")
+    assert (listed.returncode, listed.stderr) == (0, "")
+    assert "running" not in listed.stdout
+    assert machine.run("mw-cli", "run", follow_up, "--", "true").returncode == 0
+
+
+@pytest.fixture
+def terminal(machine):
+    with Tmux(machine, f"PS1='ready> ' {needs('bash')} --norc") as tmux:
+        tmux.shows("ready>")
+        yield tmux
+
+
+def state_of(pid):
+    return os.popen(f"ps -o stat= -p {pid}").read().strip()[:1]
+
+
+@pytest.mark.parametrize("reads", [True, False], ids=["it has the terminal", "we have the terminal"])
+def test_ctrl_z_fg_and_ctrl_c_on_a_real_terminal(machine, terminal, newest, reads):
+    waits = 'while read -r line; do echo "got $line"; done' if reads else "exec sleep 60"
+    machine.program("job", f"echo $$ >pid; echo begun; {waits}")
+    terminal.press("mw-cli run -- job", "Enter")
+    terminal.shows("begun")
+    pid = int((machine.folder / "pid").read_text())
+    if reads:
+        terminal.press("one", "Enter")
+        terminal.shows("got one")
+    terminal.press("C-z")
+    terminal.shows("Stopped")
+    assert state_of(pid) == "T"
+    terminal.press("fg; echo code $?", "Enter")
+    wait_for(lambda: state_of(pid) != "T")
+    if reads:
+        terminal.press("two", "Enter")
+        terminal.shows("got two")
+    terminal.press("C-c")
+    terminal.shows("code 130")
+    assert newest()["state"] == "cancelled"

@@ -1,0 +1,55 @@
+import pytest
+
+from mw_herdr_client import scrub
+from mw_herdr_client.text import cut
+from tests.support.privacy import PATH, SECRET, assert_private
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "and/or, 3/4, src/app.py, ./run, ../lib/x and **/*.py",
+        "See https://example.test/home/dev?next=/a/b#c.",
+        "a / b, f(x)/2, </div>, ~5 minutes, 12/25/2026",
+        "The token: expired. The bearer of news took a risk-free task-runner.",
+        "是/否 and café/thé 🍵",
+        "Fixed e632b7095b0bf32c260fa4c539e9fd7b in key_bindings_configuration",
+    ],
+)
+def test_ordinary_text_is_left_alone(text):
+    assert scrub(text) == text
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("Edited /Users/dev/a.py.", "Edited [path]."),
+        ("in `/opt/x y/z` and (~/b/c), ~dev/d", "in `[path]` and ([path]), [path]"),
+        ("cwd:/srv/a PATH=/a:/b -I/usr/include", "cwd:[path] PATH=[path] -I[path]"),
+        ("file:///Users/dev/a", "[path]"),
+        ("~/Library/Application Support/x is full", "[path] is full"),
+        (r"first\n/srv/a", r"first\n[path]"),
+        ("文件/Users/dev/a **/home/dev/b**", "文件[path] **[path]"),
+        ("\x1b[31m/srv/a\x1b[0m", "[path]"),
+        (f"key {SECRET}, ghp_{'a' * 30} AKIAABCDEFGHIJKLMNOP", "key [token], [token] [token]"),
+        ("Authorization: Bearer abc.def", "Authorization: Bearer [token]"),
+        ("bearer a1b2c3d4e5", "bearer [token]"),
+        ('API_KEY=abc "password": "hunter2x"', 'API_KEY=[token] "password": "[token]"'),
+        ("https://me:pw@example.test/a?token=abc&b=1", "https://[token]@example.test/a?token=[token]&b=1"),
+        ("-----BEGIN RSA PRIVATE KEY-----\nMIIB\n-----END RSA PRIVATE KEY----- ok", "[token] ok"),
+        ("a\nb\x00c\x9b\x1b]0;title\x07d\u202e", "a bcd"),
+        ("bad \udcff byte", "bad \ufffd byte"),
+    ],
+)
+def test_what_is_replaced(text, expected):
+    assert scrub(text) == expected
+
+
+def test_a_cut_falls_between_characters():
+    assert [cut("a🍵b", size) for size in (1, 4, 5, 9)] == ["a", "a", "a🍵", "a🍵b"]
+
+
+@pytest.mark.parametrize("leak", [SECRET, PATH, "~/x"])
+def test_the_privacy_scan_can_fail(leak):
+    with pytest.raises(AssertionError):
+        assert_private({"params": {"message": f"see {leak}"}})

@@ -1,0 +1,149 @@
+import json
+import shlex
+
+import pytest
+
+from tests.support import streams
+from tests.support.privacy import PROMPT
+from tests.support.shared import RECORDINGS, SHARED, needs_shared, recording
+from tests.support.streams import STORIES, claude, claude_calls, claude_gets, codex_says, lines, transcript_of
+
+
+@pytest.mark.parametrize("agent", STORIES)
+def test_every_agent_tells_the_same_story(agent):
+    text = transcript_of(agent, lines(*STORIES[agent]))
+    assert text.startswith(
+        "∴ Hmm.\n\n• Looking at the café.\n\n$ make test\n  │ 1 failed\n  └ exit 2\n\n"
+        "Plan\n  [x] Reproduce\n  [ ] Fix\n\n→ Edit app.py\n"
+    )
+    assert agent == "codex" or "  │ -old\n  │ +new\n  └ +1 −1\n" in text
+    assert "find id=7\n  └ in stock\n" in text
+    assert text.endswith("■ Needs input\n  One choice.\n  ? Zone?\n    - UTC\n\n1.5k tokens in, 20 out\n")
+    assert PROMPT not in text
+
+
+@needs_shared
+def test_the_table_has_every_recording():
+    assert {
+        f"{path.parent.name}/{path.name}" for path in SHARED.glob("streams/*/*/") if path.is_dir()
+    } == set(RECORDINGS)
+
+
+@needs_shared
+@pytest.mark.parametrize("name", RECORDINGS)
+def test_recordings(name):
+    agent, scenario = name.split("/")
+    text = transcript_of(agent, recording(name))
+    for unwanted in ("unknown event", '"status"', "-lc", "\x1b", "Find out why", "None"):
+        assert unwanted not in text
+    once = {
+        "done": ["loses a cent", "■ Done", "└ exit 1", "Changed: cart.py, CHANGELOG.md"],
+        "needs_input": ["? Should I round each line"],
+        "partial": ["? Should I round each line", "I'll look at the repository and reproduce"],
+        "extra": ["has one caller", "importing", "no such SKU", "■ Done"],
+        "api_error": ["✗ error: "] * (agent != "cursor"),
+        "killed": ["$ python3 slow_check.py"] * (agent != "opencode"),
+    }
+    assert all(text.count(wanted) == 1 for wanted in once.get(scenario, []))
+
+
+@pytest.mark.parametrize(
+    "odd",
+    [
+        {"type": "turn.paused"},
+        streams.item("hologram"),
+        streams.item("agent_message", words="renamed"),
+        codex_says(None),
+        codex_says(["a list"]),
+        {"type": "item.completed", "item": None},
+        {"type": ["item.completed"]},
+        {"kind": "item.completed"},
+    ],
+)
+def test_a_changed_event_is_one_folded_line(odd):
+    before, folded, after = transcript_of("codex", lines(codex_says("a"), odd, odd, codex_says("b"))).split(
+        "\n\n"
+    )
+    assert (before, after) == ("• a", "• b\n")
+    assert folded.startswith("· 2 unknown events: ")
+    assert folded.endswith(" ×2")
+
+
+def test_a_damaged_echo_of_the_prompt_is_not_shown():
+    echo = lines(claude("user", "text", text=PROMPT))
+    text = transcript_of(
+        "cursor", echo[:-5] + b"\nplain words\n" + lines(claude("assistant", "text", text="Hi"))
+    )
+    assert text == "· 1 unknown event: damaged line ×1\n\nplain words\n\n• Hi\n"
+
+
+def test_half_an_emoji_a_bad_byte_and_a_raw_line_separator():
+    line = lines(codex_says("HERE")).replace(
+        b"HERE", b"a\\ud83d b\xff c\\ud83c\\udf75 \\\\ud83d d\xe2\x80\xa8e"
+    )
+    assert transcript_of("codex", line) == "• a\ufffd b\ufffd c🍵 \\ud83d d\u2028e\n"
+
+
+@pytest.mark.parametrize("agent", STORIES)
+def test_a_stream_saved_with_a_bom_crlf_and_blank_lines(agent):
+    clean = lines(*STORIES[agent])
+    saved = b"\xef\xbb\xbf\r\n" + clean.replace(b"\n", b"\r\n\r\n").rstrip()
+    assert transcript_of(agent, saved) == transcript_of(agent, clean)
+
+
+def test_a_line_of_16_mib_renders_and_one_over_64_is_skipped():
+    big = lines(streams.codex_ran("yes", "y\n" * (6 << 20) + "end"))
+    assert streams.render("codex", big, step=65536).endswith("  │ y\n  │ end\n  └ exit 0\n")
+    too_big = b"x" * ((64 << 20) + 1) + b"\n" + lines(codex_says("after"))
+    for step in (None, 1 << 20):
+        assert streams.render("codex", too_big, step=step) == "! a line over 64 MiB was skipped\n\n• after\n"
+
+
+def claude_delta(text):
+    return {"type": "stream_event", "event": {"type": "content_block_delta", "delta": {"text": text}}}
+
+
+def cursor_delta(text):
+    return claude("assistant", "text", text=text) | {"timestamp_ms": 1}
+
+
+@pytest.mark.parametrize(("agent", "delta"), [("claude", claude_delta), ("cursor", cursor_delta)])
+@pytest.mark.parametrize("repeated", [True, False])
+def test_streamed_text_shows_once(agent, delta, repeated):
+    whole = [claude("assistant", "text", text="Hello"), {"type": "result", "result": "Hello"}] * repeated
+    assert transcript_of(agent, lines(delta("Hel"), delta("lo"), *whole)) == "• Hello\n"
+
+
+@pytest.mark.parametrize("command", ["ls", "echo 'a b' \"$x\"", "printf '\\n' | wc"])
+def test_codex_commands_lose_their_wrapper(command):
+    for quoted in (shlex.quote(command), json.dumps(command)):
+        assert transcript_of("codex", lines(streams.codex_ran(f"/bin/zsh -lc {quoted}", ""))).startswith(
+            f"$ {command}\n"
+        )
+
+
+def test_codex_retries_are_notices_and_a_fatal_error_shows_once():
+    retry, fatal = {"type": "error", "message": "Reconnecting... 1/5"}, {"type": "error", "message": "No."}
+    text = transcript_of("codex", lines(retry, fatal, {"type": "turn.failed", "error": {"message": "No."}}))
+    assert text == "! Reconnecting... 1/5\n\n✗ error: No.\n"
+
+
+def test_claude_sub_agents_are_indented_and_late_results_name_their_call():
+    events = [
+        claude_calls("Agent", "a", description="Find callers"),
+        claude_calls("Bash", "b", parent="a", command="grep x"),
+        claude_gets("one", "b"),
+        claude_gets("Found it.", "a"),
+    ]
+    assert transcript_of("claude", lines(*events)) == (
+        "→ Agent Find callers\n    $ grep x\n      │ one\n      └ exit 0\n\n→ Agent Find callers\n  └ Found it.\n"
+    )
+
+
+def test_claude_task_tools_become_one_checklist():
+    events = []
+    for number, subject in enumerate(["First", "Second"]):
+        made = {"task": {"id": str(number), "subject": subject}}
+        events += [claude_calls("TaskCreate", subject=subject), claude_gets("Made.", details=made)]
+    events.append(claude_calls("TaskUpdate", taskId="0", status="in_progress"))
+    assert transcript_of("claude", lines(*events)) == "Plan\n  [>] First\n  [ ] Second\n"

@@ -1,0 +1,94 @@
+from mw_herdr_client import Client
+from tests.support.machine import SCRIPTS, assert_refused, within
+from tests.support.privacy import assert_private
+from tests.support.terminals import Pty
+
+WARNING = (
+    "  warning [HERDR_UNAVAILABLE]: herdr = true but the worker's herdr socket is not reachable; "
+    "turns run without the reporter\n"
+)
+
+
+def fact(agents):
+    return f"""echo '{{"state": "available", "version": "0.9.0", "interactive_agents": {agents}}}'"""
+
+
+def test_cached_and_fresh_facts_through_a_chatty_login(pool, laptop, herdr):
+    pool.give("mw-facts", SCRIPTS / "mw-facts")
+    pool.worker.write(
+        "login", r"""printf 'Welcome\n{"state": "no_socket"}\n\033[2J\377no newline'; echo motd >&2"""
+    )
+    Client(herdr.socket_path).report_agent("w1:p1", "claude", "working")
+    assert laptop.run("mw-cli", "workers").stdout == "mini\n  herdr: unknown\n"
+    expected = "mini\n  herdr: available (0.9.0), 1 interactive agent\n"
+    assert laptop.run("mw-cli", "workers", "--refresh").stdout == expected
+    herdr.stop()
+    assert laptop.run("mw-cli", "workers").stdout == expected
+    (worker,) = laptop.json("mw-cli", "workers", "--json")["workers"]
+    assert (worker["name"], worker["chip"], worker["herdr"]["state"]) == (
+        "mini",
+        "herdr 0.9.0 · 1 agent",
+        "available",
+    )
+    done = laptop.run("mw-cli", "doctor")
+    assert (done.returncode, done.stdout.endswith(WARNING)) == (0, True)
+    pool.configure("mini", herdr=False)
+    assert "HERDR_UNAVAILABLE" not in laptop.run("mw-cli", "doctor").stdout
+
+
+def test_unknown_comes_with_its_reason(pool, laptop):
+    pool.configure("mini", "down", "greedy")
+    pool.worker.write("login", '[ "$WORKER" != greedy ] || cat >/dev/null')
+    report = laptop.json("mw-cli", "doctor", "--json")
+    assert_private(report)
+    missing, down, greedy = (worker["reason"] for worker in report["workers"])
+    assert ("mw-cli setup mini" in missing, "onnection" in down, "read stdin" in greedy) == (True, True, True)
+    assert f"mini\n  herdr: unknown\n    {missing}\n{WARNING}" in laptop.run("mw-cli", "doctor").stdout
+
+
+def test_a_reply_cannot_reach_the_terminal(pool, laptop):
+    pool.configure("json", "text", "ssh")
+    pool.worker.write("login", r"""[ "$WORKER" != ssh ] || { printf 'no\033]0;x\007pe' >&2; exit 1; }""")
+    hostile = r"""{"state": "available", "version": "1.0\u001b[2J", "interactive_agents": "\u001b"}"""
+    pool.worker.program(
+        "mw-facts", rf"""[ "$WORKER" = json ] && printf %s '{hostile}' || printf 'a\033[2Jb'"""
+    )
+    assert laptop.run("mw-cli", "workers").stdout.split("\n") == [
+        *("json", "  herdr: available"),
+        *("text", "  herdr: unknown", "    mw-facts failed: ab"),
+        *("ssh", "  herdr: unknown", "    nope", ""),
+    ]
+
+
+def test_thirty_workers_are_asked_at_once_and_a_hung_one_costs_one_deadline(pool, laptop):
+    pool.configure("hung", "hung2", *(f"w{number}" for number in range(30)))
+    # Each answers only when all thirty have been asked.
+    barrier = ': >"asked.$WORKER"; until set -- asked.w*; [ $# = 30 ]; do sleep 0.2; done'
+    pool.worker.program("mw-facts", f"case $WORKER in hung*) exec sleep 20;; esac\n{barrier}\n{fact(0)}")
+    with within(25):
+        workers = laptop.json("mw-cli", "workers", "--json")["workers"]
+    assert [worker["reason"] for worker in workers] == ["ssh did not finish within 15 s"] * 2 + [None] * 30
+
+
+def test_progress_shows_on_a_terminal_only(pool, laptop):
+    assert "1 of 1 workers have answered" in Pty(laptop, "mw-cli", "workers").read_to_end()
+    assert laptop.run("mw-cli", "workers").stderr == ""
+
+
+def test_pick_goes_by_agents_then_name_and_excludes_none(pool, laptop):
+    pool.configure("c1", "b1", "a2", "down")
+    pool.worker.program(
+        "mw-facts", f"[ $1 = refresh ] && case $WORKER in *1) {fact(1)};; *) {fact(2)};; esac"
+    )
+    assert laptop.run("mw-cli", "pick", "a2", "c1", "b1").stdout == "b1\n"
+    assert laptop.json("mw-cli", "pick", "--json")["name"] == "down"
+    assert_refused(laptop.run("mw-cli", "pick", "nobody"), 64, "nobody")
+
+
+def test_doctor_checks_the_workers_before_it_fails_for_the_config(pool, laptop):
+    config = pool.configure("mini")
+    config.write_text(config.read_text() + "colour = 1\n")
+    pool.worker.program("mw-facts", fact(0))
+    done = laptop.run("mw-cli", "doctor")
+    assert (done.returncode, done.stdout.endswith("mini\n  herdr: available (0.9.0)\n")) == (78, True)
+    assert "unknown key colour" in done.stderr

@@ -1,0 +1,137 @@
+"""A home folder of its own, in which to run the real scripts."""
+
+import contextlib
+import json
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import pytest
+
+from tests.support.privacy import SECRET
+
+PROJECT = Path(__file__).parents[2]
+SCRIPTS = Path(sys.executable).parent
+PROGRAMS = ("mw-cli", "mw-facts", "mw-follow-turn", "mw-herdr-client", "mw-notify", "mw-reporter")
+# What pip and uv need to reach a package index from here.
+INDEX_SETTINGS = {
+    name: value
+    for name, value in os.environ.items()
+    if name.upper().startswith(
+        ("PIP_", "UV_", "SSL_", "REQUESTS_CA", "HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY")
+    )
+}
+
+
+class Machine:
+    def __init__(self):
+        self.home = Path(
+            tempfile.mkdtemp(prefix="mw-", dir="/tmp")
+        ).resolve()  # A socket's path must be short.
+        self.socket = self.home / ".config/herdr/herdr.sock"
+        self.host_root = self.home / ".local/share/mac-worker/host"
+        data = "Library/Application Support" if sys.platform == "darwin" else ".local/share"
+        self.own_root = self.home / data / "mw-herdr"
+        self.folder = self.home / "shop"
+        self.folder.mkdir()
+        self.env = {
+            "HOME": str(self.home),
+            "PATH": f"{self.home}/bin:{SCRIPTS}:/usr/bin:/bin",
+            "LANG": "C.UTF-8",
+            "TERM": "xterm",
+            "SHELL": "/bin/sh",
+            "AGENT_API_KEY": SECRET,
+        }
+        self._started = []
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        for process in self._started:
+            process.terminate()
+            with contextlib.suppress(subprocess.TimeoutExpired):
+                process.wait(2)
+            process.kill()
+            process.__exit__(None, None, None)
+        shutil.rmtree(self.home, ignore_errors=True)
+
+    def run(self, *argv, env=None, stdin="", text=True, timeout=120, **options):
+        done = subprocess.run(
+            argv,
+            env=self.env | (env or {}),
+            input=stdin if text or stdin else b"",
+            capture_output=True,
+            encoding="utf-8" if text else None,
+            timeout=timeout,
+            **{"cwd": self.folder, **options},
+        )
+        assert "Traceback" not in str(done.stderr), done.stderr
+        return done
+
+    def json(self, *argv, **options):
+        done = self.run(*argv, **options)
+        assert done.returncode == 0, done.stderr
+        return json.loads(done.stdout)
+
+    def start(self, *argv, env=None, **options):
+        """In the background, until the test ends."""
+        pipes = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+        process = subprocess.Popen(argv, env=self.env | (env or {}), cwd=self.folder, **pipes | options)
+        self._started.append(process)
+        return process
+
+    def write(self, name, content):
+        path = self.home / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(content.encode() if isinstance(content, str) else content)
+        return path
+
+    def program(self, name, script):
+        """A shell script, first on PATH."""
+        path = self.write(f"bin/{name}", f"#!/bin/sh\n{script}\n")
+        path.chmod(0o755)
+        return path
+
+
+def wait_for(condition, seconds=20):
+    """The condition's first true value."""
+    give_up_at = time.monotonic() + seconds
+    while not (value := condition()):
+        assert time.monotonic() < give_up_at, f"not within {seconds} s"
+        time.sleep(0.03)
+    return value
+
+
+@contextlib.contextmanager
+def within(seconds):
+    began = time.monotonic()
+    yield
+    assert time.monotonic() - began < seconds
+
+
+def assert_refused(done, code, naming):
+    assert (done.returncode, done.stdout) == (code, "")
+    assert done.stderr.count("\n") == 1
+    assert naming in done.stderr
+
+
+def is_alive(pid):
+    state = subprocess.run(["ps", "-o", "stat=", "-p", str(pid)], capture_output=True, text=True).stdout
+    return bool(state.strip()) and not state.strip().startswith("Z")
+
+
+def needs(program):
+    found = shutil.which(program, path=f"{os.environ['PATH']}:/usr/sbin")
+    return found or pytest.skip(f"{program} is not installed")
+
+
+def memory_cap(megabytes):
+    """A `preexec_fn`. macOS does not enforce it."""
+    import resource
+
+    return lambda: resource.setrlimit(resource.RLIMIT_DATA, (megabytes << 20, megabytes << 20))

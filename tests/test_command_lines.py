@@ -1,0 +1,101 @@
+import sys
+
+import pytest
+
+from mw_cli import __version__
+from tests.support.machine import PROGRAMS, PROJECT, assert_refused, wait_for
+from tests.support.records import PoolTask
+from tests.support.views import our_panes, pane_text
+
+P, J = "a" * 64, "b" * 32
+
+
+@pytest.mark.parametrize("program", PROGRAMS)
+def test_help_and_version(machine, program):
+    assert f"Examples:\n  {program}" in machine.run(program, "--help").stdout.replace("codex exec", program)
+    assert machine.run(program, "--version").stdout == f"{program} {__version__}\n"
+
+
+@pytest.mark.parametrize("command", ["run", "list", "status", "logs", "close", "demo", "doctor", "setup", "workers", "pick", "watch"])
+def test_each_command_has_its_help(machine, command):
+    assert f"  mw-cli {command}" in machine.run("mw-cli", command, "--help").stdout
+
+
+@pytest.mark.parametrize(
+    ("line", "named"),
+    [
+        ("mw-cli", "<command>"),
+        ("mw-cli frobnicate", "frobnicate"),
+        ("mw-cli --frob", "--frob"),
+        ("mw-cli run", "-- <command>"),
+        ("mw-cli run claude -p hi", "-- <command>"),
+        ("mw-cli run --", "<command>"),
+        ("mw-cli run --timeout=soon -- true", "--timeout"),
+        ("mw-cli run --timeout=0 -- true", "--timeout"),
+        ("mw-cli run --agent=hal -- true", "--agent"),
+        ("mw-cli status", "<task>"),
+        ("mw-cli list extra", "extra"),
+        ("mw-cli logs a --turn", "--turn"),
+        ("mw-cli setup --local --watch", "--watch"),
+        ("mw-facts --jsn", "--jsn"),
+        ("mw-herdr-client call", "<method>"),
+        ("mw-herdr-client call ping {", "<params-json>"),
+        ("mw-herdr-client call ping []", "<params-json>"),
+        (f"mw-notify {J}", "<outcome>"),
+        (f"mw-notify {J} finished", "<outcome>"),
+        ("mw-notify e632 done", "<task_id>"),
+        ("mw-reporter begin", "begin"),
+        (f"mw-reporter start {P} {P}", "<job_id>"),
+        (f"mw-reporter start {P} .. {J}", "<worktree_id>"),
+        (f"mw-reporter close {J.upper()}", "<task_id>"),
+        ("mw-reporter gc --socket", "--socket"),
+        (f"mw-follow-turn {P} {P}", "<job_id>"),
+        (f"mw-follow-turn ../x {P} {J}", "<project_id>"),
+        (f"mw-follow-turn {P} {P} {J} --stay", "--stay"),
+        ("mw-follow-turn render log", "--agent"),
+        ("mw-follow-turn render --agent=hal", "--agent"),
+    ],
+)
+def test_a_bad_argument_is_named_in_one_line(machine, line, named):
+    assert_refused(machine.run(*line.split()), 64, named)
+
+
+@pytest.mark.parametrize("module", ["mw_reporter", "mw_notify", "mw_follow_turn"])
+def test_a_turns_calls_import_nothing_slow(machine, herdr, module):
+    task = PoolTask(machine.host_root).end()
+    arguments = {"mw_reporter": ["terminal", *task.ids], "mw_notify": [task.id, "done"]}
+    script = (
+        "import socket, orjson, docopt, sys; before = set(sys.modules)\n"
+        f"from {module}.__main__ import main; main(); print(*set(sys.modules) - before, file=sys.stderr)"
+    )
+    imported = set(
+        machine.run(
+            sys.executable, "-c", script, *arguments.get(module, [*task.ids, "--exit"])
+        ).stderr.split()
+    )
+    assert f"{module}.__main__" in imported
+    slow = {
+        "platformdirs",
+        "tomllib",
+        "subprocess",
+        "pathlib",
+        "mw_cli",
+        "mw_reporter.watch",
+        "mw_herdr_client.testing",
+    }
+    assert not imported & slow
+
+
+def test_the_example_helper(machine, herdr_with_panes):
+    example = PROJECT / "docs/examples/helper.py"
+    env = {"MW_ROOT": f"{machine.home}/turns"}
+    assert (
+        machine.run(
+            sys.executable, example, "Say hello", "sh", "-c", "echo hello; exit 3", env=env
+        ).returncode
+        == 3
+    )
+    (pane,) = our_panes(herdr_with_panes)
+    wait_for(lambda: "hello\n\nturn 1: failed — agent exited 3" in pane_text(herdr_with_panes, pane))
+    assert pane["tokens"]["mw_outcome"] == "failed"
+    assert [sent["body"] for sent in herdr_with_panes.notifications] == ["Say hello — agent exited 3"]

@@ -1,0 +1,95 @@
+"""Real installs, outside the checkout. They need a package index."""
+
+import importlib
+import shutil
+import sys
+import tomllib
+from importlib import resources
+
+import pytest
+
+from mw_cli import __version__
+from tests.support.machine import INDEX_SETTINGS, PROGRAMS, PROJECT, needs
+
+
+def project_of(folder):
+    return tomllib.loads((folder / "pyproject.toml").read_text())["project"]
+
+
+MEMBERS = {name: project_of(PROJECT / "packages" / name) for name in PROGRAMS}
+
+
+def siblings_of(name):
+    return [needed.partition("==")[0] for needed in MEMBERS[name]["dependencies"] if needed.startswith("mw-")]
+
+
+def test_the_root_matches_its_members():
+    root = project_of(PROJECT)
+    needed = {each for member in MEMBERS.values() for each in member["dependencies"]}
+    assert {each for each in needed if not each.startswith("mw-")} == set(root["dependencies"])
+    assert {each.partition("==")[2] for each in needed if each.startswith("mw-")} == {__version__}
+    assert root["scripts"] == {name: member["scripts"][name] for name, member in MEMBERS.items()}
+    assert {importlib.import_module(name.replace("-", "_")).__version__ for name in MEMBERS} == {__version__}
+    plugin = resources.files("mw_cli.local").joinpath("plugin/herdr-plugin.toml").read_text()
+    assert tomllib.loads(plugin)["version"] == __version__
+
+
+def succeed(machine, *argv, **options):
+    done = machine.run(*argv, env=INDEX_SETTINGS, timeout=600, **options)
+    assert done.returncode == 0, done.stderr
+    return done.stdout
+
+
+@pytest.fixture
+def source(machine):
+    """A copy of the project, as a git repository of its own."""
+    folder = machine.home / "source"
+    shutil.copytree(PROJECT / "packages", folder / "packages")
+    for name in ("pyproject.toml", "README.md", ".gitignore"):
+        shutil.copy(PROJECT / name, folder)
+    identity = ["-c", "user.name=test", "-c", "user.email=test@example.test"]
+    for words in (["init"], ["add", "."], [*identity, "commit", "-m", "test"]):
+        succeed(machine, needs("git"), *words, cwd=folder)
+    return folder
+
+
+@pytest.mark.parametrize("name", PROGRAMS)
+def test_each_member_installs_with_its_siblings_alone(machine, source, name):
+    folder, members = machine.home / "env", [name, *siblings_of(name)]
+    succeed(machine, "uv", "venv", "--python", sys.executable, folder)
+    succeed(
+        machine, "uv", "pip", "install", "--python", folder, *(source / "packages" / each for each in members)
+    )
+    assert {path.name for path in folder.glob("bin/mw-*")} == set(members)
+    real_work = {
+        "mw-cli": (["run", "--", "true"], "turn 1: done"),
+        "mw-facts": (["refresh"], "herdr: "),
+        "mw-follow-turn": (["a" * 64, "a" * 64, "a" * 32], "not a turn"),
+        "mw-herdr-client": (["ping"], "absent"),
+        "mw-notify": (["a" * 32, "done"], "absent"),
+        "mw-reporter": (["sync"], "absent"),
+    }
+    arguments, expected = real_work[name]
+    done = machine.run(folder / "bin" / name, *arguments, env={"PATH": "/usr/bin:/bin"})
+    assert expected in done.stdout + done.stderr
+
+
+@pytest.mark.parametrize("tool", ["pip", "pipx", "uv"])
+@pytest.mark.parametrize("form", ["wheel", "git"])
+def test_the_root_installs_and_reports(machine, herdr, source, tool, form):
+    target, folder = f"git+file://{source}", machine.home / ".local/bin"
+    if form == "wheel":
+        succeed(machine, "uv", "build", "--wheel", "--python", sys.executable, source)
+        (target,) = source.glob("dist/*.whl")
+    if tool == "pip":
+        folder = machine.home / "env/bin"
+        succeed(machine, sys.executable, "-m", "venv", folder.parent)
+        succeed(machine, folder / "pip", "install", target)
+    else:
+        succeed(machine, tool, *["tool"] * (tool == "uv"), "install", "--python", sys.executable, target)
+    shutil.rmtree(source)
+    assert {path.name for path in folder.glob("mw-*")} == set(PROGRAMS)
+    assert machine.run(folder / "mw-cli", "run", "--", "false", env={"PATH": "/usr/bin:/bin"}).returncode == 1
+    assert len(herdr.notifications) == 1
+    (layout,) = (request["params"] for request in herdr.requests if request["method"] == "layout.apply")
+    assert ("env" in layout["root"]) == (tool == "pip")  # From ~/.local/bin, no path needs to be sent.

@@ -14,6 +14,9 @@ from tests.support.privacy import PATH, SECRET, assert_private
         "The token: expired. The bearer of news took a risk-free task-runner.",
         "是/否 and café/thé 🍵",
         "Fixed e632b7095b0bf32c260fa4c539e9fd7b in key_bindings_configuration",
+        "sk-learn-compatible, xai-compatible, key_performance_indicators_2024, hf_hub_download_v2_function",
+        "Passed token=None. Invalid token: src/app.py. The --token flag. ssh://git@example.test/a",
+        "@/components/Button, </my-tag>, /* c */, 5 $/month, ✅/❌, <dir>/file, ./tmp/x, ../home/y // z",
     ],
 )
 def test_ordinary_text_is_left_alone(text):
@@ -38,6 +41,20 @@ def test_ordinary_text_is_left_alone(text):
         ("https://me:pw@example.test/a?token=abc&b=1", "https://[token]@example.test/a?token=[token]&b=1"),
         ("-----BEGIN RSA PRIVATE KEY-----\nMIIB\n-----END RSA PRIVATE KEY----- ok", "[token] ok"),
         ("a\nb\x00c\x9b\x1b]0;title\x07d\u202e", "a bcd"),
+        ("sqlite:////srv/a.db unix:///run/b vscode://file/a/b", "sqlite:[path] unix:[path] vscode:[path]"),
+        ("http://h/?file=/Users/dev/a //Users/dev", "http://h/?file=[path] [path]"),
+        ("done./Users/dev/a **/opt/x** -d @/home/dev/b", "done.[path] **[path] -d @[path]"),
+        (r"\x1b[1m/data/a \u001b[31m/data/b", r"\x1b[1m[path] \u001b[31m[path]"),
+        ("a\v/data/a\f/data/b", "a [path] [path]"),
+        ("(see /srv/app/(auth)/[id]/page.tsx)", "(see [path])"),
+        ("--token a1b2c3d4 api_key = a1b2c3d4", "--token [token] api_key = [token]"),
+        (
+            'API key: a1b2c3d4 STRIPE_KEY=a Bearer "a1b2"',
+            'API key: [token] STRIPE_KEY=[token] Bearer "[token]"',
+        ),
+        (r'{\"token\":\"abc\"} password="two words"', r'{\"token\":\"[token]\"} password="[token]"'),
+        (f"https://{'a1' * 10}@h/a db://u:p@ss@h", "https://[token]@h/a db://[token]@h"),
+        ("-----BEGIN PRIVATE KEY-----\nProc-Type: 4\nMIIB", "[token]"),
         ("bad \udcff byte", "bad \ufffd byte"),
     ],
 )

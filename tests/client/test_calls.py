@@ -12,8 +12,7 @@ def use_every_call(client):
     )
     other = client.create_tab(pane.workspace_id, "second")
     client.rename_tab(other.tab_id, "renamed")
-    client.move_tab(other.tab_id, 0)
-    assert [tab.label for tab in client.list_tabs(pane.workspace_id)] == ["renamed", "t"]
+    assert [tab.label for tab in client.list_tabs(pane.workspace_id)] == ["t", "renamed"]
     assert [workspace.label for workspace in client.list_workspaces()] == ["mine", "ours"]
     client.report_agent(pane.pane_id, "codex", "blocked", "why")
     client.report_metadata(pane.pane_id, "codex", title="T", state_labels={"idle": "x"}, tokens={"a": "1"})

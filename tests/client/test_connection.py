@@ -106,5 +106,9 @@ def test_each_connection_is_close_on_exec_and_closed_whatever_happens(herdr, mon
 
 def test_failing_to_connect_leaves_no_descriptor(machine):
     before = len(os.listdir("/dev/fd"))
-    errors = [pytest.raises(HerdrError, Client(str(machine.socket)).ping) for _ in range(20)]
+    errors = []  # Kept, since collecting one would close a socket that it had leaked.
+    for _ in range(20):
+        with pytest.raises(HerdrError) as raised:
+            Client(str(machine.socket)).ping()
+        errors.append(raised)
     assert len(os.listdir("/dev/fd")) < before + len(errors) / 2

@@ -19,6 +19,7 @@ def set_the_scene(scene, machine, herdr):
     herdr.call("workspace.create", {"label": "mine"})
     task, other = PoolTask(machine.host_root), PoolTask(machine.host_root)
     if scene == "first start":
+        other.end()
         return ["start", *task.ids], [(task.label, "working", "running")]
     machine.run("mw-reporter", "sync")
     others = [(other.label, "working", "running")]
@@ -26,7 +27,6 @@ def set_the_scene(scene, machine, herdr):
         views.split(herdr, views.pane_of(herdr, task))
     task.end()
     if scene.startswith("follow-up"):
-        herdr.call("tab.move", {"tab_id": views.pane_of(herdr, task)["tab_id"], "insert_index": 0})
         return ["start", *task.begin().ids], [*others, (task.label, "working", "running")]
     if scene == "close in a split":
         return ["close", task.id], others

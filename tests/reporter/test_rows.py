@@ -43,13 +43,11 @@ def test_the_state_table(herdr, report, task, kind, record, state, message):
             "unknown": kind,
         },
         "tokens": {
-
-                "task": task.id12,
-                "turn": "1",
-                "mw_title": "Fix the parser",
-                "mw_agent": "codex",
-                "mw_outcome": kind
-            ,
+            "task": task.id12,
+            "turn": "1",
+            "mw_title": "Fix the parser",
+            "mw_agent": "codex",
+            "mw_outcome": kind,
             **({} if kind == "running" else {"mw_detail": message}),
         },
     }

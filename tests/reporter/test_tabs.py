@@ -96,11 +96,11 @@ def test_our_pane_is_the_operators_once_they_run_a_program_in_it(server, report,
     assert len(rows(server)) == (command == "terminal")
 
 
-@pytest.mark.parametrize("change", ["tab", "workspace", "pane"])
+@pytest.mark.parametrize("change", ["tab", "workspace", "pane", "move"])
 def test_after_a_rename_or_a_move_there_is_still_one_row(server, report, task, change):
     report("start", *task.ids)
     pane = pane_of(server, task)
-    if change == "pane":
+    if change == "move":
         place = {"type": "tab", "tab_id": "w1:t1", "split": "right"}
         server.call("pane.move", {"pane_id": pane["pane_id"], "destination": place})
     else:
@@ -108,7 +108,7 @@ def test_after_a_rename_or_a_move_there_is_still_one_row(server, report, task, c
     report("terminal", *task.end().ids)
     report("start", *task.begin().ids)
     assert rows(server) == [(task.label, "working", "running")]
-    assert tabs(server) == {"tab": ["theirs"], "workspace": [task.label], "pane": []}[change]
+    assert tabs(server) == {"tab": ["theirs"], "move": []}.get(change, [task.label])
     report("close", task.id)
     assert pane_ids(server) == {"w1:p1"}
 
@@ -118,3 +118,18 @@ def test_a_tab_with_our_label_is_not_ours_without_our_pane(server, report, task)
     report("start", *task.ids)
     report("close", task.id)
     assert pane_ids(server) == {"w1:p1", theirs["pane_id"]}
+
+
+def test_a_new_turn_stays_in_view(server, report, task):
+    report("start", *task.ids)
+    views.visit(server, pane_of(server, task))
+    report("start", *task.end().begin().ids)
+    assert [tab["label"] for tab in views.snapshot(server)["tabs"] if tab["focused"]] == [task.label]
+
+
+def test_a_pane_that_is_split_off_while_we_work_survives(herdr, report, task):
+    report("start", *task.ids)
+    ours, theirs = pane_of(herdr, task), []
+    herdr.script(lambda: theirs.append(views.split(herdr, ours)["pane_id"]), method="session.snapshot")
+    report("start", *task.end().begin().ids)
+    assert theirs[0] in pane_ids(herdr)

@@ -28,7 +28,8 @@ def test_a_shell_that_never_settles_is_not_typed_into_but_the_states_show(herdr,
     with within(10):
         report("start", *task.ids)
     assert rows(herdr) == [(task.label, "working", "running")]
-    assert "pane.send_input" not in methods(herdr)
+    report("sync")
+    assert (methods(herdr).count("tab.create"), "pane.send_input" in methods(herdr)) == (1, False)
 
     herdr.call("pane.send_input", {"pane_id": pane_of(herdr, task)["pane_id"], "text": "", "keys": ["Enter"]})
     report("terminal", *task.end().ids)

@@ -51,9 +51,6 @@ class Client:
     def rename_tab(self, tab_id: str, label: str) -> None:
         self._ask("tab.rename", tab_id=tab_id, label=label)
 
-    def move_tab(self, tab_id: str, index: int) -> None:
-        self._ask("tab.move", tab_id=tab_id, insert_index=index)
-
     def close_tab(self, tab_id: str) -> None:
         self._ask("tab.close", tab_id=tab_id)
 

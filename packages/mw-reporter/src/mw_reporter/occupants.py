@@ -4,7 +4,7 @@ import os
 import time
 from typing import Literal
 
-from mw_follow_turn.turn.ids import TASK_DIGITS, is_id
+from mw_follow_turn.turn.ids import PROJECT_DIGITS, TASK_DIGITS, is_id
 from mw_herdr_client import Client, Deadline, Foreground, Pane
 
 from .follower import STAND_IN
@@ -17,6 +17,7 @@ NEW_PROCESS_SECONDS = 0.2
 RESERVE_SECONDS = 1.0
 POLL_SECONDS = 0.05
 
+_ID_DIGITS = (PROJECT_DIGITS, PROJECT_DIGITS, TASK_DIGITS)
 _SHELLS = {"sh", "bash", "zsh", "fish", "dash", "ksh", "mksh", "csh", "tcsh", "nu", "elvish", "pwsh", "xonsh"}
 
 # A `program` is one that the operator started.
@@ -77,7 +78,7 @@ def occupant(foreground: Foreground) -> Occupant:
         return "unclear"  # As for a moment while a process starts.
     if first.argv == STAND_IN:
         return "stand-in"
-    if len(first.argv) > 3 and is_id(first.argv[-1], TASK_DIGITS):
+    if len(first.argv) > 3 and all(map(is_id, first.argv[-3:], _ID_DIGITS)):
         return "follower"
     # A login shell's name starts with a dash. A shell with an operand is running a script.
     is_shell = os.path.basename(first.argv[0]).removeprefix("-") in _SHELLS

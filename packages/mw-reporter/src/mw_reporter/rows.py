@@ -26,7 +26,7 @@ _STATES = {
     "lost": ("unknown", "lost"),
 }
 # Tokens merge, so one that no longer applies has to be removed by name.
-_PASSING_TOKENS = ("mw_detail", ELAPSED_TOKEN, NO_FOLLOWER_TOKEN)
+_PASSING_TOKENS = ("mw_detail", ELAPSED_TOKEN)
 _SHOWN_CHARACTERS = 80
 
 
@@ -75,7 +75,7 @@ def row_for(task: Task, turn: Turn, *, titled: bool) -> Row:
         "mw_detail": detail,
     }
     return Row(
-        label=label_for(task, turn),
+        label=label_for(task.place.task_id, turn.number),
         agent=agent,
         state=state,
         message=detail if turn.outcome else title,
@@ -92,8 +92,8 @@ def row_for(task: Task, turn: Turn, *, titled: bool) -> Row:
     )
 
 
-def label_for(task: Task, turn: Turn) -> str:
-    return f"{task_name(task.place.task_id)} · turn {turn.number}"
+def label_for(task_id: str, turn_number: int | str) -> str:
+    return f"{task_name(task_id)} · turn {turn_number}"
 
 
 def labelled_task(label: str) -> str | None:

@@ -35,7 +35,7 @@ class Sidebar:
         replaceable = next((pane for pane in others if self._occupants.of(pane) != "program"), None)
         for other in others:
             if other is not replaceable:
-                self._give_up(other)
+                self._give_up(other, successor=replaceable)
         if not replaceable and not may_open:
             return None
         launch = launch_for(task, turn, titled=titled)
@@ -60,6 +60,8 @@ class Sidebar:
             self.closed += 1
 
     def _follows(self, pane: Pane) -> bool:
+        if NO_FOLLOWER_TOKEN in pane.tokens:  # While that shell is busy, a new one would do no better.
+            return self._occupants.of(pane) != "shell"
         return has_follower(pane) or self._occupants.of(pane) in ("follower", "stand-in")
 
     def _give_up(self, pane: Pane, *, successor: Pane | None = None) -> None:

@@ -20,6 +20,7 @@ class Sweep:
         self._sidebar, self._complete = sidebar, complete
         self._places = {place.task_id[:12]: place for place in reversed(places)}  # The first root wins.
         self._refusals: list[HerdrError] = []
+        self.repaired: set[TaskPlace] = set()
 
     def collect_garbage(self) -> None:
         self._remove_finished()
@@ -38,6 +39,7 @@ class Sweep:
             may_open = id12 in wanted and (not task.closed or _awaits_a_look(task))
             with self._despite_refusal():
                 pane = self._sidebar.show(task, titled=titled or was_titled, may_open=may_open)
+                self.repaired.add(task.place)
                 if elapsed and pane and task.running and (began := task.turns[-1].started_at_millis):
                     self._sidebar.show_elapsed(pane, elapsed_text(time.time() - began / 1000))
         self._raise_refusal()
@@ -64,8 +66,8 @@ class Sweep:
 
     def _was_seen(self, task: Task, pane: Pane) -> bool:
         """herdr turns `done` into `idle` when the operator looks. While they still look, the row stays."""
-        shows_the_end = pane.label == label_for(task, task.turns[-1]) and pane.agent_status == "idle"
-        return shows_the_end and not self._sidebar.tabs.tab_of(pane).focused
+        is_last_turn = pane.label == label_for(task.place.task_id, task.turns[-1].number)
+        return is_last_turn and pane.agent_status == "idle" and not self._sidebar.tabs.tab_of(pane).focused
 
     def _read(self, id12: str) -> Task | None:
         try:

@@ -3,8 +3,8 @@
 from mw_herdr_client import Client, HerdrError, Pane, Snapshot, Tab
 
 from .follower import Launch
-from .occupants import Occupants
-from .rows import NO_FOLLOWER_TOKEN, WORKSPACE_LABEL, labelled_task
+from .occupants import Occupants, has_follower
+from .rows import NO_FOLLOWER_TOKEN, WORKSPACE_LABEL, label_for, labelled_task
 
 
 class Tabs:
@@ -19,7 +19,9 @@ class Tabs:
     def snapshot(self) -> Snapshot:
         """Read again after a pane has gone. A tab that was only added disturbs nothing in it."""
         if self._snapshot is None:
-            self._snapshot, self._workspace_id = self._client.snapshot(), None
+            found = self._client.snapshot()
+            self._snapshot = found._replace(panes=[_despite_renaming(pane) for pane in found.panes])
+            self._workspace_id = None
         return self._snapshot
 
     def ours(self) -> dict[str, list[Pane]]:
@@ -39,31 +41,24 @@ class Tabs:
     def open(self, label: str, launch: Launch) -> Pane:
         """Start the follower in a new tab of our workspace."""
         if workspace_id := self._find_workspace():
-            return self._start(label, label, launch, workspace_id)
+            return self._start(label, launch, workspace_id)
         shell = self._client.create_workspace(WORKSPACE_LABEL)
         self._workspace_id = shell.workspace_id
-        return self._start(label, label, launch, shell.workspace_id, instead_of=shell)
+        return self._start(label, launch, shell.workspace_id, instead_of=shell)
 
     def replace(self, old: Pane, label: str, launch: Launch) -> Pane:
-        """Start the follower where `old` is."""
-        tab = self.tab_of(old)
-        if self._is_shared(tab):
-            new = self._start(label, label, launch, tab.workspace_id)
-            moved = self._client.move_pane(new.pane_id, beside=old)._replace(tokens=new.tokens)
-            self.close(old, successor=moved)
-            return moved
-        neighbours = self._neighbours(tab)
-        self._snapshot = None
-        # A name that the operator gave the tab stays.
-        tab_label = label if labelled_task(tab.label) else tab.label
-        new = self._start(label, tab_label, launch, tab.workspace_id, instead_of=old)
-        if tab != neighbours[-1]:
-            self._client.move_tab(new.tab_id, neighbours.index(tab))
-        return new
+        """Start the follower where `old` is. The tab keeps its place, the focus and any name of its own.
+
+        Applying a layout to the tab would be shorter, but would end a pane that was just split off.
+        """
+        new = self._start(label, launch, old.workspace_id)
+        moved = self._client.move_pane(new.pane_id, beside=old)._replace(tokens=new.tokens)
+        self.close(old, successor=moved)
+        return moved
 
     def close(self, pane: Pane, *, successor: Pane | None = None) -> None:
         """Never `tab.close`, which would also end a pane that was split off since the snapshot."""
-        if self._is_shared(self.tab_of(pane)):
+        if successor or self._is_shared(self.tab_of(pane)):
             self._relabel_tab(pane, successor)
         self._snapshot = None
         self._client.close_pane(pane.pane_id)
@@ -98,15 +93,13 @@ class Tabs:
         labelled.sort(key=lambda workspace_id: workspace_id not in with_ours)
         return self._workspace_id or next(iter(labelled + sorted(with_ours - with_others)), None)
 
-    def _start(
-        self, label: str, tab_label: str, launch: Launch, workspace_id: str, instead_of: Pane | None = None
-    ) -> Pane:
-        """`instead_of` must be alone in its tab."""
+    def _start(self, label: str, launch: Launch, workspace_id: str, instead_of: Pane | None = None) -> Pane:
+        """In a new tab. `instead_of` is the shell that a workspace has just been made with."""
         try:
             return self._client.apply_layout(
                 launch.command,
                 pane_label=label,
-                tab_label=tab_label,
+                tab_label=label,
                 workspace_id=None if instead_of else workspace_id,
                 tab_id=instead_of.tab_id if instead_of else None,
                 env=launch.env,
@@ -114,7 +107,7 @@ class Tabs:
         except HerdrError as error:
             if not error.answered or error.kind.endswith("_not_found"):
                 raise
-        shell = self._client.create_tab(workspace_id, tab_label, env=launch.typed_env)._replace(label=label)
+        shell = self._client.create_tab(workspace_id, label, env=launch.typed_env)._replace(label=label)
         self._client.rename_pane(shell.pane_id, label)
         if instead_of:
             self._client.close_pane(instead_of.pane_id)
@@ -122,3 +115,10 @@ class Tabs:
             return shell._replace(tokens={NO_FOLLOWER_TOKEN: "1"})
         self._client.send_input(shell.pane_id, launch.typed_command, ["Enter"])
         return shell
+
+
+def _despite_renaming(pane: Pane) -> Pane:
+    """A pane that the operator has renamed is still ours, for as long as it shows our report."""
+    if labelled_task(pane.label) or not has_follower(pane):
+        return pane
+    return pane._replace(label=label_for(pane.tokens.get("task", ""), pane.tokens.get("turn", "")))

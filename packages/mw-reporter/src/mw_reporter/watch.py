@@ -44,7 +44,10 @@ class Watcher:
             with locked_sidebar(self._socket_path, Deadline(SWEEP_SECONDS)) as sidebar:
                 places, complete = find_tasks()
                 sweep = Sweep(sidebar, places, complete=complete)
-                sweep.repair(changes.running | changes.moved_on, titled=self._titled, elapsed=True)
+                try:
+                    sweep.repair(changes.running | changes.moved_on, titled=self._titled, elapsed=True)
+                finally:  # Or, while one row fails, another that the operator closed would keep coming back.
+                    changes.moved_on -= sweep.repaired
             changes.moved_on.clear()
         except HerdrError as error:
             failure = error.kind

@@ -67,15 +67,6 @@ class Methods:
     def tab_focus(self, params: Json) -> None:
         self._layout.focus(self._layout.tab(params["tab_id"]))
 
-    def tab_move(self, params: Json) -> None:
-        tab, tabs, index = self._layout.tab(params["tab_id"]), self._layout.tabs, params["insert_index"]
-        neighbours = self._layout.tabs_of(tab.workspace)
-        if index > len(neighbours):
-            raise RefusalError("tab_move_failed", f"insert_index {index} is out of bounds")
-        following = [other for other in neighbours[index:] if other is not tab]
-        tabs.remove(tab)
-        tabs.insert(tabs.index(following[0]) if following else len(tabs), tab)
-
     def tab_close(self, params: Json) -> None:
         for pane in list(self._layout.tab(params["tab_id"]).panes):
             self.pane_close({"pane_id": pane.pane_id})

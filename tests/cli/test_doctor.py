@@ -3,6 +3,7 @@ import pytest
 from mw_cli.local.herdr_config import merged
 from tests.support.machine import SCRIPTS, wait_for
 from tests.support.privacy import assert_private
+from tests.support.real_herdr import RealHerdr, needs_herdr
 from tests.support.records import PoolTask
 from tests.support.views import pane_of, pane_text
 
@@ -56,11 +57,14 @@ def test_switches_that_are_off(machine, codes):
     assert codes(MW_HERDR_REPORT="0") == ["REPORTER_OFF", "NOTIFICATIONS_OFF"]
 
 
-def test_a_follower_that_herdr_cannot_find_and_its_fix(machine, new_fake):
-    herdr, task = new_fake(pane_env=machine.env | {"PATH": "/usr/bin:/bin"}), PoolTask(machine.host_root)
-    machine.run("mw-reporter", "start", *task.ids)
-    wait_for(lambda: "not found" in pane_text(herdr, pane_of(herdr, task)))
-    report = machine.run("mw-cli", "doctor").stdout
+@pytest.mark.live
+@needs_herdr
+def test_a_follower_that_herdr_cannot_find_and_its_fix(machine):
+    task = PoolTask(machine.host_root)
+    with RealHerdr(machine, PATH="/usr/bin:/bin") as herdr:
+        machine.run("mw-reporter", "start", *task.ids)
+        wait_for(lambda: "not found" in pane_text(herdr, pane_of(herdr, task)))
+        report = machine.run("mw-cli", "doctor").stdout
     fix = report.partition("[FOLLOWER_NOT_FOUND]: herdr could not find")[2].split("\n")[1]
     machine.run("sh", "-c", fix.removeprefix("    fix: run: "))
     assert "FOLLOWER_NOT_FOUND" not in machine.run("mw-cli", "doctor").stdout

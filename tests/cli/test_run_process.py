@@ -3,10 +3,12 @@
 import os
 import resource
 import signal
+import subprocess
 import time
 
 import pytest
 
+from tests.support import views
 from tests.support.machine import is_alive, memory_cap, needs, wait_for, within
 from tests.support.terminals import Tmux
 
@@ -61,8 +63,9 @@ def test_a_time_out_and_a_signal_work_while_nobody_reads_our_output(machine):
     run = machine.start("mw-cli", "run", "--timeout=1s", "--", "sh", "-c", "echo $$; exec yes")
     child = int(run.stdout.readline())
     wait_for(lambda: not is_alive(child))
-    wait_for(lambda: run.terminate() or run.poll())
-    assert run.returncode == 124
+    wait_for(lambda: subprocess.run(["ps", "-p", str(child)], capture_output=True).returncode)  # Reaped.
+    run.terminate()
+    assert run.wait(20) == 124
 
 
 def test_a_closed_stdout(machine, newest):
@@ -133,11 +136,12 @@ def state_of(pid):
     return os.popen(f"ps -o stat= -p {pid}").read().strip()[:1]
 
 
-@pytest.mark.parametrize("reads", [True, False], ids=["it has the terminal", "we have the terminal"])
-def test_ctrl_z_fg_and_ctrl_c_on_a_real_terminal(machine, terminal, newest, reads):
+@pytest.mark.parametrize("after", ["", " | cat"], ids=["alone", "in a pipeline"])
+@pytest.mark.parametrize("reads", [True, False], ids=["reading", "not reading"])
+def test_ctrl_z_fg_and_ctrl_c_on_a_real_terminal(machine, terminal, newest, reads, after):
     waits = 'while read -r line; do echo "got $line"; done' if reads else "exec sleep 60"
     machine.program("job", f"echo $$ >pid; echo begun; {waits}")
-    terminal.press("mw-cli run -- job", "Enter")
+    terminal.press(f"mw-cli run -- job{after}", "Enter")
     terminal.shows("begun")
     pid = int((machine.folder / "pid").read_text())
     if reads:
@@ -146,11 +150,58 @@ def test_ctrl_z_fg_and_ctrl_c_on_a_real_terminal(machine, terminal, newest, read
     terminal.press("C-z")
     terminal.shows("Stopped")
     assert state_of(pid) == "T"
-    terminal.press("fg; echo code $?", "Enter")
+    terminal.press("fg", "Enter")
     wait_for(lambda: state_of(pid) != "T")
     if reads:
         terminal.press("two", "Enter")
         terminal.shows("got two")
     terminal.press("C-c")
+    wait_for(lambda: terminal.screen().rstrip().endswith("ready>"))
+    terminal.press("echo code $?", "Enter")
     terminal.shows("code 130")
     assert newest()["state"] == "cancelled"
+
+
+@pytest.mark.parametrize("job", ["sleep 60", "cat"])
+@pytest.mark.parametrize("shell", ["eval", "bash -c"], ids=["typed", "in a script"])
+def test_ctrl_c_ends_a_loop_of_turns(machine, terminal, job, shell):
+    machine.program("job", f"echo >>turns; echo begun; exec {job}")
+    terminal.press(f"{shell} 'for i in 1 2; do mw-cli run -- job; done'", "Enter")
+    terminal.shows("begun")
+    terminal.press("C-c")
+    wait_for(lambda: terminal.screen().rstrip().endswith("ready>"))
+    assert (machine.folder / "turns").read_text() == "\n"
+
+
+def test_a_command_that_handles_ctrl_c_is_cancelled_with_its_own_code(machine, terminal, newest):
+    machine.program("job", "trap 'exit 3' INT; echo begun; read -r line; echo got one; read -r line")
+    terminal.press("mw-cli run -- job; echo code $?", "Enter")
+    terminal.shows("begun")
+    terminal.press("one", "Enter")
+    terminal.shows("got one")
+    terminal.press("C-c")
+    terminal.shows("code 3")
+    assert newest()["state"] == "cancelled"
+
+
+def test_a_wrapper_that_hides_its_childs_wish_for_the_terminal(machine, terminal):
+    machine.program("job", 'echo begun; read -r line; echo "got $line"')
+    terminal.press(f"mw-cli run -- {needs('timeout')} 60 job", "Enter")
+    terminal.shows("begun")
+    terminal.press("one", "Enter")
+    terminal.shows("got one")
+
+
+def test_ctrl_c_cuts_short_the_wait_for_a_stalling_herdr(machine, herdr):
+    herdr.script("stall", times=None)
+    run = machine.start("mw-cli", "run", "--", "sh", "-c", "exit 3")
+    run.stdout.readline()
+    time.sleep(0.5)
+    run.send_signal(signal.SIGINT)
+    assert run.wait(20) == 3
+    assert "notification.show" not in views.methods(herdr)
+
+
+def test_a_line_for_which_memory_runs_out_does_not_end_the_turn(machine):
+    done = run_script(machine, "head -c 60000000 /dev/zero; echo; exit 3", preexec_fn=memory_cap(100))
+    assert (done.returncode, done.stdout.endswith("agent exited 3\n")) == (3, True)

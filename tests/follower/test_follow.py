@@ -122,7 +122,8 @@ def test_it_opens_nothing_for_writing_and_never_the_prompt(machine, task):
     task.log(lines(codex_says("hi"))).end(turn={"log_truncated": True})
     audited = (
         "import json, os, sys; opened = []\n"
-        "sys.addaudithook(lambda event, a: event == 'open' and opened.append((str(a[0]), a[2] & os.O_ACCMODE)))\n"
+        "sys.addaudithook(lambda event, a: event == 'open' and "
+        "opened.append((str(a[0]), a[2] & os.O_ACCMODE)))\n"
         "from mw_follow_turn.__main__ import main; main(); print(json.dumps(opened), file=sys.stderr)"
     )
     opened = json.loads(machine.run(sys.executable, "-B", "-c", audited, *task.ids, "--exit").stderr)

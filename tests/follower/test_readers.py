@@ -136,7 +136,8 @@ def test_claude_sub_agents_are_indented_and_late_results_name_their_call():
         claude_gets("Found it.", "a"),
     ]
     assert transcript_of("claude", lines(*events)) == (
-        "→ Agent Find callers\n    $ grep x\n      │ one\n      └ exit 0\n\n→ Agent Find callers\n  └ Found it.\n"
+        "→ Agent Find callers\n    $ grep x\n      │ one\n      └ exit 0\n\n"
+        "→ Agent Find callers\n  └ Found it.\n"
     )
 
 

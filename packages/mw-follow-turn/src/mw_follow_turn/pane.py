@@ -7,6 +7,7 @@ import sys
 import termios
 
 from .follow import Follower
+from .siblings import sibling
 from .transcript import Look
 from .transcript.cleaning import clean_line
 from .transcript.look import paint
@@ -14,6 +15,8 @@ from .turn import RecordError, Task, Turn
 
 # A longer transcript is left as the terminal reflows it.
 MAX_REDRAW_BYTES = 8 * 1024 * 1024
+# Nobody else will report a crash, and many followers may be asking a busy herdr at once.
+CRASH_REPORT_ATTEMPTS = 3
 
 _CLEAR_SCREEN_AND_SCROLLBACK = "\x1b[H\x1b[2J\x1b[3J"
 _ANNOUNCED_STATES = {"running": "working", "done": "done", "needs_input": "blocked", "blocked": "blocked"}
@@ -105,13 +108,14 @@ class Pane:
             return
         import subprocess
 
-        from .siblings import sibling
-
         options = [f"--socket={socket_path}", *(["--titled"] if os.environ.get("MW_HERDR_TITLED") else [])]
         command = [sibling("mw-reporter"), "terminal", *self._task.ids(self._turn), *options]
         try:
-            # In a session of its own, because it may have to replace this very pane.
-            subprocess.run(command, input=b"", capture_output=True, start_new_session=True, check=False)
+            for _ in range(CRASH_REPORT_ATTEMPTS):
+                # In a session of its own, because it may have to replace this very pane.
+                done = subprocess.run(command, input=b"", capture_output=True, start_new_session=True)
+                if b"unavailable" not in done.stdout:
+                    return
         except OSError as error:
             write(f"mw-reporter could not be told: {error.strerror}\n")
 

@@ -12,7 +12,7 @@ from mw_herdr_client.program import ExitError, Options, complain, print_json
 from mw_reporter.instance import claim
 
 from .. import hooks
-from ..run.verdict import DETAIL_BYTES, TITLE_BYTES, storable
+from ..texts import DETAIL_BYTES, TITLE_BYTES, storable
 from .endings import Ending, Endings, WorkerError
 
 USAGE = """Notify, in this machine's herdr, for each turn that ends in a stock mac-worker pool.
@@ -36,12 +36,13 @@ POLL_SECONDS = 2.0
 
 
 def act(options: Options) -> int:
-    endings, failure = Endings(options["--config"]), ""
+    config = options["--config"] and os.path.expanduser(options["--config"])
+    endings, failure = Endings(config), ""
     if not claim(INSTANCE, current_socket()):
         complain("mw-cli: another mw-cli watch already notifies this herdr")
         return 0
-    if options["--config"] and not os.path.exists(options["--config"]):
-        raise ExitError(f"{options['--config']}: No such file or directory", os.EX_CONFIG)
+    if config and not os.path.exists(config):
+        raise ExitError(f"{config}: No such file or directory", os.EX_CONFIG)
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
     while True:
         earlier, failure = failure, ""

@@ -9,6 +9,8 @@ import time
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from .foreground import Foreground, die_of_ctrl_c
+
 STDOUT, STDERR = 1, 2
 # After SIGTERM at a time-out, and after the command has been stopped, until SIGKILL for what is left.
 TERM_GRACE_SECONDS = 3.0
@@ -39,7 +41,7 @@ class Child:
     def __init__(self, command: list[str], timeout: float | None) -> None:
         self.pid = 0
         self._exit: Exit | None = None
-        self._timed_out = self._has_terminal = False
+        self._timed_out = self._unseen_ctrl_c = False
         self._received: list[int] = []
         self._pipes: dict[int, int] = {}
         self._wakeups, wake = os.pipe()
@@ -48,15 +50,18 @@ class Child:
         for number in (*_FORWARDED, signal.SIGTSTP):
             if signal.getsignal(number) != signal.SIG_IGN:  # As under nohup, which the command inherits.
                 signal.signal(number, self._forward)
-        signal.signal(signal.SIGCHLD, self._check)
         try:
             self._launch(command)
         except OSError as error:
             code = 127 if isinstance(error, FileNotFoundError) else 126
-            self._exit = Exit(code, launch_error=error.strerror or "it could not be started")
+            self._exit = Exit(code, launch_error="command not found" if code == 127 else str(error.strerror))
             return
         # We go on printing, and must take the terminal back, while the command has the foreground.
         signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGTTOU])
+        self._foreground = Foreground(self.pid)
+        if self._foreground.lend_if_alone():
+            self._signal_group(signal.SIGCONT)  # It may have asked before we could.
+        signal.signal(signal.SIGCHLD, self._check)
         if timeout:
             signal.signal(signal.SIGALRM, self._time_out)
             signal.setitimer(signal.ITIMER_REAL, timeout, TERM_GRACE_SECONDS)
@@ -86,6 +91,11 @@ class Child:
     def exit(self) -> Exit:
         assert self._exit is not None, "read all of the output first"
         return self._exit
+
+    def pass_on_ctrl_c(self) -> None:
+        """If the command died of one, so do we."""
+        if self.exit.status == -signal.SIGINT and self.exit.interrupted:
+            die_of_ctrl_c(with_our_group=self._unseen_ctrl_c)
 
     def _launch(self, command: list[str]) -> None:
         self._process = subprocess.Popen(
@@ -126,7 +136,7 @@ class Child:
             self._signal_group(number)
 
     def _check(self, *_: object) -> None:
-        if not self.pid or self._exit:
+        if self._exit:
             return
         try:
             pid, status = os.waitpid(self.pid, os.WNOHANG | os.WUNTRACED)
@@ -137,31 +147,23 @@ class Child:
         elif pid:
             signal.setitimer(signal.ITIMER_REAL, 0)
             self._process.returncode = code = os.waitstatus_to_exitcode(status)
-            # While the command has the terminal, Ctrl-C reaches it without passing through us.
-            interrupted = bool(self._received) or (self._has_terminal and code == 128 + signal.SIGINT)
-            self._take_terminal_back()
-            self._exit = Exit(code, self._timed_out, interrupted)
+            self._unseen_ctrl_c = self._foreground.close() and signal.SIGINT not in self._received
+            self._exit = Exit(code, self._timed_out, bool(self._received) or self._unseen_ctrl_c)
 
     def _on_stop(self, number: int) -> None:
-        """The command gets the terminal only once it asks, so that a pager after us can have it instead."""
-        if number in (signal.SIGTTIN, signal.SIGTTOU) and _move_foreground(os.getpgrp(), self.pid):
-            self._has_terminal = True
-        elif number == signal.SIGSTOP and not self._has_terminal:
+        wants_terminal = number in (signal.SIGTTIN, signal.SIGTTOU)
+        if number == signal.SIGSTOP and not self._foreground.lent:
             return  # Whoever stopped it will continue it.
-        else:
+        if not (wants_terminal and self._foreground.lend()):
             # Stop too, or the shell would not give its prompt back. Group 0 is the rest of our pipeline.
-            target = 0 if self._has_terminal else os.getpid()
-            self._take_terminal_back()
+            target = 0 if self._foreground.lent else os.getpid()
+            self._foreground.take_back()
             handler = signal.signal(signal.SIGTSTP, signal.SIG_DFL)
             os.kill(target, signal.SIGTSTP)
             signal.signal(signal.SIGTSTP, handler)
             time.sleep(0.05)  # With no shell above us that did not stop us, and this must not spin.
+            self._foreground.lend_if_alone()
         self._signal_group(signal.SIGCONT)
-
-    def _take_terminal_back(self) -> None:
-        if self._has_terminal:
-            _move_foreground(self.pid, os.getpgrp())
-            self._has_terminal = False
 
     def _end_group(self) -> None:
         give_up_at = time.monotonic() + GROUP_GRACE_SECONDS
@@ -180,11 +182,3 @@ class Child:
         except OSError:
             return False
         return True
-
-
-def _move_foreground(from_group: int, to_group: int) -> bool:
-    with contextlib.suppress(OSError), open("/dev/tty", "rb", buffering=0) as terminal:
-        if os.tcgetpgrp(terminal.fileno()) == from_group:
-            os.tcsetpgrp(terminal.fileno(), to_group)
-            return True
-    return False

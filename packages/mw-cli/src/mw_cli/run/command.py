@@ -11,10 +11,11 @@ from mw_herdr_client.program import Options, UsageError, complain
 
 from ..lookup import own_task_by_prefix
 from ..store import TurnRecord
+from ..texts import TITLE_BYTES, storable
 from .child import STDOUT, Child
 from .display import Display
 from .side_channel import SideChannel
-from .verdict import TITLE_BYTES, judge, storable
+from .verdict import judge
 
 KINDS = (*READERS, COMMAND)
 USAGE = f"""Run a headless agent, or any command, with a row in herdr, a transcript and a notification.
@@ -59,7 +60,7 @@ def act(options: Options) -> int:
         printed |= stream == STDOUT
         side.log(stream, data)
         display.show(stream, data)
-    display.close()
+    display.close(interrupted=child.exit.interrupted)
 
     events = display.events if display.events and display.events.saw_event else None
     lacked_events = bool(display.events) and not events and (printed or child.exit.code == 0)
@@ -73,6 +74,7 @@ def act(options: Options) -> int:
     if events and verdict.kind == "needs_input":
         complain(f"To answer: {_answering_command(side.record.place.task_id, command[0], agent, events)}")
     side.report_end(verdict)
+    child.pass_on_ctrl_c()
     return child.exit.code
 
 

@@ -1,5 +1,6 @@
 """What `run` prints while the command runs."""
 
+import contextlib
 import os
 import select
 import sys
@@ -24,13 +25,18 @@ class Display:
     def show(self, stream: int, data: bytes) -> None:
         if self._raw:
             self._write(stream, data)
-            if self.events and stream == STDOUT:
+        # Even if memory runs out for a line, the command goes on, and so must we.
+        with contextlib.suppress(Exception):
+            if not self._raw:
+                self._print((self._transcript.stdout if stream == STDOUT else self._transcript.stderr)(data))
+            elif self.events and stream == STDOUT:
                 self.events.feed(data)  # For the outcome.
-        else:
-            self._print(self._transcript.stdout(data) if stream == STDOUT else self._transcript.stderr(data))
 
-    def close(self) -> None:
-        self._print(self._transcript.close())
+    def close(self, *, interrupted: bool) -> None:
+        if interrupted and os.isatty(STDOUT):
+            self._print("\r")  # Over the `^C` that the terminal echoed.
+        with contextlib.suppress(Exception):
+            self._print(self._transcript.close())
 
     def show_outcome(self, turn: Turn) -> None:
         self._print(self._transcript.outcome(turn))

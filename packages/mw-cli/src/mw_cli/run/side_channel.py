@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import signal
 from collections.abc import Iterator
 
 from mw_follow_turn.turn import RecordError
@@ -65,10 +66,18 @@ class SideChannel:
             self.record.update_turn(verdict.of_turn() | of_turn, verdict.of_task())
 
     def report_end(self, verdict: Verdict) -> None:
-        answer: Json = {}
         if self._logs:
-            terminal = hooks.reporter("terminal", *self.record.ids)
-            *_, answer = map(self._answer_of, [*self._background, terminal])
+            self._background.append(hooks.reporter("terminal", *self.record.ids))
+        # The hooks go on without us, so Ctrl-C may cut short the wait for a herdr that stalls.
+        with contextlib.suppress(KeyboardInterrupt):
+            handler = signal.signal(signal.SIGINT, signal.default_int_handler)
+            self._await_hooks_and_notify(verdict)
+            signal.signal(signal.SIGINT, handler)
+
+    def _await_hooks_and_notify(self, verdict: Verdict) -> None:
+        answer: Json = {}
+        if self._background:
+            *_, answer = map(self._answer_of, self._background)
             with contextlib.suppress(OSError, RecordError):
                 self.record.update_turn({"herdr": answer})
         if verdict.kind not in _ANNOUNCED_BY_HERDR or not _is_in_background(answer.get("pane_id")):

@@ -1,21 +1,19 @@
 """From how the command exited and how its stream ended, to what the record says."""
 
+import re
 from typing import NamedTuple
 
 from mw_follow_turn.streams.reader import EventReader
 from mw_follow_turn.turn import Outcome
 from mw_follow_turn.turn.decoding import Json
 from mw_follow_turn.turn.outcome import Question
-from mw_herdr_client import scrub
-from mw_herdr_client.text import cut
 
+from ..texts import DETAIL_BYTES, SUMMARY_BYTES, storable
 from .child import Exit
 
-# mac-worker's limits, and one that keeps any result well within a record's 1 MiB.
-TITLE_BYTES = 120
-SUMMARY_BYTES = 4096
-DETAIL_BYTES = 1024
+# This keeps any result well within a record's 1 MiB.
 LIST_ENTRIES = 16
+MESSAGE_START_CHARACTERS = 200
 
 
 class Verdict(NamedTuple):
@@ -76,11 +74,16 @@ def judge(ending: Exit, stream: EventReader | None) -> Verdict:
             ),
             files_changed=tuple(_storable_list(result.files_changed)),
         )
-    return Verdict("done", storable(stream.last_message, SUMMARY_BYTES)) if finished else Verdict("unknown")
+    return Verdict("done", _start_of(stream.last_message)) if finished else Verdict("unknown")
 
 
-def storable(text: str, max_bytes: int) -> str:
-    return cut(scrub(text[: 16 * max_bytes]), max_bytes)
+def _start_of(message: str) -> str:
+    """Enough for a row, without Markdown's headings and emphasis. The transcript has it all."""
+    text = re.sub(r"(?m)^#+ |\*\*", "", message[: 16 * SUMMARY_BYTES])
+    text = storable(text, SUMMARY_BYTES)
+    return (
+        text if len(text) <= MESSAGE_START_CHARACTERS else f"{text[: MESSAGE_START_CHARACTERS - 1].rstrip()}…"
+    )
 
 
 def _storable_list(texts: list[str]) -> list[str]:

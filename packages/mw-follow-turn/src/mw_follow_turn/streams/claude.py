@@ -142,7 +142,7 @@ class ClaudeReader(EventReader):
             self._events.append(Return(call, output, True, int(code[1]) if code else None))
         elif verb == RUN:
             if output.startswith("<persisted-output>"):
-                output = text(details.get("stdout", output))
+                output = f"{text(details.get('stdout', output)).rstrip()}\n… the rest was saved to a file"
             self._events.append(Return(call, output, False, None if "backgroundTaskId" in details else 0))
         elif verb in ("Edit", "Write"):
             self._events.append(Change(call, _diff(details)))

@@ -34,6 +34,6 @@ class Lines:
             self._pieces.append(piece)
 
     def _release(self) -> bytes | None:
-        line = b"".join(self._pieces) if self._size <= MAX_LINE_BYTES else None
+        pieces, size = self._pieces, self._size
         self._pieces, self._size = [], 0
-        return line
+        return b"".join(pieces) if size <= MAX_LINE_BYTES else None

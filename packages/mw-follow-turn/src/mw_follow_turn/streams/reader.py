@@ -89,7 +89,7 @@ class EventReader(TextReader, ABC):
         self.saw_event = True
         try:
             self._read_event(kind, event)
-        except (ValueError, LookupError, TypeError, AttributeError):
+        except Exception:  # Whatever a line holds, it costs only itself.
             self._fold(kind, event.get("subtype"))
 
     def _read_other(self, line: bytes) -> None:

@@ -18,7 +18,8 @@ def host_root() -> str:
 def own_root() -> str:
     import platformdirs  # It takes longer to import than a report takes to send.
 
-    return platformdirs.user_data_dir("mw-herdr")
+    folder, home = platformdirs.user_data_dir("mw-herdr"), os.path.expanduser("~/")
+    return _in_home(folder.removeprefix(home)) if folder.startswith(home) else folder
 
 
 def chosen_root() -> str | None:

@@ -16,7 +16,10 @@ def test_help_and_version(machine, program):
     assert machine.run(program, "--version").stdout == f"{program} {__version__}\n"
 
 
-@pytest.mark.parametrize("command", ["run", "list", "status", "logs", "close", "demo", "doctor", "setup", "workers", "pick", "watch"])
+@pytest.mark.parametrize(
+    "command",
+    ["run", "list", "status", "logs", "close", "demo", "doctor", "setup", "workers", "pick", "watch"],
+)
 def test_each_command_has_its_help(machine, command):
     assert f"  mw-cli {command}" in machine.run("mw-cli", command, "--help").stdout
 

@@ -33,7 +33,11 @@ def main(title: str, *command: str) -> int:
     start = subprocess.Popen(["mw-reporter", "start", project, worktree, job_id])
 
     with (job / "stdout.log").open("ab") as stdout, (job / "stderr.log").open("ab") as stderr:
-        code = subprocess.run(command, stdout=stdout, stderr=stderr).returncode
+        try:
+            code = subprocess.run(command, stdout=stdout, stderr=stderr).returncode
+        except OSError as error:  # A launch that fails is an ending too.
+            stderr.write(f"{error}\n".encode())
+            code = 127
 
     outcome = {"kind": "failed", "reason": f"agent exited {code}"} if code else {"kind": "done"}
     turn |= {"terminal": "failed" if code else "succeeded", "outcome": outcome, "ended_at_millis": now()}
@@ -46,4 +50,4 @@ def main(title: str, *command: str) -> int:
 
 
 if __name__ == "__main__":
-    sys.exit(main(*sys.argv[1:]))
+    sys.exit(main(*sys.argv[1:]) if sys.argv[2:] and "MW_ROOT" in os.environ else __doc__)

@@ -2,6 +2,7 @@ import re
 
 import pytest
 
+from mw_follow_turn.turn.outcome import KINDS
 from tests.support import views
 from tests.support.machine import needs, wait_for
 from tests.support.real_herdr import RealHerdr, needs_herdr
@@ -15,7 +16,7 @@ SHOWN_AS = {"done": "done", "needs_input": "blocked", "blocked": "blocked"}
 
 
 @needs_shared
-@pytest.mark.parametrize("kind", ["done", "needs_input", "blocked", "unknown", "failed", "cancelled", "timed_out", "lost"])
+@pytest.mark.parametrize("kind", KINDS)
 def test_mac_workers_own_records_from_start_to_close(machine, real_herdr, kind):
     def example(name):
         return (SHARED / f"mac-worker/records/{name}.json").read_text()

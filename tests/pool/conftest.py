@@ -10,7 +10,10 @@ import pytest
 from tests.support.machine import INDEX_SETTINGS, Machine, needs, wait_for
 
 # All that a bare machine has on its PATH, which is no Python and no installer.
-BARE_TOOLS = ["sh", "base64", "cat", "grep", "id", "ln", "mkdir", "mktemp", "mv", "nohup", "readlink", "rm", "rmdir", "sleep", "tail", "uname"]
+BARE_TOOLS = [
+    *("sh", "base64", "cat", "grep", "id", "ln", "mkdir", "mktemp", "mv", "nohup", "ps"),
+    *("readlink", "rm", "rmdir", "sleep", "tail", "uname"),
+]
 
 
 class Pool:
@@ -29,7 +32,8 @@ class Pool:
         env = shlex.join(f"{name}={value}" for name, value in {**INDEX_SETTINGS, "HOME": worker.home}.items())
         shell = worker.write(
             "shell",
-            f'export {env} PATH={worker.home}/bin; cd; [ ! -e login ] || . ./login; eval "$SSH_ORIGINAL_COMMAND"',
+            f"export {env} PATH={worker.home}/bin; cd; "
+            '[ ! -e login ] || . ./login; eval "$SSH_ORIGINAL_COMMAND"',
         )
         server = laptop.write(
             "sshd_config",

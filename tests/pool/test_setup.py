@@ -7,7 +7,8 @@ import zipfile
 import pytest
 
 from mw_cli.pool.source import choose_source
-from tests.support.machine import PROGRAMS, SCRIPTS, assert_refused, needs
+from tests.support.machine import PROGRAMS, SCRIPTS, assert_refused, needs, wait_for
+from tests.support.records import PoolTask
 from tests.support.views import rows
 
 
@@ -70,7 +71,8 @@ def test_again_then_a_failed_upgrade_then_removal(pool, laptop):
                 name, "raise SystemExit('broken')" if name == "mw_reporter/rows.py" else source.read(name)
             )
     done = setup(laptop, f"--from={broken}")
-    assert (done.returncode, "could not install it: broken" in done.stdout) == (1, True)
+    assert done.returncode == 1
+    assert "mw-reporter does not run: broken\n  the installation that was there is unchanged" in done.stdout
     assert installed(pool) == working
     assert pool.worker.run(working["mw-reporter"], "--version").returncode == 0
     assert len(list(pool.worker.home.glob(".local/share/mw-herdr-install/*"))) == 2
@@ -81,6 +83,20 @@ def test_again_then_a_failed_upgrade_then_removal(pool, laptop):
         {"worker": theirs},
         [],
     )
+
+
+@pytest.mark.usefixtures("with_uv")
+def test_an_installation_stays_while_a_follower_runs_from_it(pool, laptop):
+    setup(laptop)
+    first = installed(pool)["mw-follow-turn"]
+    follower = pool.worker.start("../.local/bin/mw-follow-turn", *PoolTask(pool.worker.host_root).ids)
+    setup(laptop)
+    setup(laptop)
+    assert first.exists()
+    follower.terminate()
+    follower.wait()
+    setup(laptop)
+    assert not first.exists()
 
 
 def test_a_source_is_text_on_the_worker_too(pool, laptop):
@@ -131,6 +147,10 @@ def test_the_systemd_unit(pool, laptop):
         analyze, "--user", "verify", unit, env={"XDG_RUNTIME_DIR": str(pool.worker.home)}
     )
     assert (verified.returncode, unit.name in verified.stderr) == (0, False), verified.stderr
+
+    assert "installed, but is not running" in laptop.run("mw-cli", "doctor").stdout
+    pool.worker.start(pool.worker.home / ".local/bin/mw-reporter", "watch")
+    wait_for(lambda: "WATCHER_NOT_STARTED" not in laptop.run("mw-cli", "doctor").stdout)
 
     pool.worker.write("fail", "")
     assert "[WATCHER_NOT_STARTED]: the watcher did not start: no bus" in setup(laptop).stdout

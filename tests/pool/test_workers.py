@@ -6,6 +6,7 @@ from tests.support.terminals import Pty
 WARNING = (
     "  warning [HERDR_UNAVAILABLE]: herdr = true but the worker's herdr socket is not reachable; "
     "turns run without the reporter\n"
+    "    fix: start herdr's default session on that worker\n"
 )
 
 
@@ -82,6 +83,7 @@ def test_pick_goes_by_agents_then_name_and_excludes_none(pool, laptop):
     )
     assert laptop.run("mw-cli", "pick", "a2", "c1", "b1").stdout == "b1\n"
     assert laptop.json("mw-cli", "pick", "--json")["name"] == "down"
+    assert "warning: down did not say" in laptop.run("mw-cli", "pick", "down").stderr
     assert_refused(laptop.run("mw-cli", "pick", "nobody"), 64, "nobody")
 
 

@@ -54,6 +54,8 @@ _MODULES = {
 
 def main(argv: list[str] | None = None) -> int:
     argv = sys.argv[1:] if argv is None else argv
+    if argv[:1] == ["help"]:
+        argv = [*argv[1:2], "--help"]
     if argv and argv[0] in _MODULES:
         command = importlib.import_module(f"mw_cli.{_MODULES[argv[0]]}")
         return program.run("mw-cli", __version__, command.USAGE, command.act, argv)

@@ -46,13 +46,13 @@ def act(options: Options) -> int:
             "warnings": [finding.as_json() for finding in findings],
         }
         problems = {"errors": list(map(scrub, config.errors)), "warnings": list(map(scrub, config.warnings))}
-        workers = [standing.as_json(standing.findings) for standing in standings]
+        workers = [standing.as_json(standing.diagnosis) for standing in standings]
         print_json({"local": here, "config": problems if has_pool else None, "workers": workers})
     else:
         lines = [f"herdr {version} answers at {current_socket()}"] if version else []
         print_section("this machine", lines if findings else [*lines, "no problem found"], findings)
         for standing in standings:
-            standing.print(standing.findings)
+            standing.print(standing.diagnosis)
     for problem in [*(f"warning: {warning}" for warning in config.warnings), *config.errors]:
         complain(f"mw-cli: {problem}")
     return os.EX_CONFIG if config.errors else 0

@@ -1,6 +1,9 @@
 """`mw-cli setup`."""
 
-from mw_herdr_client.program import Options
+import os
+
+from mw_herdr_client.program import ExitError, Options
+from mw_notify.config import default_config
 
 from .local.fitting import fit
 from .pool.config import load_config
@@ -35,6 +38,9 @@ Exits 1 if a worker failed. A worker without herdr is a warning only.
 def act(options: Options) -> int:
     if options["--local"]:
         return fit(remove=options["--remove"], confirmed=options["--yes"])
+    if options["--config"] is None and not os.path.exists(default_config()):
+        hint = "for this machine's herdr, run: mw-cli setup --local"
+        raise ExitError(f"there is no pool's config at {default_config()}; {hint}", os.EX_CONFIG)
     workers = load_config(options["--config"]).named(options["<name>"])
     if options["--remove"]:
         return remove(workers, as_json=options["--json"])

@@ -140,6 +140,8 @@ def _close(prefixes: list[str]) -> int:
     finished = (
         [] if prefixes else [task.place.task_id for task in all_tasks() if task.ours and not task.running]
     )
+    if not prefixes and not finished:
+        complain("mw-cli: there is no finished task to close")
     exit_code, herdr_answers = 0, True
     for prefix in dict.fromkeys(prefixes or finished):
         try:

@@ -1,5 +1,6 @@
 """The `mw-facts` command."""
 
+import os
 import sys
 
 from mw_herdr_client import program
@@ -39,6 +40,8 @@ def _tell(options: program.Options) -> int:
             program.complain(f"mw-facts: the fact was not cached: {error.strerror}")
     else:
         fact = cache.load()
+        if fact.state == "unknown" and os.isatty(2):
+            program.complain("mw-facts: nothing recent is cached; run: mw-facts refresh")
     if options["--json"]:
         program.print_json(fact._asdict())
     else:

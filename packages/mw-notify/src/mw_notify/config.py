@@ -20,7 +20,8 @@ def read_config(path: str) -> dict[str, Any]:
     import tomllib  # Slow to import, and most machines have no config.
 
     try:
-        with open(path, "rb") as file:
+        # No shell expands the `~` in `--config=~/pool.toml`.
+        with open(os.path.expanduser(path), "rb") as file:
             data = file.read(MAX_CONFIG_BYTES + 1)
         if len(data) > MAX_CONFIG_BYTES:
             raise ConfigError(f"{path}: over 1 MiB, too large for a config")

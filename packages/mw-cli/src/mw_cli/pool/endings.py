@@ -86,7 +86,9 @@ class Endings:
             raise WorkerError(str(error)) from None
 
     def _ask(self, *arguments: str) -> Json:
-        program = shutil.which("worker") or f"{account_home()}/.local/bin/worker"
+        program = shutil.which("worker") or shutil.which(f"{account_home()}/.local/bin/worker")
+        if not program:
+            raise WorkerError("mac-worker's `worker` command is neither on PATH nor in ~/.local/bin")
         output, failure = run_bounded([program, *self._config, "--json", "task", *arguments], WORKER_SECONDS)
         if failure:
             raise WorkerError(failure)

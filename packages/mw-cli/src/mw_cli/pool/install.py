@@ -26,11 +26,11 @@ def install(workers: list[Worker], source: Wheel | str, *, watch: bool, as_json:
         if as_json:
             described.append(standing.as_json(findings) | _result(reply, "installed"))
         elif reply.failure:
-            print_section(f"{reply.worker.name}: failed", [reply.failure, standing.fact.line], [])
+            kept = ["the installation that was there is unchanged"] if "kept" in reply.values else []
+            print_section(f"{reply.worker.name}: failed", [reply.failure, *kept, standing.fact.line], [])
         else:
-            standing.print(
-                findings, note=": installed, with a watcher" if standing.watcher else ": installed"
-            )
+            watching = standing.watcher and "unstarted" not in reply.values
+            standing.print(findings, note=": installed, with a watcher" if watching else ": installed")
     if as_json:
         print_json({"workers": described})
     return int(any(reply.failure for reply in replies))

@@ -18,6 +18,7 @@ SURVEY_SECONDS = 15.0
 _UNAVAILABLE = Finding(
     "HERDR_UNAVAILABLE",
     "herdr = true but the worker's herdr socket is not reachable; turns run without the reporter",
+    "start herdr's default session on that worker",
 )
 _TWO_REPORTERS = Finding(
     "TWO_REPORTERS",
@@ -33,6 +34,7 @@ class Standing(NamedTuple):
     fact: Fact
     reason: str
     watcher: bool
+    watcher_stopped: bool
 
     @classmethod
     def of(cls, reply: Reply) -> "Standing":
@@ -44,13 +46,22 @@ class Standing(NamedTuple):
                 reason = f"mw-facts failed: {reply.values['fact']}"
         elif "missing" in reply.values:
             reason = f"our programs are not installed there; run: mw-cli setup {reply.worker.name}"
-        return cls(reply.worker, fact, reason, "watcher" in reply.values)
+        return cls(
+            reply.worker, fact, reason, "watcher" in reply.values, reply.values.get("watcher") == "stopped"
+        )
 
     @property
     def findings(self) -> list[Finding]:
         expects_rows = self.worker.herdr or self.watcher
         unavailable = [_UNAVAILABLE] if expects_rows and self.fact.state != "available" else []
         return unavailable + ([_TWO_REPORTERS] if self.worker.herdr and self.watcher else [])
+
+    @property
+    def diagnosis(self) -> list[Finding]:
+        """For `doctor` alone: just after `setup`, a watcher may still be starting."""
+        fix = f"run: mw-cli setup {self.worker.name}"
+        stopped = Finding("WATCHER_NOT_STARTED", "a watcher is installed, but is not running", fix)
+        return self.findings + ([stopped] if self.watcher_stopped else [])
 
     def print(self, findings: list[Finding], *, note: str = "") -> None:
         lines = [self.fact.line, *([f"  {self.reason}"] if self.reason else [])]

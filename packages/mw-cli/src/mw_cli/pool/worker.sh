@@ -30,9 +30,17 @@ last_line() {
     grep . | tail -n 1
 }
 
+# is_running TEXT, for any process with that in its command line
+is_running() {
+    case $(ps -A -ww -o args=) in *"$1"*) return 0 ;; esac
+    return 1
+}
+
 # tell_facts [refresh]
 tell_facts() {
-    if [ -f "$service" ]; then reply watcher installed; fi
+    if [ -f "$service" ]; then
+        if is_running "$bin/mw-reporter watch"; then reply watcher running; else reply watcher stopped; fi
+    fi
     if has mw-facts; then
         reply fact "$(mw-facts "$@" --json </dev/null 2>&1 | last_line)"
     else
@@ -77,7 +85,9 @@ install_with_python() {
 
 all_programs_run() {
     for program in $programs; do
-        "$new/env/bin/$program" --version || return
+        said=$("$new/env/bin/$program" --version 2>&1) && continue
+        printf '%s does not run: %s\n' "$program" "$(printf '%s\n' "$said" | last_line)"
+        return 1
     done
 }
 
@@ -99,6 +109,7 @@ install_programs() {
     done
     rm -rf "$new"
     rmdir "$installs" 2>/dev/null
+    if [ -x "$bin/mw-cli" ]; then reply kept yes; fi
     reply error "${failure:-no uv, pipx or Python 3.11 or later on the worker; install one, as with: brew install uv}"
     return 1
 }
@@ -112,9 +123,10 @@ switch_to_new() {
             return 1
         fi
     done
-    # The one before stays, since followers may still be running from it.
+    # The one before stays for a program that is just starting, and older ones while a follower runs from them.
     for folder in "$installs"/*; do
-        if [ "$folder" != "$new" ] && [ "$folder/env/bin/mw-cli" != "$previous" ]; then rm -rf "$folder"; fi
+        if [ "$folder" = "$new" ] || [ "$folder/env/bin/mw-cli" = "$previous" ]; then continue; fi
+        is_running "$folder/" || rm -rf "$folder"
     done
     reply installed "$tool"
 }

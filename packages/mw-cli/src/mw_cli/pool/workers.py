@@ -2,7 +2,7 @@
 
 import os
 
-from mw_herdr_client.program import ExitError, Options, print_json
+from mw_herdr_client.program import ExitError, Options, complain, print_json
 
 from .config import load_config
 from .survey import survey
@@ -36,12 +36,16 @@ def act(options: Options) -> int:
         best = min(
             standings, key=lambda standing: (standing.fact.interactive_agents or 0, standing.worker.name)
         )
+        if best.reason:
+            complain(f"mw-cli: warning: {best.worker.name} did not say how busy it is: {best.reason}")
         if options["--json"]:
             print_json(best.as_json([]))
         else:
             print(best.worker.name)
     elif options["--json"]:
         print_json({"workers": [standing.as_json([]) for standing in standings]})
+    elif not standings:
+        complain("mw-cli: the config has no [[workers]]")
     else:
         for standing in standings:
             standing.print([])

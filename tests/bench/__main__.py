@@ -1,0 +1,42 @@
+"""`python -m tests.bench [NAME...]` prints the table of docs/performance.md, or the named parts of it."""
+
+import os
+import platform
+import sys
+
+import pytest
+
+from tests.bench import following, pool, rendering, starting
+from tests.support.machine import Machine
+
+PARTS = {
+    "hooks": starting.hooks,
+    "first-line": starting.first_line,
+    "run": starting.run,
+    "render": rendering.recordings,
+    "long-line": rendering.long_line,
+    "latency": following.latency,
+    "memory": following.memory,
+    "idle": following.idle,
+    "hangup": following.hangup,
+    "watch": pool.watch,
+    "workers": pool.workers,
+}
+
+
+def main(names):
+    if not set(names) <= PARTS.keys():
+        return f"the parts are: {', '.join(PARTS)}"
+    print(f"Python {platform.python_version()}, {platform.system()}, {os.cpu_count()} cores\n")
+    print("| What | Measured | Baseline | Target | Met |\n|---|---|---|---|---|")
+    for name in names or PARTS:
+        with Machine() as machine:
+            try:
+                for *cells, met in PARTS[name](machine):
+                    print(f"| {' | '.join(cells)} | {'yes' if met else '**no**'} |", flush=True)
+            except pytest.skip.Exception as reason:
+                print(f"| {name} | not measured: {reason} | | | |")
+    return 0
+
+
+sys.exit(main(sys.argv[1:]))

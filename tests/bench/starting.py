@@ -1,0 +1,85 @@
+"""What a helper, or a person, waits for on every turn."""
+
+import sys
+import time
+
+from mw_herdr_client import Client
+from tests.bench.measuring import Figure, medians, ms, ratio, real_herdr, seconds_until, timed
+from tests.support.machine import needs
+from tests.support.records import PoolTask
+
+
+def hooks(machine):
+    def terminal(count):
+        root = machine.home / f"root-{count}"
+        tasks, env = [PoolTask(root) for _ in range(count)], {"MW_ROOT": str(root)}
+
+        def trial():
+            """Another task each time, since where it lies in its folder decides how soon it is found."""
+            task = tasks.pop()
+            machine.run("mw-reporter", "start", *task.ids, env=env)
+            task.end(summary="Leap days now parse in src/dates.py.")
+            time.sleep(0.2)  # For the new follower to finish starting.
+            seconds = timed(machine, "mw-reporter", "terminal", *task.ids, expecting=b"attached", env=env)()
+            machine.run("mw-reporter", "close", task.id)
+            return seconds
+
+        return trial
+
+    texts = ("--title=Fix the date parser", "--summary=Leap days now parse in src/dates.py.")
+    with real_herdr(machine):
+        bare, few, many, notify = medians(
+            41,
+            timed(machine, sys.executable, "-c", "import socket, orjson, docopt"),
+            terminal(200),
+            terminal(2000),
+            timed(machine, "mw-notify", "a" * 32, "done", *texts, expecting=b'"disabled"'),
+        )
+    yield ratio("`mw-reporter terminal`, 200 tasks", few, "Python, importing its three modules", bare, 1.5)
+    yield ratio("`mw-notify`", notify, "The same", bare, 1.5)
+    yield ratio("`mw-reporter terminal`, 2,000 tasks", many, "With 200", few, 2)
+
+
+def first_line(machine):
+    machine.write(".zshrc", "sleep 0.5\n")
+    with real_herdr(machine, SHELL=needs("zsh")) as herdr:
+        client = Client(herdr.socket_path)
+
+        def until_it_shows(open_pane):
+            def trial():
+                task = PoolTask(machine.host_root, agent="command").log("first line\n")
+                began = time.perf_counter()
+                pane_id = open_pane(task)
+                seconds_until(lambda: "first line" in client.read_pane(pane_id), pause=0.01)
+                seconds = time.perf_counter() - began
+                client.close_pane(pane_id)
+                return seconds
+
+            return trial
+
+        def start(task):
+            return machine.json("mw-reporter", "start", *task.ids)["pane_id"]
+
+        def type_it(task):
+            shell = client.create_tab("w1", "typed")
+            client.send_input(shell.pane_id, f"exec mw-follow-turn {' '.join(task.ids)}", ["Enter"])
+            return shell.pane_id
+
+        (first,) = medians(11, until_it_shows(start))
+        start(PoolTask(machine.host_root))
+        ours, typed = medians(21, until_it_shows(start), until_it_shows(type_it))
+    for what, seconds in (("", ours), (", when it makes the workspace too", first)):
+        measured, baseline = f"{ms(seconds)}, {typed / seconds:.1f}× faster", f"Typing it: {ms(typed)}"
+        yield Figure(
+            f"From `start` to the first line{what}", measured, baseline, "≥ 3×", typed >= 3 * seconds
+        )
+
+
+def run(machine):
+    with real_herdr(machine):
+        machine.run("mw-cli", "run", "--", "true")
+        alone, wrapped = medians(
+            11, timed(machine, "sleep", "1"), timed(machine, "mw-cli", "run", "--", "sleep", "1")
+        )
+    added = wrapped - alone
+    yield Figure("What `mw-cli run` adds", ms(added), f"`sleep 1`: {ms(alone)}", "≤ 300 ms", added <= 0.3)

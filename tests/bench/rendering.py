@@ -14,10 +14,10 @@ PARSE_ONLY = "import orjson, sys\nfor line in open(sys.argv[1], 'rb'): orjson.lo
 
 
 def repeated(agent, size):
-    """All of an agent's recordings, over and over."""
+    """An agent's recordings, over and over. `extra` is mostly one long line, which would flatter us."""
     if not SHARED.is_dir():
         pytest.skip("there is no ../shared")
-    once = b"".join(recording(name) for name in RECORDINGS if name.startswith(agent))
+    once = b"".join(recording(name) for name in RECORDINGS if name.startswith(agent) and "extra" not in name)
     return once * (size // len(once) + 1)
 
 

@@ -9,6 +9,10 @@ from tests.support.machine import needs
 from tests.support.records import PoolTask
 
 
+def bare_python(machine):
+    return timed(machine, sys.executable, "-c", "import socket, orjson, docopt")
+
+
 def hooks(machine):
     def terminal(count):
         root = machine.home / f"root-{count}"
@@ -30,12 +34,12 @@ def hooks(machine):
     with real_herdr(machine):
         bare, few, many, notify = medians(
             41,
-            timed(machine, sys.executable, "-c", "import socket, orjson, docopt"),
+            bare_python(machine),
             terminal(200),
             terminal(2000),
             timed(machine, "mw-notify", "a" * 32, "done", *texts, expecting=b'"disabled"'),
         )
-    yield ratio("`mw-reporter terminal`, 200 tasks", few, "Python, importing its three modules", bare, 1.5)
+    yield ratio("`mw-reporter terminal`, 200 tasks", few, "A bare start", bare, 1.5)
     yield ratio("`mw-notify`", notify, "The same", bare, 1.5)
     yield ratio("`mw-reporter terminal`, 2,000 tasks", many, "With 200", few, 2)
 
@@ -67,9 +71,10 @@ def first_line(machine):
 
         (first,) = medians(11, until_it_shows(start))
         start(PoolTask(machine.host_root))
-        ours, typed = medians(21, until_it_shows(start), until_it_shows(type_it))
+        ours, typed, bare = medians(21, until_it_shows(start), until_it_shows(type_it), bare_python(machine))
     for what, seconds in (("", ours), (", when it makes the workspace too", first)):
-        measured, baseline = f"{ms(seconds)}, {typed / seconds:.1f}× faster", f"Typing it: {ms(typed)}"
+        measured = f"{ms(seconds)}, {typed / seconds:.1f}× faster"
+        baseline = f"Typing it: {ms(typed)}; two bare starts: {ms(2 * bare)}"
         yield Figure(
             f"From `start` to the first line{what}", measured, baseline, "≥ 3×", typed >= 3 * seconds
         )
@@ -78,8 +83,11 @@ def first_line(machine):
 def run(machine):
     with real_herdr(machine):
         machine.run("mw-cli", "run", "--", "true")
-        alone, wrapped = medians(
-            11, timed(machine, "sleep", "1"), timed(machine, "mw-cli", "run", "--", "sleep", "1")
+        alone, wrapped, bare = medians(
+            21,
+            timed(machine, "sleep", "1"),
+            timed(machine, "mw-cli", "run", "--", "sleep", "1"),
+            bare_python(machine),
         )
-    added = wrapped - alone
-    yield Figure("What `mw-cli run` adds", ms(added), f"`sleep 1`: {ms(alone)}", "≤ 300 ms", added <= 0.3)
+    added, baseline = wrapped - alone, f"Two bare starts: {ms(2 * bare)}"
+    yield Figure("What `mw-cli run` adds to `sleep 1`", ms(added), baseline, "≤ 300 ms", added <= 0.3)

@@ -7,7 +7,7 @@ import sys
 import orjson
 
 from mw_follow_turn.siblings import sibling
-from mw_follow_turn.turn import Outcome
+from mw_follow_turn.turn import Outcome, TurnIds
 from mw_follow_turn.turn.decoding import Json
 from mw_herdr_client import current_socket
 
@@ -18,7 +18,7 @@ BACKSTOP_SECONDS = 11.0
 class Hook:
     """A program that starts at once, and runs beside us until we ask for its `answer`."""
 
-    def __init__(self, program: str, *arguments: str) -> None:
+    def __init__(self, program: str, *arguments: str, root: str | None = None) -> None:
         self.diagnostic = b""
         self._process: subprocess.Popen[bytes] | None = None
         try:
@@ -27,7 +27,7 @@ class Hook:
                 stdin=subprocess.DEVNULL,
                 stdout=subprocess.PIPE,
                 stderr=subprocess.PIPE,
-                env=_environment(),
+                env=_environment() | ({"MW_ROOT": root} if root else {}),
                 start_new_session=True,  # Ctrl-C is meant for the command, whose end we still report.
             )
         except OSError as error:
@@ -45,6 +45,11 @@ class Hook:
 
 def reporter(*arguments: str) -> Hook:
     return Hook("mw-reporter", *arguments)
+
+
+def turn_reporter(command: str, root: str, ids: TurnIds) -> Hook:
+    """Naming the root spares the reporter a search through the others."""
+    return Hook("mw-reporter", command, *ids, root=root)
 
 
 def notifier(task_id: str, title: str, outcome: Outcome, *options: str) -> Hook:

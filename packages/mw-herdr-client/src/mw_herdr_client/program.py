@@ -1,5 +1,6 @@
 """How our scripts meet their user: one line for any failure, and never a traceback."""
 
+import gc
 import io
 import os
 import re
@@ -32,6 +33,7 @@ class UsageError(ExitError):
 
 def run(name: str, version: str, usage: str, act: Callable[[Options], int], argv: list[str] | None) -> int:
     """Parse `argv` by the docopt text `usage`, and return the exit code of `act`."""
+    gc.freeze()  # Or Python would spend some 10 ms on the way out, looking for garbage among its imports.
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="replace", line_buffering=True)
     try:

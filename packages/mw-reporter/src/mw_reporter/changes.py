@@ -1,9 +1,16 @@
 """Notice what changes in the roots, by polling: macOS and Linux share no way of being told."""
 
 import os
+import time
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from mw_follow_turn.turn import RecordError, TaskPlace, find_tasks, read_task
+from mw_follow_turn.turn.roots import growing_folders
+
+# A job's folder and its task's record are not written at the same moment.
+SETTLING_SECONDS = 2.0
+SCAN_SECONDS = 10.0
 
 Stamp = tuple[int, int] | None
 
@@ -24,27 +31,26 @@ def stamp(path: str) -> Stamp:
 
 
 class Changes:
-    """`moved_on` gathers the tasks in which a turn started or ended since the first poll."""
+    """`moved_on` gathers the tasks in which a turn started or ended since the first poll.
+
+    Thousands of tasks cost too much to look at twice a second. So a poll covers those that are running or
+    have a row, and all the others only when a folder has grown, and now and then for safety.
+    """
 
     def __init__(self) -> None:
-        self.places: list[TaskPlace] = []
-        self.complete = True
         self.running: set[TaskPlace] = set()
         self.moved_on: set[TaskPlace] = set()
         self.unreadable: dict[TaskPlace, str] = {}
+        self._folders: dict[str, Stamp] = {}
         self._stamps: dict[TaskPlace, Stamp] = {}
         self._progress: dict[TaskPlace, _Progress] = {}
-        self.poll()
+        self._scan_until = self._scan_at = 0.0
+        self.poll(())
         self.moved_on.clear()
 
-    def poll(self) -> bool:
+    def poll(self, with_rows: Iterable[TaskPlace]) -> bool:
         """Whether anything that a row shows has changed."""
-        places, self.complete = find_tasks()
-        changed = places != self.places
-        if changed and self.complete:
-            for gone in self._stamps.keys() - set(places):
-                self._forget(gone)
-        self.places = places
+        places, gone = self._scan() if self._is_scan_due() else (with_rows, False)
         # A crash changes no file, and a record that could not be read may have been half made.
         to_read = self.running | self.unreadable.keys()
         for place in places:
@@ -52,7 +58,23 @@ class Changes:
             if latest is None or latest != self._stamps.get(place):
                 self._stamps[place] = latest
                 to_read.add(place)
-        return any([self._read(place) for place in to_read]) or changed  # noqa: C419 (every one is read)
+        return any([self._read(place) for place in to_read]) or gone  # noqa: C419 (every one is read)
+
+    def _is_scan_due(self) -> bool:
+        now = time.monotonic()
+        if not self._folders or any(stamp(folder) != known for folder, known in self._folders.items()):
+            self._scan_until = now + SETTLING_SECONDS
+        return now < self._scan_until or now >= self._scan_at
+
+    def _scan(self) -> tuple[list[TaskPlace], bool]:
+        """Every task, and whether any has gone."""
+        self._scan_at = time.monotonic() + SCAN_SECONDS
+        self._folders = {folder: stamp(folder) for folder in growing_folders()}
+        places, complete = find_tasks()
+        gone = self._stamps.keys() - places if complete else ()
+        for place in gone:
+            self._forget(place)
+        return places, bool(gone)
 
     def _read(self, place: TaskPlace) -> bool:
         try:

@@ -22,6 +22,7 @@ class Watcher:
     def __init__(self, socket_path: str, *, titled: bool) -> None:
         self._socket_path, self._titled = socket_path, titled
         self._changes = Changes()
+        self._with_rows: set[TaskPlace] = set()
         self._socket: Stamp = None
         self._look_at = 0.0
         self._failure = ""
@@ -30,7 +31,7 @@ class Watcher:
 
     def run(self) -> None:
         while True:
-            changed = self._changes.poll()
+            changed = self._changes.poll(self._with_rows)
             # A herdr that has come back has made its socket anew.
             socket, self._socket = self._socket, stamp(self._socket_path)
             if changed or socket != self._socket or time.monotonic() >= self._look_at:
@@ -48,6 +49,7 @@ class Watcher:
                     sweep.repair(changes.running | changes.moved_on, titled=self._titled, elapsed=True)
                 finally:  # Or, while one row fails, another that the operator closed would keep coming back.
                     changes.moved_on -= sweep.repaired
+                    self._with_rows = sweep.repaired
             changes.moved_on.clear()
         except HerdrError as error:
             failure = error.kind

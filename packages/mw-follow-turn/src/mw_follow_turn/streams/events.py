@@ -1,26 +1,23 @@
 """What agents do, in terms common to all of them. Text is as the agent wrote it, not yet safe to print."""
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from ..turn.outcome import Question
 
 RUN = "$"
 
 
-@dataclass(slots=True)
-class Message:
+class Message(NamedTuple):
     text: str
     depth: int = 0
 
 
-@dataclass(slots=True)
-class Reasoning:
+class Reasoning(NamedTuple):
     text: str
     depth: int = 0
 
 
-@dataclass(slots=True)
-class Call:
+class Call(NamedTuple):
     """The start of a tool's work. `verb` is `RUN` for a command; `depth` counts sub-agents."""
 
     verb: str
@@ -28,49 +25,42 @@ class Call:
     depth: int = 0
 
 
-@dataclass(slots=True)
-class Return:
+class Return(NamedTuple):
     call: Call
     output: str = ""
     failed: bool = False
     exit_code: int | None = None
 
 
-@dataclass(slots=True)
-class Change:
+class Change(NamedTuple):
     """What a call did to a file, as the lines of a unified diff."""
 
     call: Call
     diff: list[str]
 
 
-@dataclass(slots=True)
-class Plan:
+class Plan(NamedTuple):
     """Each step is its text and its status, such as `pending`, `in_progress` or `completed`."""
 
     steps: list[tuple[str, str]]
 
 
-@dataclass(slots=True)
-class Notice:
+class Notice(NamedTuple):
     text: str
 
 
-@dataclass(slots=True)
-class Failure:
+class Failure(NamedTuple):
     text: str
 
 
-@dataclass(slots=True)
-class Result:
+class Result(NamedTuple):
     status: str
     summary: str
     questions: list[Question]
     files_changed: list[str]
 
 
-@dataclass(slots=True)
-class Usage:
+class Usage(NamedTuple):
     """`input_tokens` includes `cached_tokens`. A figure that the stream lacks is 0."""
 
     input_tokens: float = 0
@@ -80,15 +70,13 @@ class Usage:
     dollars: float = 0
 
 
-@dataclass(slots=True)
-class Plain:
+class Plain(NamedTuple):
     """Whole lines that are not events."""
 
     text: str
 
 
-@dataclass(slots=True)
-class Unknown:
+class Unknown(NamedTuple):
     name: str
 
 

@@ -48,12 +48,14 @@ class OpenCodeReader(EventReader):
         self.closed_normally = part["reason"] == "stop"
         tokens = part.get("tokens")
         cache = tokens.get("cache") if isinstance(tokens, dict) else None
-        self._usage = usage = self._usage or Usage()
-        usage.input_tokens += figure(tokens, "input") + figure(cache, "read") + figure(cache, "write")
-        usage.cached_tokens += figure(cache, "read")
-        usage.output_tokens += figure(tokens, "output") + figure(tokens, "reasoning")
-        usage.dollars += figure(part, "cost")
-        usage.millis = max(now - self._began_at, 0) if self._began_at else 0
+        so_far, cached = self._usage or Usage(), figure(cache, "read")
+        self._usage = Usage(
+            so_far.input_tokens + figure(tokens, "input") + cached + figure(cache, "write"),
+            so_far.cached_tokens + cached,
+            so_far.output_tokens + figure(tokens, "output") + figure(tokens, "reasoning"),
+            max(now - self._began_at, 0) if self._began_at else 0,
+            so_far.dollars + figure(part, "cost"),
+        )
         if self.closed_normally:
             self.error = ""
             self._release_held()

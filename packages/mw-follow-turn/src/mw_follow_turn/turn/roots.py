@@ -53,6 +53,16 @@ def find_tasks(root: str | None = None) -> tuple[list[TaskPlace], bool]:
     return places, complete
 
 
+def growing_folders() -> list[str]:
+    """Every folder that gains an entry when a task or a turn begins. Some may not exist yet."""
+    folders = []
+    for root in roots():
+        projects = _subfolders(f"{root}/jobs")
+        worktrees = [worktree for project in projects for worktree in _subfolders(project)]
+        folders += [f"{root}/tasks", *_subfolders(f"{root}/tasks"), f"{root}/jobs", *projects, *worktrees]
+    return folders
+
+
 def find_turn(ids: TurnIds) -> Task:
     """The task that lists this job as a turn. A job's own records do not name it."""
     job_id = ids.job_id.encode()
@@ -68,6 +78,10 @@ def find_turn(ids: TurnIds) -> Task:
             if ids in map(task.ids, task.turns):
                 return task
     raise RecordError(f"job {ids.job_id} is not a turn of any readable task")
+
+
+def _subfolders(folder: str) -> list[str]:
+    return [f"{folder}/{name}" for name in _ids_in(folder, PROJECT_DIGITS) or ()]
 
 
 def _ids_in(folder: str, digits: int) -> list[str] | None:

@@ -17,14 +17,14 @@ def herdr_binary() -> str | None:
 
 
 class PrivateHerdr:
-    """Serves at `socket_path`, with the config of `env`'s `HOME`. `launcher` goes before its command."""
+    """Serves at `socket_path`, with the config of `env`'s `HOME`."""
 
-    def __init__(self, binary: str, env: dict[str, str], socket_path: str, *launcher: str) -> None:
+    def __init__(self, binary: str, env: dict[str, str], socket_path: str) -> None:
         self.socket_path = socket_path
         self.config = Path(env["HOME"], ".config/herdr/config.toml")
         self.config.parent.mkdir(parents=True, exist_ok=True)
         self.config.write_text(OFFLINE_CONFIG)
-        self._command = [*launcher, binary, "server"]
+        self._command = [binary, "server"]
         self._env = env | {"HERDR_SOCKET_PATH": socket_path}
         self._server: subprocess.Popen[bytes] | None = None
 

@@ -1,13 +1,15 @@
 """How fast a stream becomes a transcript."""
 
 import sys
+import timeit
 
 import pytest
 
-from tests.bench.measuring import Figure, medians, ms, ratio, timed
+from mw_follow_turn.follow import CHUNK_BYTES
+from tests.bench.measuring import medians, ratio, timed
 from tests.support.machine import needs
 from tests.support.shared import RECORDINGS, SHARED, recording
-from tests.support.streams import codex_ran, lines
+from tests.support.streams import codex_ran, lines, render
 
 MIB = 1024 * 1024
 PARSE_ONLY = "import orjson, sys\nfor line in open(sys.argv[1], 'rb'): orjson.loads(line)"
@@ -36,12 +38,12 @@ def recordings(machine):
             yield ratio("The same", ours, "`claudep show`", theirs, 1)
 
 
-def long_line(machine):
-    def render(size):
-        path = machine.write(f"{size}.jsonl", lines(codex_ran("make", "a word\n" * (size // 8))))
-        return timed(machine, "mw-follow-turn", "render", "--agent=codex", path)
+def long_line(_):
+    """In this process, since the shorter takes less time than a process's start varies by."""
 
-    empty, small, large = medians(11, render(0), render(16 * MIB // 10), render(16 * MIB))
-    times = (large - empty) / (small - empty)
-    measured, baseline = f"{ms(large - empty)}, {times:.1f}×", f"One of 1.6 MiB: {ms(small - empty)}"
-    yield Figure("One line of 16 MiB, less start-up", measured, baseline, "Linear: ≤ 15×", times <= 15)
+    def trial(size):
+        data = lines(codex_ran("make", "a word\n" * (size // 8)))
+        return lambda: timeit.timeit(lambda: render("codex", data, step=CHUNK_BYTES), number=1)
+
+    small, large = medians(21, trial(16 * MIB // 10), trial(16 * MIB))
+    yield ratio("One line of 16 MiB, where linear is 10×", large, "One of 1.6 MiB", small, 15)

@@ -11,10 +11,10 @@ needs_herdr = pytest.mark.skipif(not herdr_binary(), reason="no herdr in HERDR_B
 class RealHerdr(PrivateHerdr):
     """Like the fake, it starts with the operator in a workspace of their own."""
 
-    def __init__(self, machine, *launcher, **env):
+    def __init__(self, machine, **env):
         (machine.home / "bin").mkdir(exist_ok=True)
         (machine.home / "bin/herdr").symlink_to(herdr_binary())
-        super().__init__(herdr_binary(), machine.env | env, str(machine.socket), *launcher)
+        super().__init__(herdr_binary(), machine.env | env, str(machine.socket))
 
     def __enter__(self):
         self.start()

@@ -33,7 +33,7 @@ def stamp(path: str) -> Stamp:
 class Changes:
     """`moved_on` gathers the tasks in which a turn started or ended since the first poll.
 
-    Thousands of tasks cost too much to look at twice a second. So a poll covers those that are running or
+    Thousands of tasks cost too much to look at each time. So a poll covers those that are running or
     have a row, and all the others only when a folder has grown, and now and then for safety.
     """
 

@@ -12,7 +12,7 @@ from .lock import locked_sidebar
 from .sweep import Sweep
 
 INSTANCE = "watch"
-POLL_SECONDS = 0.5
+POLL_SECONDS = 0.4
 # How often herdr is asked when no record has changed, to learn what the operator has seen or closed.
 LOOK_SECONDS = 2.0
 SWEEP_SECONDS = 5.0

@@ -14,7 +14,7 @@ from .driver import Driver, Json, StepError
 from .local import LocalDriver
 from .observer import Observer
 from .pool import PoolDriver
-from .steps import Checklist, SkippedError
+from .steps import Checklist, PartlySkippedError, SkippedError
 
 USAGE = """Run the live acceptance, on this machine or on a worker.
 
@@ -63,8 +63,12 @@ def _take(number: int, step: Callable[[], None], observer: Observer) -> Json:
         step()
     except SkippedError as error:
         result, reason = "not checked", str(error)
+    except PartlySkippedError as error:
+        result, reason = "in part", str(error)
     except (StepError, HerdrError) as error:
         result, reason = "failed", scrub(str(error))
+    except Exception as error:  # As from a `worker` that prints something else. The record must not be lost.
+        result, reason = "failed", scrub(repr(error))
     remarks = [reason] if reason else [f"not checked: {what}" for what in observer.unchecked]
     print(f"{number}. {result:11} {step.__doc__}" + "".join(f" ({remark})" for remark in remarks))
     return {

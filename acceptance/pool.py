@@ -98,12 +98,12 @@ class PoolDriver(Driver):
         return [self._ssh(shlex.join(["mw-cli", "status", task_id, "--json"])) for task_id in self._submitted]
 
     def clean_up(self) -> None:
-        if self._stopped:
-            self.start_herdr()
         for task_id in self._open:
             for words in (["cancel"], ["wait", "--task-id"], ["close"]):
                 with contextlib.suppress(StepError):
                     self._run("task", *words, task_id)
+        if self._stopped:
+            self.start_herdr()
 
     def _run(self, *arguments: str) -> str:
         return output_of(["worker", *self._config, *arguments])

@@ -18,6 +18,10 @@ class SkippedError(Exception):
     """The whole step could not be checked."""
 
 
+class PartlySkippedError(Exception):
+    """The step passed, but for a part that could not be checked."""
+
+
 class Checklist:
     def __init__(self, driver: Driver, observer: Observer) -> None:
         self._driver, self._see = driver, observer
@@ -107,8 +111,7 @@ class Checklist:
             re.search(r": installed.*\n +herdr: available \(\d", printed), "available, with a version"
         )
         if not self._driver.may_stop_herdr():
-            self._see.unchecked.append("setup with herdr stopped")
-            return
+            raise PartlySkippedError("not checked: setup with herdr stopped")
         self._driver.stop_herdr()
         try:
             printed = self._driver.cli("setup")
@@ -123,12 +126,12 @@ class Checklist:
         texts = [*self._driver.records(), self._driver.cli("doctor", "--json")]
         self._see.expect(any(TITLE in text for text in texts), "records to look through")
         requests = self._driver.requests()
-        if requests is None:
-            self._see.unchecked.append("the requests, which are not recorded on a worker")
         texts += [orjson.dumps(_without_the_exception(request)).decode() for request in requests or []]
         private = {"secret": prompts.SECRET, "prompt": prompts.PRIVATE_WORDS, "path": self._driver.home}
         for name, value in private.items():
             self._see.expect(not any(value in text for text in texts), f"no {name} in any of them")
+        if requests is None:
+            raise PartlySkippedError("not checked: the requests, which are not recorded on a worker")
 
     def _submit(self, name: str, prompt: str) -> str:
         self._tasks[name] = self._driver.submit(TITLE, prompt)

@@ -23,13 +23,13 @@ def pool(pool, laptop):
 
 def test_it_stops_no_herdr_unasked_and_removes_what_it_made(pool, laptop, herdr_with_panes):
     done, record = accept(laptop, "--worker", "mini")
-    assert results(record) == ["passed"] * 5 + ["not checked"] + ["passed"] * 2, done.stdout
-    assert record["steps"][6]["not_checked"] == ["setup with herdr stopped"]
+    assert results(record) == ["passed"] * 5 + ["not checked"] + ["in part"] * 2, done.stdout
+    assert record["steps"][6]["reason"] == "not checked: setup with herdr stopped"
     assert (done.returncode, our_panes(herdr_with_panes)) == (0, [])
 
 
 @pytest.mark.live
 def test_all_eight_steps_on_a_real_herdr(pool, laptop, real_herdr):
     done, record = accept(laptop, "--worker", "mini", "--stop-herdr")
-    assert results(record) == ["passed"] * 8, done.stdout
+    assert results(record) == ["passed"] * 7 + ["in part"], done.stdout
     assert our_panes(real_herdr) == []

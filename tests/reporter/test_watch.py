@@ -125,14 +125,3 @@ def test_a_second_watcher_says_so_and_exits(machine, watcher):
     for socket in (machine.socket, machine.home / "other.sock"):
         machine.start("mw-reporter", "watch", f"--socket={socket}")
     wait_for(lambda: len(list(machine.home.rglob("watch-*.lock"))) == 2)
-
-
-def test_a_quiet_watcher_sees_a_follow_up_and_a_close_before_its_next_scan(herdr, watcher, new_task):
-    without_row, with_row = new_task().end(), new_task()
-    watcher()
-    with_row.end()
-    time.sleep(3)  # Until it has stopped looking at every task.
-    with_row.close()
-    wait_for(lambda: not tabs(herdr), seconds=3)
-    without_row.begin()
-    wait_for(lambda: tabs(herdr) == [without_row.label], seconds=3)

@@ -1,16 +1,19 @@
 """Notice what changes in the roots, by polling: macOS and Linux share no way of being told."""
 
+import heapq
 import os
 import time
 from collections.abc import Iterable
 from typing import NamedTuple
 
 from mw_follow_turn.turn import RecordError, TaskPlace, find_tasks, read_task
-from mw_follow_turn.turn.roots import growing_folders
+from mw_follow_turn.turn.roots import task_folders
 
-# A job's folder and its task's record are not written at the same moment.
-SETTLING_SECONDS = 2.0
+# A job's folder and its task's record are not written at the same moment, and each scan chooses what to
+# watch by what the one before has read.
+SETTLING_SCANS = 3
 SCAN_SECONDS = 10.0
+NEWEST_OPEN_TASKS = 50
 
 Stamp = tuple[int, int] | None
 
@@ -33,24 +36,27 @@ def stamp(path: str) -> Stamp:
 class Changes:
     """`moved_on` gathers the tasks in which a turn started or ended since the first poll.
 
-    Thousands of tasks cost too much to look at each time. So a poll covers those that are running or
-    have a row, and all the others only when a folder has grown, and now and then for safety.
+    Thousands of tasks cost too much to look at each time. So a poll covers those that are likely to change:
+    the running ones, those with a row, and the newest that are still open. It covers all the others when a
+    new task or job has appeared, and now and then for safety.
     """
 
     def __init__(self) -> None:
         self.running: set[TaskPlace] = set()
         self.moved_on: set[TaskPlace] = set()
         self.unreadable: dict[TaskPlace, str] = {}
+        self._job_folders: dict[TaskPlace, str] = {}  # Of the tasks that can have another turn.
+        self._newest_open: list[TaskPlace] = []
         self._folders: dict[str, Stamp] = {}
         self._stamps: dict[TaskPlace, Stamp] = {}
         self._progress: dict[TaskPlace, _Progress] = {}
-        self._scan_until = self._scan_at = 0.0
+        self._scans_owed, self._scan_at = 0, 0.0
         self.poll(())
         self.moved_on.clear()
 
     def poll(self, with_rows: Iterable[TaskPlace]) -> bool:
         """Whether anything that a row shows has changed."""
-        places, gone = self._scan() if self._is_scan_due() else (with_rows, False)
+        places, gone = self._scan() if self._is_scan_due() else ({*with_rows, *self._newest_open}, False)
         # A crash changes no file, and a record that could not be read may have been half made.
         to_read = self.running | self.unreadable.keys()
         for place in places:
@@ -61,15 +67,18 @@ class Changes:
         return any([self._read(place) for place in to_read]) or gone  # noqa: C419 (every one is read)
 
     def _is_scan_due(self) -> bool:
-        now = time.monotonic()
         if not self._folders or any(stamp(folder) != known for folder, known in self._folders.items()):
-            self._scan_until = now + SETTLING_SECONDS
-        return now < self._scan_until or now >= self._scan_at
+            self._scans_owed = SETTLING_SCANS
+        return self._scans_owed > 0 or time.monotonic() >= self._scan_at
 
-    def _scan(self) -> tuple[list[TaskPlace], bool]:
+    def _scan(self) -> tuple[Iterable[TaskPlace], bool]:
         """Every task, and whether any has gone."""
+        self._scans_owed -= 1
         self._scan_at = time.monotonic() + SCAN_SECONDS
-        self._folders = {folder: stamp(folder) for folder in growing_folders()}
+        self._folders = {folder: stamp(folder) for folder in {*task_folders(), *self._job_folders.values()}}
+        self._newest_open = heapq.nlargest(
+            NEWEST_OPEN_TASKS, self._job_folders, key=lambda place: (self._stamps[place] or (0, 0))[1]
+        )
         places, complete = find_tasks()
         gone = self._stamps.keys() - places if complete else ()
         for place in gone:
@@ -84,6 +93,10 @@ class Changes:
             return False
         self.unreadable.pop(place, None)
         (self.running.add if task.running else self.running.discard)(place)
+        if task.closed:
+            self._job_folders.pop(place, None)
+        else:
+            self._job_folders[place] = f"{place.root}/jobs/{place.project_id}/{task.worktree_id}"
         if not task.turns:
             return False
         before = self._progress.get(place)
@@ -93,7 +106,8 @@ class Changes:
         return now != before
 
     def _forget(self, place: TaskPlace) -> None:
-        for table in (self._stamps, self._progress, self.unreadable):
+        for table in (self._stamps, self._progress, self._job_folders, self.unreadable):
             table.pop(place, None)
+        self._newest_open = [other for other in self._newest_open if other != place]
         self.running.discard(place)
         self.moved_on.discard(place)

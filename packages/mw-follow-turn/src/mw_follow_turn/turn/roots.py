@@ -53,14 +53,11 @@ def find_tasks(root: str | None = None) -> tuple[list[TaskPlace], bool]:
     return places, complete
 
 
-def growing_folders() -> list[str]:
-    """Every folder that gains an entry when a task or a turn begins. Some may not exist yet."""
-    folders = []
+def task_folders() -> Iterator[str]:
+    """Every folder that gains an entry when a task is made. Some may not exist yet."""
     for root in roots():
-        projects = _subfolders(f"{root}/jobs")
-        worktrees = [worktree for project in projects for worktree in _subfolders(project)]
-        folders += [f"{root}/tasks", *_subfolders(f"{root}/tasks"), f"{root}/jobs", *projects, *worktrees]
-    return folders
+        yield f"{root}/tasks"
+        yield from (f"{root}/tasks/{name}" for name in _ids_in(f"{root}/tasks", PROJECT_DIGITS) or ())
 
 
 def find_turn(ids: TurnIds) -> Task:
@@ -78,10 +75,6 @@ def find_turn(ids: TurnIds) -> Task:
             if ids in map(task.ids, task.turns):
                 return task
     raise RecordError(f"job {ids.job_id} is not a turn of any readable task")
-
-
-def _subfolders(folder: str) -> list[str]:
-    return [f"{folder}/{name}" for name in _ids_in(folder, PROJECT_DIGITS) or ()]
 
 
 def _ids_in(folder: str, digits: int) -> list[str] | None:

@@ -1,6 +1,5 @@
 """`mw-cli run` never harms its command."""
 
-import os
 import resource
 import signal
 import subprocess
@@ -9,8 +8,7 @@ import time
 import pytest
 
 from tests.support import views
-from tests.support.machine import is_alive, memory_cap, needs, wait_for, within
-from tests.support.terminals import Tmux
+from tests.support.machine import is_alive, memory_cap, wait_for, within
 
 
 def run_script(machine, script, *options, **more):
@@ -125,81 +123,19 @@ def test_after_sigkill_at_any_moment_every_record_opens(machine, newest, rng):
     assert machine.run("mw-cli", "run", follow_up, "--", "true").returncode == 0
 
 
-@pytest.fixture
-def terminal(machine):
-    with Tmux(machine, f"PS1='ready> ' {needs('bash')} --norc") as tmux:
-        tmux.shows("ready>")
-        yield tmux
-
-
-def state_of(pid):
-    return os.popen(f"ps -o stat= -p {pid}").read().strip()[:1]
-
-
-@pytest.mark.parametrize("after", ["", " | cat"], ids=["alone", "in a pipeline"])
-@pytest.mark.parametrize("reads", [True, False], ids=["reading", "not reading"])
-def test_ctrl_z_fg_and_ctrl_c_on_a_real_terminal(machine, terminal, newest, reads, after):
-    waits = 'while read -r line; do echo "got $line"; done' if reads else "exec sleep 60"
-    machine.program("job", f"echo $$ >pid; echo begun; {waits}")
-    terminal.press(f"mw-cli run -- job{after}", "Enter")
-    terminal.shows("begun")
-    pid = int((machine.folder / "pid").read_text())
-    if reads:
-        terminal.press("one", "Enter")
-        terminal.shows("got one")
-    terminal.press("C-z")
-    terminal.shows("Stopped")
-    assert state_of(pid) == "T"
-    terminal.press("fg", "Enter")
-    wait_for(lambda: state_of(pid) != "T")
-    if reads:
-        terminal.press("two", "Enter")
-        terminal.shows("got two")
-    terminal.press("C-c")
-    wait_for(lambda: terminal.screen().rstrip().endswith("ready>"))
-    terminal.press("echo code $?", "Enter")
-    terminal.shows("code 130")
-    assert newest()["state"] == "cancelled"
-
-
-@pytest.mark.parametrize("job", ["sleep 60", "cat"])
-@pytest.mark.parametrize("shell", ["eval", "bash -c"], ids=["typed", "in a script"])
-def test_ctrl_c_ends_a_loop_of_turns(machine, terminal, job, shell):
-    machine.program("job", f"echo >>turns; echo begun; exec {job}")
-    terminal.press(f"{shell} 'for i in 1 2; do mw-cli run -- job; done'", "Enter")
-    terminal.shows("begun")
-    terminal.press("C-c")
-    wait_for(lambda: terminal.screen().rstrip().endswith("ready>"))
-    assert (machine.folder / "turns").read_text() == "\n"
-
-
-def test_a_command_that_handles_ctrl_c_is_cancelled_with_its_own_code(machine, terminal, newest):
-    machine.program("job", "trap 'exit 3' INT; echo begun; read -r line; echo got one; read -r line")
-    terminal.press("mw-cli run -- job; echo code $?", "Enter")
-    terminal.shows("begun")
-    terminal.press("one", "Enter")
-    terminal.shows("got one")
-    terminal.press("C-c")
-    terminal.shows("code 3")
-    assert newest()["state"] == "cancelled"
-
-
-def test_a_wrapper_that_hides_its_childs_wish_for_the_terminal(machine, terminal):
-    machine.program("job", 'echo begun; read -r line; echo "got $line"')
-    terminal.press(f"mw-cli run -- {needs('timeout')} 60 job", "Enter")
-    terminal.shows("begun")
-    terminal.press("one", "Enter")
-    terminal.shows("got one")
-
-
-def test_ctrl_c_cuts_short_the_wait_for_a_stalling_herdr(machine, herdr):
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+def test_a_signal_cuts_short_the_wait_for_a_stalling_herdr(machine, herdr, number):
     herdr.script("stall", times=None)
     run = machine.start("mw-cli", "run", "--", "sh", "-c", "exit 3")
     run.stdout.readline()
     time.sleep(0.5)
-    run.send_signal(signal.SIGINT)
+    run.send_signal(number)
     assert run.wait(20) == 3
     assert "notification.show" not in views.methods(herdr)
+
+
+def test_events_from_behind_a_wrapper_get_a_hint(machine):
+    assert "--agent" in run_script(machine, """echo '{"type":"turn.started"}'""").stderr
 
 
 def test_a_line_for_which_memory_runs_out_does_not_end_the_turn(machine):

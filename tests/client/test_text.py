@@ -43,6 +43,10 @@ def test_ordinary_text_is_left_alone(text):
         ("a\nb\x00c\x9b\x1b]0;title\x07d\u202e", "a bcd"),
         ("sqlite:////srv/a.db unix:///run/b vscode://file/a/b", "sqlite:[path] unix:[path] vscode:[path]"),
         ("http://h/?file=/Users/dev/a //Users/dev", "http://h/?file=[path] [path]"),
+        (
+            r"http://h/1\n/data/a http://h,/Users/dev _/Users/dev",
+            r"http://h/1\n[path] http://h,[path] _[path]",
+        ),
         ("done./Users/dev/a **/opt/x** -d @/home/dev/b", "done.[path] **[path] -d @[path]"),
         (r"\x1b[1m/data/a \u001b[31m/data/b", r"\x1b[1m[path] \u001b[31m[path]"),
         ("a\v/data/a\f/data/b", "a [path] [path]"),

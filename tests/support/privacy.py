@@ -23,7 +23,7 @@ def check_requests(requests):
 
 def assert_private(value):
     text = json.dumps(_without_the_exception(value))
-    for planted in (SECRET, PROMPT, MODEL, '"cwd"', "\\u001b"):
+    for planted in (SECRET, PROMPT, MODEL, PATH, '"cwd"', "\\u001b"):
         assert planted not in text
     assert not _ANY_PATH.search(text), text
 

@@ -23,7 +23,7 @@ def task_by_prefix(prefix: str) -> Task:
 def own_task_by_prefix(prefix: str) -> Task:
     task = task_by_prefix(prefix)
     if not task.ours:
-        raise ExitError(f"{task_name(task.place.task_id)} belongs to a pool; use the worker command for it")
+        raise ExitError(f"{task_name(task.place.task_id)} belongs to a pool or a helper, not to mw-cli run")
     return task
 
 

@@ -39,7 +39,7 @@ def act(options: Options) -> int:
     if options["--local"]:
         return fit(remove=options["--remove"], confirmed=options["--yes"])
     if options["--config"] is None and not os.path.exists(default_config()):
-        hint = "for this machine's herdr, run: mw-cli setup --local"
+        hint = "for this machine's herdr, add --local"
         raise ExitError(f"there is no pool's config at {default_config()}; {hint}", os.EX_CONFIG)
     workers = load_config(options["--config"]).named(options["<name>"])
     if options["--remove"]:

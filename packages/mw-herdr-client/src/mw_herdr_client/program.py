@@ -74,6 +74,8 @@ def _parse(usage: str, argv: list[str], version: str) -> Options:
 def _explain(usage: str, argv: list[str]) -> str:
     """Name the argument at fault. docopt does not, so look for the smallest change that it accepts."""
     own = argv[: argv.index("--")] if "--" in argv else argv
+    if "--" not in argv and " -- <" in usage:
+        return "missing the -- in: -- <command>"
     for word in own:
         if word.startswith("-") and word.partition("=")[0] not in usage:
             return f"unknown option {word.partition('=')[0]}"

@@ -43,10 +43,11 @@ _TOP_FOLDER = r"/(?:Users|home|root|private|var|tmp|Volumes|Library|opt|srv|mnt|
 _PATH_START = (
     r"(?:(?<![\w/.~*)\]}%+#@$-])(?<![a-z]>)"
     r"|(?<=\\[nrt])|(?<=(?<!\w)-[A-Za-z])|(?<=[\[;]\dm)|(?<=[\[;]\d\dm)"  # After `\n`, `-I` or `\e[1m`.
-    rf"|(?<![A-Za-z0-9_/])(?<!(?<![\w.])\.)(?<!(?<![\w.])\.\.)(?=/?{_TOP_FOLDER})/??)"
+    rf"|(?<![A-Za-z0-9/])(?<!\w_)(?<!(?<![\w.])\.)(?<!(?<![\w.])\.\.)(?=/?{_TOP_FOLDER})/??)"
 )
 _PATH = (
-    rf"""((?<!file)://(?!/|file/)(?:(?!={_TOP_FOLDER})[^\s"'`<>])*+|</[\w-]++>)"""  # A URL or a tag stays.
+    # A URL or a closing tag, which stays.
+    rf"""((?<!file)://(?!/|file/)(?:(?![=,;]{_TOP_FOLDER})[^\s"'`<>\\])*+|</[\w-]++>)"""
     rf"""|(?<=(["'`]))(?<!\w.)(?:{_HOME})?/[^\s"'`][^"'`]*+(?=\2)"""  # In quotes, a path can hold spaces.
     rf"|(?:file://[\w.-]*+|(?<=:)//(?:file|/)?(?=/)|{_PATH_START}(?:{_HOME}|(?=/[\w!-)+-~])))"
     rf"/(?!/){_PATH_BODY}++(?: [A-Z][\w-]*+/{_PATH_BODY}++)*+"  # As in `Application Support/…`.

@@ -126,7 +126,8 @@ switch_to_new() {
     # The one before stays for a program that is just starting, and older ones while a follower runs from them.
     for folder in "$installs"/*; do
         if [ "$folder" = "$new" ] || [ "$folder/env/bin/mw-cli" = "$previous" ]; then continue; fi
-        is_running "$folder/" || rm -rf "$folder"
+        # A framework Python on macOS shows its own path instead, so any of them could be in use.
+        is_running "$folder/" || is_running "/Python $bin/mw-follow-turn" || rm -rf "$folder"
     done
     reply installed "$tool"
 }
@@ -137,7 +138,9 @@ write_service() {
     case $service in
     *.plist) printf '%s' "$1" ;;
     *) printf '%s' "$2" ;;
-    esac >"$service"
+    esac >"$service" && return
+    reply error "cannot write the watcher's service file"
+    return 1
 }
 
 # Also after an upgrade, so that a watcher runs the new version.

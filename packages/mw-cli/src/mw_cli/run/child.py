@@ -9,7 +9,7 @@ import time
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from .foreground import Foreground, die_of_ctrl_c
+from .foreground import Foreground, is_under_a_shell
 
 STDOUT, STDERR = 1, 2
 # After SIGTERM at a time-out, and after the command has been stopped, until SIGKILL for what is left.
@@ -61,13 +61,13 @@ class Child:
         self._foreground = Foreground(self.pid)
         if self._foreground.lend_if_alone():
             self._signal_group(signal.SIGCONT)  # It may have asked before we could.
-        signal.signal(signal.SIGCHLD, self._check)
+        signal.signal(signal.SIGCHLD, self._on_child)
         if timeout:
             signal.signal(signal.SIGALRM, self._time_out)
             signal.setitimer(signal.ITIMER_REAL, timeout, TERM_GRACE_SECONDS)
         for early in list(self._received):
             self._signal_group(early)
-        self._check()
+        self._on_child()
 
     def output(self) -> Iterator[tuple[int, bytes]]:
         """Each piece with its stream, `STDOUT` or `STDERR`, until the command has exited."""
@@ -93,9 +93,13 @@ class Child:
         return self._exit
 
     def pass_on_ctrl_c(self) -> None:
-        """If the command died of one, so do we."""
-        if self.exit.status == -signal.SIGINT and self.exit.interrupted:
-            die_of_ctrl_c(with_our_group=self._unseen_ctrl_c)
+        """The script that we are part of gets one that it missed. If the command died of one, so do we."""
+        died = self.exit.status == -signal.SIGINT and self.exit.interrupted and is_under_a_shell()
+        signal.signal(signal.SIGINT, signal.SIG_DFL if died else signal.SIG_IGN)
+        if self._unseen_ctrl_c:
+            os.kill(0, signal.SIGINT)
+        elif died:
+            os.kill(os.getpid(), signal.SIGINT)
 
     def _launch(self, command: list[str]) -> None:
         self._process = subprocess.Popen(
@@ -135,7 +139,7 @@ class Child:
             self._timed_out = True
             self._signal_group(number)
 
-    def _check(self, *_: object) -> None:
+    def _on_child(self, *_: object) -> None:
         if self._exit:
             return
         try:
@@ -147,23 +151,29 @@ class Child:
         elif pid:
             signal.setitimer(signal.ITIMER_REAL, 0)
             self._process.returncode = code = os.waitstatus_to_exitcode(status)
-            self._unseen_ctrl_c = self._foreground.close() and signal.SIGINT not in self._received
+            saw_ctrl_c = self._foreground.close(killed=code < 0)
+            self._unseen_ctrl_c = saw_ctrl_c and signal.SIGINT not in self._received
             self._exit = Exit(code, self._timed_out, bool(self._received) or self._unseen_ctrl_c)
 
     def _on_stop(self, number: int) -> None:
-        wants_terminal = number in (signal.SIGTTIN, signal.SIGTTOU)
         if number == signal.SIGSTOP and not self._foreground.lent:
             return  # Whoever stopped it will continue it.
+        wants_terminal = number in (signal.SIGTTIN, signal.SIGTTOU)
         if not (wants_terminal and self._foreground.lend()):
-            # Stop too, or the shell would not give its prompt back. Group 0 is the rest of our pipeline.
-            target = 0 if self._foreground.lent else os.getpid()
-            self._foreground.take_back()
-            handler = signal.signal(signal.SIGTSTP, signal.SIG_DFL)
-            os.kill(target, signal.SIGTSTP)
-            signal.signal(signal.SIGTSTP, handler)
-            time.sleep(0.05)  # With no shell above us that did not stop us, and this must not spin.
+            # In a script, another `run` may have the terminal just now, and nobody would continue us.
+            if not wants_terminal or os.getpgrp() == os.getpid():
+                self._stop_too()
+            time.sleep(0.05)  # It is about to ask again, and this must not spin.
             self._foreground.lend_if_alone()
         self._signal_group(signal.SIGCONT)
+
+    def _stop_too(self) -> None:
+        """Or the shell would not give its prompt back. Group 0 is the rest of our pipeline."""
+        target = 0 if self._foreground.lent else os.getpid()
+        self._foreground.take_back()
+        handler = signal.signal(signal.SIGTSTP, signal.SIG_DFL)
+        os.kill(target, signal.SIGTSTP)
+        signal.signal(signal.SIGTSTP, handler)
 
     def _end_group(self) -> None:
         give_up_at = time.monotonic() + GROUP_GRACE_SECONDS

@@ -55,15 +55,16 @@ def act(options: Options) -> int:
 
     child = Child(command, timeout)
     side.started(child.pid)
-    printed = False
+    opening = b""
     for stream, data in child.output():
-        printed |= stream == STDOUT
+        if stream == STDOUT and not opening:
+            opening = data[:16]
         side.log(stream, data)
         display.show(stream, data)
     display.close(interrupted=child.exit.interrupted)
 
     events = display.events if display.events and display.events.saw_event else None
-    lacked_events = bool(display.events) and not events and (printed or child.exit.code == 0)
+    lacked_events = bool(display.events) and not events and (opening != b"" or child.exit.code == 0)
     verdict = judge(child.exit, events)
     side.record_end(child.exit, verdict, COMMAND if lacked_events else agent)
     display.show_outcome(Turn(side.record.number, side.record.ids.job_id, agent, verdict.outcome))
@@ -71,6 +72,8 @@ def act(options: Options) -> int:
         complain(f"mw-cli: {command[0]}: {child.exit.launch_error}")
     if lacked_events:
         complain(f"mw-cli: {agent} printed no events. For a transcript, add: {READERS[agent].event_flags}")
+    if agent == COMMAND and options["--agent"] is None and not options["--raw"] and b'{"type":' in opening:
+        complain("mw-cli: if that was an agent behind a wrapper, name it with --agent for a transcript")
     if events and verdict.kind == "needs_input":
         complain(f"To answer: {_answering_command(side.record.place.task_id, command[0], agent, events)}")
     side.report_end(verdict)

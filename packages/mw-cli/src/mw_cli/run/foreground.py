@@ -4,6 +4,8 @@ import contextlib
 import os
 import signal
 import subprocess
+import termios
+from typing import Any, BinaryIO
 
 
 class Foreground:
@@ -13,12 +15,14 @@ class Foreground:
         self.lent = False
         self._group = group
         self._witness: subprocess.Popen[bytes] | None = None
+        self._modes: list[Any] = []
 
     def lend_if_alone(self) -> bool:
         """Beside a pager or under a script, which may want the terminal too, the command must ask first."""
         return os.getpgrp() == os.getpid() and os.isatty(0) and os.isatty(1) and self.lend()
 
     def lend(self) -> bool:
+        self._modes = self._modes or (_modes() if _is_ours() else [])
         if not self.lent and _move(os.getpgrp(), self._group):
             self.lent = True
             self._witness = self._witness or _start_witness(self._group)
@@ -29,21 +33,21 @@ class Foreground:
             _move(self._group, os.getpgrp())
             self.lent = False
 
-    def close(self) -> bool:
+    def close(self, *, killed: bool) -> bool:
         """Returns whether the command was sent a Ctrl-C that we were not."""
         self.take_back()
+        if killed and self._modes and _is_ours():  # As a shell does, or echo could stay off.
+            with contextlib.suppress(OSError, termios.error), _terminal() as terminal:
+                termios.tcsetattr(terminal, termios.TCSANOW, self._modes)
         if not self._witness:
             return False
         self._witness.kill()
         return self._witness.wait() == -signal.SIGINT
 
 
-def die_of_ctrl_c(*, with_our_group: bool) -> None:
-    """A shell ends a loop or a script only if it sees that. With no shell above us, this does nothing."""
-    in_foreground = _move(os.getpgrp(), os.getpgrp())
-    if in_foreground and os.getsid(0) != os.getpid():
-        signal.signal(signal.SIGINT, signal.SIG_DFL)
-        os.kill(0 if with_our_group else os.getpid(), signal.SIGINT)
+def is_under_a_shell() -> bool:
+    """Whether we are a job at a terminal, whose shell ends a loop only if we die of Ctrl-C."""
+    return _is_ours() and os.getsid(0) != os.getpid()
 
 
 def _start_witness(group: int) -> subprocess.Popen[bytes] | None:
@@ -57,9 +61,23 @@ def _start_witness(group: int) -> subprocess.Popen[bytes] | None:
         return None
 
 
+def _is_ours() -> bool:
+    return _move(os.getpgrp(), os.getpgrp())
+
+
 def _move(from_group: int, to_group: int) -> bool:
-    with contextlib.suppress(OSError), open("/dev/tty", "rb", buffering=0) as terminal:
+    with contextlib.suppress(OSError), _terminal() as terminal:
         if os.tcgetpgrp(terminal.fileno()) == from_group:
             os.tcsetpgrp(terminal.fileno(), to_group)
             return True
     return False
+
+
+def _modes() -> list[Any]:
+    with contextlib.suppress(OSError, termios.error), _terminal() as terminal:
+        return termios.tcgetattr(terminal)
+    return []
+
+
+def _terminal() -> BinaryIO:
+    return open("/dev/tty", "rb", buffering=0)

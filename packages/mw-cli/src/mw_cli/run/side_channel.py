@@ -19,6 +19,8 @@ from .verdict import Verdict
 FOCUS_SECONDS = 0.5
 # herdr announces these by itself, as `idle` or `blocked`, in a tab that is not focused.
 _ANNOUNCED_BY_HERDR = ("done", "needs_input", "blocked")
+# Not SIGHUP: a terminal that closes sends it twice, and its turn still deserves the notification.
+_IMPATIENT = (signal.SIGINT, signal.SIGTERM)
 
 
 class SideChannel:
@@ -68,11 +70,12 @@ class SideChannel:
     def report_end(self, verdict: Verdict) -> None:
         if self._logs:
             self._background.append(hooks.turn_reporter("terminal", self.record.place.root, self.record.ids))
-        # The hooks go on without us, so Ctrl-C may cut short the wait for a herdr that stalls.
+        # The hooks go on without us, so a signal may cut short the wait for a herdr that stalls.
         with contextlib.suppress(KeyboardInterrupt):
-            handler = signal.signal(signal.SIGINT, signal.default_int_handler)
+            handlers = {number: signal.signal(number, signal.default_int_handler) for number in _IMPATIENT}
             self._await_hooks_and_notify(verdict)
-            signal.signal(signal.SIGINT, handler)
+            for number, handler in handlers.items():
+                signal.signal(number, handler)
 
     def _await_hooks_and_notify(self, verdict: Verdict) -> None:
         answer: Json = {}

@@ -70,9 +70,6 @@ class FakeHerdr:
         """
         self._script.append(_Scripted(fault, method, skip, times))
 
-    def clear_script(self) -> None:
-        self._script.clear()
-
     def call(self, method: str, params: Json | None = None) -> Json:
         """Act as the operator would: not over the socket, not recorded, and never faulted."""
         handler = None if method.startswith("_") else getattr(Methods, method.replace(".", "_"), None)

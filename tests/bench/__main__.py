@@ -14,6 +14,7 @@ PARTS = {
     "first-line": starting.first_line,
     "run": starting.run,
     "render": rendering.recordings,
+    "terminal": rendering.for_a_terminal,
     "long-line": rendering.long_line,
     "latency": following.latency,
     "memory": following.memory,
@@ -22,6 +23,7 @@ PARTS = {
     "watch": pool.watch,
     "workers": pool.workers,
 }
+VERDICTS = {True: "yes", False: "**no**", None: ""}
 
 
 def main(names):
@@ -33,7 +35,7 @@ def main(names):
         with Machine() as machine:
             try:
                 for *cells, met in PARTS[name](machine):
-                    print(f"| {' | '.join(cells)} | {'yes' if met else '**no**'} |", flush=True)
+                    print(f"| {' | '.join(cells)} | {VERDICTS[met]} |", flush=True)
             except pytest.skip.Exception as reason:
                 print(f"| {name} | not measured: {reason} | | | |")
     return 0

@@ -17,7 +17,7 @@ class Figure(NamedTuple):
     measured: str
     baseline: str
     target: str
-    met: bool
+    met: bool | None
 
 
 def ms(seconds):

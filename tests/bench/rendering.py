@@ -6,7 +6,7 @@ import timeit
 import pytest
 
 from mw_follow_turn.follow import CHUNK_BYTES
-from tests.bench.measuring import medians, ratio, timed
+from tests.bench.measuring import Figure, medians, ms, ratio, timed
 from tests.support.machine import needs
 from tests.support.shared import RECORDINGS, SHARED, recording
 from tests.support.streams import codex_ran, lines, render
@@ -38,12 +38,21 @@ def recordings(machine):
             yield ratio("The same", ours, "`claudep show`", theirs, 1)
 
 
+def for_a_terminal(_):
+    """In this process, since a pseudo-terminal's own speed would hide ours."""
+    for agent in ("claude", "codex"):
+        data = repeated(agent, 4 * MIB)
+        plain, drawn = medians(7, _in_process(agent, data), _in_process(agent, data, colour=True, width=80))
+        what = f"4 MiB of {agent.title()}, in colour and wrapped at 80 columns"
+        yield Figure(what, f"{ms(drawn)}, {drawn / plain:.2f}×", f"Plain: {ms(plain)}", "", None)
+
+
 def long_line(_):
     """In this process, since the shorter takes less time than a process's start varies by."""
-
-    def trial(size):
-        data = lines(codex_ran("make", "a word\n" * (size // 8)))
-        return lambda: timeit.timeit(lambda: render("codex", data, step=CHUNK_BYTES), number=1)
-
-    small, large = medians(21, trial(16 * MIB // 10), trial(16 * MIB))
+    streams = [lines(codex_ran("make", "a word\n" * (size // 8))) for size in (16 * MIB // 10, 16 * MIB)]
+    small, large = medians(21, *(_in_process("codex", data) for data in streams))
     yield ratio("One line of 16 MiB, where linear is 10×", large, "One of 1.6 MiB", small, 15)
+
+
+def _in_process(agent, data, **look):
+    return lambda: timeit.timeit(lambda: render(agent, data, step=CHUNK_BYTES, **look), number=1)

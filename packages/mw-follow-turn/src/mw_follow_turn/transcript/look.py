@@ -6,6 +6,7 @@ import unicodedata
 from collections.abc import Iterator
 
 _STYLE = re.compile(r"\x1b\[\d+m")
+_NOT_ASCII = re.compile(r"[^\x00-\x7f]")
 _NARROWEST = 20
 
 
@@ -58,7 +59,10 @@ def paint(style: tuple[str, str], text: str) -> str:
 def _columns(text: str) -> int:
     if "\x1b" in text:
         text = _STYLE.sub("", text)
-    return len(text) if text.isascii() else sum(map(_character_columns, text))
+    if text.isascii():
+        return len(text)
+    others = _NOT_ASCII.findall(text)
+    return len(text) - len(others) + sum(map(_character_columns, others))
 
 
 def _character_columns(character: str) -> int:

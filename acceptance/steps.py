@@ -126,7 +126,7 @@ class Checklist:
         texts = [*self._driver.records(), self._driver.cli("doctor", "--json")]
         self._see.expect(any(TITLE in text for text in texts), "records to look through")
         requests = self._driver.requests()
-        texts += [orjson.dumps(_without_the_exception(request)).decode() for request in requests or []]
+        texts += [orjson.dumps(without_the_exception(request)).decode() for request in requests or []]
         private = {"secret": prompts.SECRET, "prompt": prompts.PRIVATE_WORDS, "path": self._driver.home}
         for name, value in private.items():
             self._see.expect(not any(value in text for text in texts), f"no {name} in any of them")
@@ -143,9 +143,9 @@ class Checklist:
         return self._tasks[name]
 
 
-def _without_the_exception(value: object) -> object:
+def without_the_exception(value: object) -> object:
     """A pane's `env` may name the follower and the root, without which it could not start."""
     if not isinstance(value, dict):
         return value
     kept: Json = {name: inner for name, inner in value.items() if name not in ("MW_FOLLOW_TURN", "MW_ROOT")}
-    return {name: _without_the_exception(inner) for name, inner in kept.items()}
+    return {name: without_the_exception(inner) for name, inner in kept.items()}

@@ -3,6 +3,7 @@
 import json
 import re
 
+from acceptance.steps import without_the_exception
 from tests.support.shared import SHARED, validate_request
 
 SECRET = "sk-planted0secret0123456789abcdef"
@@ -22,14 +23,7 @@ def check_requests(requests):
 
 
 def assert_private(value):
-    text = json.dumps(_without_the_exception(value))
+    text = json.dumps(without_the_exception(value))
     for planted in (SECRET, PROMPT, MODEL, PATH, '"cwd"', "\\u001b"):
         assert planted not in text
     assert not _ANY_PATH.search(text), text
-
-
-def _without_the_exception(value):
-    if not isinstance(value, dict):
-        return value
-    allowed = ("MW_FOLLOW_TURN", "MW_ROOT")
-    return {name: _without_the_exception(inner) for name, inner in value.items() if name not in allowed}

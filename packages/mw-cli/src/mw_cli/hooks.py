@@ -7,7 +7,7 @@ import sys
 import orjson
 
 from mw_follow_turn.siblings import sibling
-from mw_follow_turn.turn import Outcome, TurnIds
+from mw_follow_turn.turn import Outcome
 from mw_follow_turn.turn.decoding import Json
 from mw_herdr_client import current_socket
 
@@ -43,13 +43,9 @@ class Hook:
         return {"state": "unavailable"}
 
 
-def reporter(*arguments: str) -> Hook:
-    return Hook("mw-reporter", *arguments)
-
-
-def turn_reporter(command: str, root: str, ids: TurnIds) -> Hook:
-    """Naming the root spares the reporter a search through the others."""
-    return Hook("mw-reporter", command, *ids, root=root)
+def reporter(*arguments: str, root: str | None = None) -> Hook:
+    """Naming a turn's `root` spares the reporter a search through the others."""
+    return Hook("mw-reporter", *arguments, root=root)
 
 
 def notifier(task_id: str, title: str, outcome: Outcome, *options: str) -> Hook:

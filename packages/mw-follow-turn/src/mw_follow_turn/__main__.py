@@ -10,12 +10,11 @@ from docopt import DocoptExit, docopt
 from . import __version__
 from .follow import CHUNK_BYTES
 from .pane import Pane, write
-from .streams import COMMAND, READERS
+from .streams import AGENT_KINDS
 from .transcript import Look, Transcript
 from .transcript.cleaning import clean_line
 from .turn import RecordError, TurnIds, find_turn
 
-KINDS = ", ".join([*READERS, COMMAND])
 USAGE = f"""Show a headless agent's turn as a readable, live transcript.
 
 Usage:
@@ -24,7 +23,7 @@ Usage:
 
 Options:
   --exit        Leave when the turn has ended, instead of waiting for a signal.
-  --agent=KIND  What wrote the stream: {KINDS}.
+  --agent=KIND  What wrote the stream: {", ".join(AGENT_KINDS)}.
   -h --help     Show this text.
   --version     Show the version.
 
@@ -71,8 +70,8 @@ def _follow(options: dict[str, Any]) -> int:
 
 
 def _render(agent: str, path: str | None) -> int:
-    if agent not in READERS and agent != COMMAND:
-        return _refuse(f"--agent must be one of {KINDS}", os.EX_USAGE)
+    if agent not in AGENT_KINDS:
+        return _refuse(f"--agent must be one of {', '.join(AGENT_KINDS)}", os.EX_USAGE)
     try:
         source = open(0 if path is None or path == "-" else path, "rb", buffering=0)  # noqa: SIM115
     except OSError as error:

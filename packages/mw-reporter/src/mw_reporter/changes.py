@@ -76,13 +76,13 @@ class Changes:
         self._scans_owed -= 1
         self._scan_at = time.monotonic() + SCAN_SECONDS
         self._folders = {folder: stamp(folder) for folder in {*task_folders(), *self._job_folders.values()}}
-        self._newest_open = heapq.nlargest(
-            NEWEST_OPEN_TASKS, self._job_folders, key=lambda place: (self._stamps[place] or (0, 0))[1]
-        )
         places, complete = find_tasks()
         gone = self._stamps.keys() - places if complete else ()
         for place in gone:
             self._forget(place)
+        self._newest_open = heapq.nlargest(
+            NEWEST_OPEN_TASKS, self._job_folders, key=lambda place: (self._stamps[place] or (0, 0))[1]
+        )
         return places, bool(gone)
 
     def _read(self, place: TaskPlace) -> bool:
@@ -108,6 +108,5 @@ class Changes:
     def _forget(self, place: TaskPlace) -> None:
         for table in (self._stamps, self._progress, self._job_folders, self.unreadable):
             table.pop(place, None)
-        self._newest_open = [other for other in self._newest_open if other != place]
         self.running.discard(place)
         self.moved_on.discard(place)

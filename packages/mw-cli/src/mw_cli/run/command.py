@@ -4,7 +4,7 @@ import os
 import re
 import shlex
 
-from mw_follow_turn.streams import COMMAND, READERS
+from mw_follow_turn.streams import AGENT_KINDS, COMMAND, READERS
 from mw_follow_turn.streams.reader import EventReader
 from mw_follow_turn.turn import Turn
 from mw_herdr_client.program import Options, UsageError, complain
@@ -17,7 +17,6 @@ from .display import Display
 from .side_channel import SideChannel
 from .verdict import judge
 
-KINDS = (*READERS, COMMAND)
 USAGE = f"""Run a headless agent, or any command, with a row in herdr, a transcript and a notification.
 
 Usage:
@@ -26,7 +25,7 @@ Usage:
 Options:
   --title=T           The row's title, if not "<command name> in <folder name>".
   --task=ID           Add a turn to this task, instead of starting one.
-  --agent=KIND        If the command's name does not say: {", ".join(KINDS)}.
+  --agent=KIND        If the command's name does not say: {", ".join(AGENT_KINDS)}.
   --timeout=DURATION  End the command after, say, 90s, 10m or 1h30m, and exit 124.
   --raw               Print the command's own bytes, not the transcript.
   -h --help           Show this text.
@@ -48,8 +47,8 @@ def act(options: Options) -> int:
     command: list[str] = options["<command>"]
     timeout = None if options["--timeout"] is None else _seconds(options["--timeout"])
     agent = _agent_named(command[0]) if options["--agent"] is None else options["--agent"]
-    if agent not in KINDS:
-        raise UsageError(f"--agent must be one of {', '.join(KINDS)}")
+    if agent not in AGENT_KINDS:
+        raise UsageError(f"--agent must be one of {', '.join(AGENT_KINDS)}")
     display = Display(agent, raw=options["--raw"])
     side = _begin(options["--task"], storable(options["--title"] or "", TITLE_BYTES), command[0], agent)
 

@@ -62,7 +62,9 @@ def _start_witness(group: int) -> subprocess.Popen[bytes] | None:
 
 
 def _is_ours() -> bool:
-    return _move(os.getpgrp(), os.getpgrp())
+    with contextlib.suppress(OSError), _terminal() as terminal:
+        return os.tcgetpgrp(terminal.fileno()) == os.getpgrp()
+    return False
 
 
 def _move(from_group: int, to_group: int) -> bool:

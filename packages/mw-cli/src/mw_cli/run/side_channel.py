@@ -42,7 +42,7 @@ class SideChannel:
 
     def started(self, child_pid: int) -> None:
         if self._logs:
-            self._background.append(hooks.turn_reporter("start", self.record.place.root, self.record.ids))
+            self._background.append(hooks.reporter("start", *self.record.ids, root=self.record.place.root))
             with self._best_effort():
                 self.record.update_job("running", child_pid=child_pid or None)
             if store.delete_idle_tasks():
@@ -69,7 +69,7 @@ class SideChannel:
 
     def report_end(self, verdict: Verdict) -> None:
         if self._logs:
-            self._background.append(hooks.turn_reporter("terminal", self.record.place.root, self.record.ids))
+            self._background.append(hooks.reporter("terminal", *self.record.ids, root=self.record.place.root))
         # The hooks go on without us, so a signal may cut short the wait for a herdr that stalls.
         with contextlib.suppress(KeyboardInterrupt):
             handlers = {number: signal.signal(number, signal.default_int_handler) for number in _IMPATIENT}

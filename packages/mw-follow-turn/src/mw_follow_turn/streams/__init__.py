@@ -14,3 +14,4 @@ READERS: dict[str, type[EventReader]] = {
 }
 # The kind of anything that is not an agent. Its output is plain text.
 COMMAND = "command"
+AGENT_KINDS = (*READERS, COMMAND)

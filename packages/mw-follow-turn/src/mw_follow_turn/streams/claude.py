@@ -6,7 +6,7 @@ from typing import Any
 
 from ..turn.decoding import Json
 from .events import RUN, Call, Change, Message, Notice, Plan, Reasoning, Return, Usage
-from .fields import arguments_text, content_text, figure, plan_steps, text
+from .fields import arguments_text, content_text, figure, new_file_diff, plan_steps, text
 from .reader import MAX_FRAGMENTS, MAX_OPEN_CALLS, EventReader
 from .result import read_result
 
@@ -194,7 +194,7 @@ def _untagged(output: str) -> str:
 
 def _diff(details: Json) -> list[str]:
     if details.get("type") == "create":
-        return [f"+{line}" for line in details["content"].removesuffix("\n").split("\n")]
+        return new_file_diff(details["content"])
     return [text(line) for hunk in details.get("structuredPatch", ()) for line in hunk["lines"]]
 
 

@@ -4,7 +4,7 @@ from collections import deque
 
 from ..turn.decoding import Json
 from .events import RUN, Call, Change, Notice, Plan, Reasoning, Return, Usage
-from .fields import arguments_text, exit_code, figure, plan_steps, text
+from .fields import arguments_text, diff_lines, exit_code, figure, plan_steps, text
 from .reader import MAX_FRAGMENTS, EventReader
 
 _FILE_VERBS = {"read": "Read", "write": "Write", "edit": "Edit", "delete": "Delete"}
@@ -105,7 +105,7 @@ class CursorReader(EventReader):
             reasons = (body.get(key) for key in ("errorMessage", "error", "message", "reason"))
             self._events.append(Return(call, text(next(filter(None, reasons), ending)), failed))
         elif "diffString" in body:
-            self._events.append(Change(call, body["diffString"].partition("\n@@")[2].split("\n")[1:]))
+            self._events.append(Change(call, diff_lines(body["diffString"])))
 
     def _result(self, event: Json) -> None:
         # `result` joins every message of the turn, so it is news only if there were none.

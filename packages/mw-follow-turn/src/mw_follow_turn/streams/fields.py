@@ -45,3 +45,12 @@ def arguments_text(arguments: Json | None) -> str:
 
 def plan_steps(todos: list[Json]) -> list[tuple[str, str]]:
     return [(text(todo["content"]), todo["status"].lower().removeprefix("todo_status_")) for todo in todos]
+
+
+def diff_lines(unified_diff: str) -> list[str]:
+    """Without the header, whose `---` and `+++` would count as changes."""
+    return unified_diff.partition("\n@@")[2].split("\n")[1:]
+
+
+def new_file_diff(content: str) -> list[str]:
+    return [f"+{line}" for line in content.removesuffix("\n").split("\n")]

@@ -2,7 +2,7 @@
 
 from ..turn.decoding import Json
 from .events import RUN, Call, Change, Event, Plan, Reasoning, Return, Usage
-from .fields import arguments_text, exit_code, figure, plan_steps, text
+from .fields import arguments_text, diff_lines, exit_code, figure, new_file_diff, plan_steps, text
 from .reader import EventReader
 
 _FILE_VERBS = {"read": "Read", "write": "Write", "edit": "Edit"}
@@ -70,10 +70,9 @@ class OpenCodeReader(EventReader):
         if tool == "read":
             return [call]
         if tool == "edit":
-            return [call, Change(call, metadata.get("diff", "").partition("\n@@")[2].split("\n")[1:])]
+            return [call, Change(call, diff_lines(metadata.get("diff", "")))]
         if tool == "write":
-            lines = arguments["content"].removesuffix("\n").split("\n")
-            return [call, Change(call, [f"+{line}" for line in lines])]
+            return [call, Change(call, new_file_diff(arguments["content"]))]
         output = text(state["output"])
         if tool == "task" and "<task_result>" in output:
             output = output.partition("<task_result>")[2].partition("</task_result>")[0]

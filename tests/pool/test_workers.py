@@ -38,12 +38,15 @@ def test_cached_and_fresh_facts_through_a_chatty_login(pool, laptop, herdr):
 
 
 def test_unknown_comes_with_its_reason(pool, laptop):
-    pool.configure("mini", "down", "greedy")
-    pool.worker.write("login", '[ "$WORKER" != greedy ] || cat >/dev/null')
+    pool.configure("mini", "down", "greedy", "mute")
+    pool.worker.write("login", "case $WORKER in greedy) cat >/dev/null;; mute) exit 255;; esac")
     report = laptop.json("mw-cli", "doctor", "--json")
     assert_private(report)
-    missing, down, greedy = (worker["reason"] for worker in report["workers"])
-    assert ("mw-cli setup mini" in missing, "onnection" in down, "read stdin" in greedy) == (True, True, True)
+    missing, down, greedy, mute = (worker["reason"] for worker in report["workers"])
+    assert "mw-cli setup mini" in missing
+    assert "Connection closed" in down
+    assert "read stdin" in greedy
+    assert mute == "ssh exited 255"
     assert f"mini\n  herdr: unknown\n    {missing}\n{WARNING}" in laptop.run("mw-cli", "doctor").stdout
 
 

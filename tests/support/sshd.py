@@ -44,7 +44,9 @@ class Pool:
             os.makedirs("/run/sshd", exist_ok=True)
         laptop.start(needs("sshd"), "-D", "-f", server, "-E", laptop.home / "sshd.log")
         self._client = (
-            f"Host down\n  ProxyCommand false\nHost *\n  HostName 127.0.0.1\n  Port {port}\n"
+            # It hangs up after ssh's greeting: any sooner, and ssh may exit without a word.
+            "Host down\n  ProxyCommand sh -c 'read greeting'\n"
+            f"Host *\n  HostName 127.0.0.1\n  Port {port}\n"
             f"  User {getpass.getuser()}\n  IdentityFile {laptop.home}/key\n  IdentitiesOnly yes\n"
             f"  StrictHostKeyChecking no\n  UserKnownHostsFile /dev/null\n  LogLevel ERROR\n"
         )

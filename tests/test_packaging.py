@@ -10,6 +10,7 @@ import pytest
 
 from mw_cli import __version__
 from tests.support.machine import INDEX_SETTINGS, PROGRAMS, PROJECT, needs
+from tests.support.views import sent
 
 
 def project_of(folder):
@@ -91,5 +92,5 @@ def test_the_root_installs_and_reports(machine, herdr, source, tool, form):
     assert {path.name for path in folder.glob("mw-*")} == set(PROGRAMS)
     assert machine.run(folder / "mw-cli", "run", "--", "false", env={"PATH": "/usr/bin:/bin"}).returncode == 1
     assert len(herdr.notifications) == 1
-    (layout,) = (request["params"] for request in herdr.requests if request["method"] == "layout.apply")
+    (layout,) = sent(herdr, "layout.apply")
     assert ("env" in layout["root"]) == (tool == "pip")  # From ~/.local/bin, no path needs to be sent.

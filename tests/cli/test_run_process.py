@@ -2,13 +2,12 @@
 
 import resource
 import signal
-import subprocess
 import time
 
 import pytest
 
 from tests.support import views
-from tests.support.machine import is_alive, memory_cap, wait_for, within
+from tests.support.machine import is_alive, memory_cap, state_of, wait_for, within
 
 
 def run_script(machine, script, *options, **more):
@@ -61,7 +60,7 @@ def test_a_time_out_and_a_signal_work_while_nobody_reads_our_output(machine):
     run = machine.start("mw-cli", "run", "--timeout=1s", "--", "sh", "-c", "echo $$; exec yes")
     child = int(run.stdout.readline())
     wait_for(lambda: not is_alive(child))
-    wait_for(lambda: subprocess.run(["ps", "-p", str(child)], capture_output=True).returncode)  # Reaped.
+    wait_for(lambda: not state_of(child))  # Reaped.
     run.terminate()
     assert run.wait(20) == 124
 

@@ -1,10 +1,8 @@
 """At a real terminal, `mw-cli run` behaves as its command would."""
 
-import os
-
 import pytest
 
-from tests.support.machine import needs, wait_for
+from tests.support.machine import needs, state_of, wait_for
 from tests.support.terminals import Tmux
 
 
@@ -13,10 +11,6 @@ def terminal(machine):
     with Tmux(machine, f"PS1='ready> ' {needs('bash')} --norc") as tmux:
         tmux.shows("ready>")
         yield tmux
-
-
-def state_of(pid):
-    return os.popen(f"ps -o stat= -p {pid}").read().strip()[:1]
 
 
 @pytest.mark.parametrize("after", ["", " | cat"], ids=["alone", "in a pipeline"])

@@ -31,7 +31,7 @@ def test_a_shell_that_never_settles_is_not_typed_into_but_the_states_show(herdr,
     report("sync")
     assert (methods(herdr).count("tab.create"), "pane.send_input" in methods(herdr)) == (1, False)
 
-    herdr.call("pane.send_input", {"pane_id": pane_of(herdr, task)["pane_id"], "text": "", "keys": ["Enter"]})
+    views.type_line(herdr, pane_of(herdr, task), "")
     report("terminal", *task.end().ids)
     assert tabs(herdr) == [task.label]
     wait_for(lambda: "turn 1: done" in pane_text(herdr, pane_of(herdr, task)))

@@ -120,9 +120,14 @@ def assert_refused(done, code, naming):
     assert naming in done.stderr
 
 
+def state_of(pid):
+    """The letter that `ps` gives a process, or none once it has been reaped."""
+    done = subprocess.run(["ps", "-o", "stat=", "-p", str(pid)], capture_output=True, text=True)
+    return done.stdout.strip()[:1]
+
+
 def is_alive(pid):
-    state = subprocess.run(["ps", "-o", "stat=", "-p", str(pid)], capture_output=True, text=True).stdout
-    return bool(state.strip()) and not state.strip().startswith("Z")
+    return state_of(pid) not in ("", "Z")
 
 
 def needs(program):

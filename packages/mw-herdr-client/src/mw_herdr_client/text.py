@@ -77,7 +77,8 @@ def scrub(text: str) -> str:
 def _redact(text: str) -> str:
     if any(sign in text for sign in ("k-", "t-", "i-", "xox", "_", "IA", "AIza", "eyJ", "BEGIN")):
         text = re.sub(_KEY, "[token]", text)
-    if any(word in text.lower() for word in ("key", "token", "secret", "passw", "bearer", "authorization")):
+    lowered = text.lower()
+    if any(word in lowered for word in ("key", "token", "secret", "passw", "bearer", "authorization")):
         text = re.sub(_NAMED_SECRET, r"\1[token]", re.sub(_QUOTED_SECRET, r"\1[token]", text))
     if "/" in text:
         text = re.sub(_URL_CREDENTIALS, "[token]", text)

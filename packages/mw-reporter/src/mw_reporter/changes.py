@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from mw_follow_turn.turn import RecordError, TaskPlace, find_tasks, read_task
+from mw_follow_turn.turn.records import folder_of_jobs
 from mw_follow_turn.turn.roots import task_folders
 
 # A job's folder and its task's record are not written at the same moment, and each scan chooses what to
@@ -96,7 +97,7 @@ class Changes:
         if task.closed:
             self._job_folders.pop(place, None)
         else:
-            self._job_folders[place] = f"{place.root}/jobs/{place.project_id}/{task.worktree_id}"
+            self._job_folders[place] = folder_of_jobs(place.root, place.project_id, task.worktree_id)
         if not task.turns:
             return False
         before = self._progress.get(place)

@@ -84,7 +84,11 @@ class Task(NamedTuple):
 
 
 def job_folder(root: str, ids: TurnIds) -> str:
-    return f"{root}/jobs/{ids.project_id}/{ids.worktree_id}/{ids.job_id}"
+    return f"{folder_of_jobs(root, ids.project_id, ids.worktree_id)}/{ids.job_id}"
+
+
+def folder_of_jobs(root: str, project_id: str, worktree_id: str) -> str:
+    return f"{root}/jobs/{project_id}/{worktree_id}"
 
 
 def read_task(place: TaskPlace) -> Task:

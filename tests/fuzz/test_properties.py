@@ -6,8 +6,8 @@ import re
 
 import pytest
 
-from mw_cli.run.child import Exit
-from mw_cli.run.verdict import judge
+from mw_cli.supervisor.child import Exit
+from mw_cli.supervisor.verdict import judge
 from mw_follow_turn.streams import READERS
 from mw_follow_turn.turn import RecordError, TaskPlace, read_task
 from mw_herdr_client import HerdrError, protocol, replies, scrub

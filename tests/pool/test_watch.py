@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from mw_cli.pool import endings
+from mw_cli.pool import ended_turns
 from tests.support.machine import wait_for
 from tests.support.privacy import PATH
 from tests.support.records import PoolTask
@@ -65,10 +65,10 @@ def test_nothing_is_lost_while_worker_hangs_from_the_start(machine, publish, mon
     monkeypatch.setenv("PATH", machine.env["PATH"])
     monkeypatch.setenv("HOME", machine.env["HOME"])
     task = PoolTask(machine.host_root).end(turn={"ended_at_millis": 5}).begin()
-    source, hang = endings.Endings(None), machine.write("hang", "")
+    source, hang = ended_turns.Endings(None), machine.write("hang", "")
     with monkeypatch.context() as impatient:
-        impatient.setattr(endings, "WORKER_SECONDS", 0.3)
-        with pytest.raises(endings.WorkerError, match="did not finish"):
+        impatient.setattr(ended_turns, "WORKER_SECONDS", 0.3)
+        with pytest.raises(ended_turns.WorkerError, match="did not finish"):
             poll(source)
     hang.unlink()
     publish(task.end(summary="Second."))

@@ -38,17 +38,17 @@ Examples:
 """
 
 _MODULES = {
-    "run": "run.command",
-    "list": "tasks",
-    "status": "tasks",
-    "logs": "tasks",
-    "close": "tasks",
-    "demo": "demo.command",
-    "doctor": "doctor",
-    "setup": "setup",
-    "workers": "pool.workers",
-    "pick": "pool.workers",
-    "watch": "pool.watch",
+    "run": "commands.run",
+    "list": "commands.tasks",
+    "status": "commands.tasks",
+    "logs": "commands.tasks",
+    "close": "commands.tasks",
+    "demo": "commands.demo",
+    "doctor": "commands.doctor",
+    "setup": "commands.setup",
+    "workers": "commands.workers",
+    "pick": "commands.workers",
+    "watch": "commands.watch",
 }
 
 

@@ -5,12 +5,12 @@ import shutil
 from importlib import resources
 from pathlib import Path
 
+from mw_follow_turn.files import make_folder, replace_file
 from mw_follow_turn.siblings import sibling
 from mw_follow_turn.turn.roots import own_root
 from mw_herdr_client.program import ExitError
 
-from ..bounded import run_bounded
-from ..files import make_folder, replace_file
+from ..programs.time_limit import run_with_time_limit
 
 PLUGIN_ID = "mw-herdr"
 HERDR_SECONDS = 10.0
@@ -22,7 +22,9 @@ def plugin_folder() -> Path:
 
 
 def is_linked(herdr: str) -> bool:
-    listed = run_bounded([herdr, "plugin", "list", "--plugin", PLUGIN_ID, "--json"], HERDR_SECONDS).output
+    listed = run_with_time_limit(
+        [herdr, "plugin", "list", "--plugin", PLUGIN_ID, "--json"], HERDR_SECONDS
+    ).output
     link = plugin_folder() / "bin"
     copied = all(path.is_file() and path.read_bytes() == data for path, data in _files().items())
     return f'"{PLUGIN_ID}"' in listed and copied and link.is_symlink() and link.readlink() == _programs()
@@ -35,14 +37,14 @@ def link(herdr: str) -> None:
         replace_file(str(path), data)
     (folder / "bin").unlink(missing_ok=True)
     (folder / "bin").symlink_to(_programs())
-    if failure := run_bounded([herdr, "plugin", "link", str(folder)], HERDR_SECONDS).failure:
+    if failure := run_with_time_limit([herdr, "plugin", "link", str(folder)], HERDR_SECONDS).failure:
         raise ExitError(f"herdr did not take the plugin: {failure}")
 
 
 def unlink(herdr: str | None) -> None:
     if herdr:
         # Not `unlink`, which needs a running server. Of a linked plugin, this too removes only the link.
-        failure = run_bounded([herdr, "plugin", "uninstall", PLUGIN_ID], HERDR_SECONDS).failure
+        failure = run_with_time_limit([herdr, "plugin", "uninstall", PLUGIN_ID], HERDR_SECONDS).failure
         if failure and is_linked(herdr):
             raise ExitError(f"herdr did not unlink the plugin: {failure}")
     shutil.rmtree(plugin_folder())

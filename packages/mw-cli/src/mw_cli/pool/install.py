@@ -7,7 +7,7 @@ from importlib import resources
 from mw_herdr_client import scrub
 from mw_herdr_client.program import print_json
 
-from ..findings import Finding, print_section
+from ..diagnosis.findings import Finding, print_section
 from .config import Worker
 from .remote import Reply, ask_all
 from .source import Wheel

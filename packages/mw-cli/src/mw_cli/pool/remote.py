@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from mw_herdr_client.text import printable
 
-from ..bounded import run_bounded
+from ..programs.time_limit import run_with_time_limit
 from .config import Worker
 
 MAX_CONNECTIONS = 64
@@ -42,7 +42,7 @@ def ask_all(workers: list[Worker], calls: str, seconds: float) -> list[Reply]:
 def _ask(worker: Worker, script: bytes, seconds: float) -> Reply:
     # The script goes on stdin, so the login shell, which may be fish or csh, sees only two plain words.
     argv = ["ssh", "-T", *(word for option in _SSH_OPTIONS for word in ("-o", option)), "--", worker.ssh]
-    output, failure = run_bounded([*argv, "sh", "-s"], seconds, stdin=script)
+    output, failure = run_with_time_limit([*argv, "sh", "-s"], seconds, stdin=script)
     values = {key: printable(value[:1000]).strip() for key, value in _REPLY.findall(output)}
     if "end" not in values:
         failure = failure or "the login ended before our script had run; does an rc file read stdin, or exit?"

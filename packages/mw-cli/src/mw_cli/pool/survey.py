@@ -8,7 +8,7 @@ from mw_facts.fact import Fact
 from mw_follow_turn.turn.decoding import Json
 from mw_herdr_client import scrub
 
-from ..findings import Finding, print_section
+from ..diagnosis.findings import Finding, print_section
 from .config import Worker
 from .remote import Reply, ask_all
 

@@ -9,7 +9,7 @@ from mw_follow_turn.streams.reader import EventReader
 from mw_follow_turn.transcript import Look, Transcript
 from mw_follow_turn.turn import Turn
 
-from .child import STDERR, STDOUT
+from ..supervisor.child import STDERR, STDOUT
 
 
 class Display:

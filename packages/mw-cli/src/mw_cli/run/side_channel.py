@@ -5,16 +5,17 @@ import os
 import signal
 from collections.abc import Iterator
 
+from mw_follow_turn.files import open_log
 from mw_follow_turn.turn import RecordError
 from mw_follow_turn.turn.decoding import Json
 from mw_herdr_client import Client, Deadline, HerdrError, current_socket
 from mw_herdr_client.program import complain
 
-from .. import hooks, store
-from ..files import open_log
-from .child import Exit
-from .logs import Logs
-from .verdict import Verdict
+from ..programs import hooks
+from ..supervisor.child import Exit
+from ..supervisor.logs import Logs
+from ..supervisor.verdict import Verdict
+from ..tasks import store
 
 FOCUS_SECONDS = 0.5
 # herdr announces these by itself, as `idle` or `blocked`, in a tab that is not focused.

@@ -11,9 +11,9 @@ from mw_herdr_client import current_socket
 from mw_herdr_client.program import ExitError, Options, complain, print_json
 from mw_reporter.instance import claim
 
-from .. import hooks
-from ..texts import DETAIL_BYTES, TITLE_BYTES, storable
-from .endings import Ending, Endings, WorkerError
+from ..pool.ended_turns import Ending, Endings, WorkerError
+from ..programs import hooks
+from ..tasks.stored_text import DETAIL_BYTES, TITLE_BYTES, storable
 
 USAGE = """Notify, in this machine's herdr, for each turn that ends in a stock mac-worker pool.
 

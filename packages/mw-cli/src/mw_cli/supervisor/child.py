@@ -9,7 +9,7 @@ import time
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from .foreground import Foreground, is_under_a_shell
+from ..run.foreground import Foreground, is_under_a_shell
 
 STDOUT, STDERR = 1, 2
 # After SIGTERM at a time-out, and after the command has been stopped, until SIGKILL for what is left.

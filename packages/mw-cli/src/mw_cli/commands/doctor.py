@@ -8,10 +8,10 @@ from mw_herdr_client import current_socket, scrub
 from mw_herdr_client.program import Options, complain, print_json
 from mw_notify.config import default_config
 
-from .findings import print_section
-from .local.checks import check_this_machine
-from .pool.config import Config, inspect_config
-from .pool.survey import survey
+from ..diagnosis.findings import print_section
+from ..diagnosis.this_machine import check_this_machine
+from ..pool.config import Config, inspect_config
+from ..pool.survey import survey
 
 USAGE = """Find out why you see nothing, on this machine and on each worker of the pool.
 

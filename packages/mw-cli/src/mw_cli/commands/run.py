@@ -9,13 +9,13 @@ from mw_follow_turn.streams.reader import EventReader
 from mw_follow_turn.turn import Turn
 from mw_herdr_client.program import Options, UsageError, complain
 
-from ..lookup import own_task_by_prefix
-from ..store import TurnRecord
-from ..texts import TITLE_BYTES, storable
-from .child import STDOUT, Child
-from .display import Display
-from .side_channel import SideChannel
-from .verdict import judge
+from ..run.display import Display
+from ..run.side_channel import SideChannel
+from ..supervisor.child import STDOUT, Child
+from ..supervisor.verdict import judge
+from ..tasks.lookup import own_task_by_prefix
+from ..tasks.store import TurnRecord
+from ..tasks.stored_text import TITLE_BYTES, storable
 
 USAGE = f"""Run a headless agent, or any command, with a row in herdr, a transcript and a notification.
 

@@ -15,8 +15,8 @@ from mw_herdr_client import Client, HerdrError, current_socket
 from mw_herdr_client.program import ExitError, Options
 from mw_herdr_client.testing import FakeHerdr
 
-from . import agents
-from .drawing import draw
+from ..demo import agents
+from ..demo.drawing import draw
 
 USAGE = """Run three scripted agents, to the outcomes done, needs input and failed.
 

@@ -10,8 +10,8 @@ from mw_follow_turn.turn.ids import TASK_DIGITS, is_id
 from mw_follow_turn.turn.records import read_turns
 from mw_herdr_client.places import account_home
 
-from ..bounded import run_bounded
-from ..store import now_millis
+from ..programs.time_limit import run_with_time_limit
+from ..tasks.store import now_millis
 
 # `worker` may have to reach a Mac over ssh.
 WORKER_SECONDS = 15.0
@@ -89,7 +89,9 @@ class Endings:
         program = shutil.which("worker") or shutil.which(f"{account_home()}/.local/bin/worker")
         if not program:
             raise WorkerError("mac-worker's `worker` command is neither on PATH nor in ~/.local/bin")
-        output, failure = run_bounded([program, *self._config, "--json", "task", *arguments], WORKER_SECONDS)
+        output, failure = run_with_time_limit(
+            [program, *self._config, "--json", "task", *arguments], WORKER_SECONDS
+        )
         if failure:
             raise WorkerError(failure)
         try:

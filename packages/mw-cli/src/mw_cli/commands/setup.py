@@ -5,10 +5,10 @@ import os
 from mw_herdr_client.program import ExitError, Options
 from mw_notify.config import default_config
 
-from .local.fitting import fit
-from .pool.config import load_config
-from .pool.install import install, remove
-from .pool.source import choose_source
+from ..local.configure import configure_herdr
+from ..pool.config import load_config
+from ..pool.install import install, remove
+from ..pool.source import choose_source
 
 USAGE = """Install our programs on the pool's workers, or fit this machine's herdr for them.
 
@@ -37,7 +37,7 @@ Exits 1 if a worker failed. A worker without herdr is a warning only.
 
 def act(options: Options) -> int:
     if options["--local"]:
-        return fit(remove=options["--remove"], confirmed=options["--yes"])
+        return configure_herdr(remove=options["--remove"], confirmed=options["--yes"])
     if options["--config"] is None and not os.path.exists(default_config()):
         hint = "for this machine's herdr, add --local"
         raise ExitError(f"there is no pool's config at {default_config()}; {hint}", os.EX_CONFIG)

@@ -8,7 +8,7 @@ from mw_follow_turn.turn import Outcome
 from mw_follow_turn.turn.decoding import Json
 from mw_follow_turn.turn.outcome import Question
 
-from ..texts import DETAIL_BYTES, SUMMARY_BYTES, storable
+from ..tasks.stored_text import DETAIL_BYTES, SUMMARY_BYTES, storable
 from .child import Exit
 
 # This keeps any result well within a record's 1 MiB.

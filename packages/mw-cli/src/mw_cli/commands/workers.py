@@ -4,8 +4,8 @@ import os
 
 from mw_herdr_client.program import ExitError, Options, complain, print_json
 
-from .config import load_config
-from .survey import survey
+from ..pool.config import load_config
+from ..pool.survey import survey
 
 USAGE = """Ask the workers of a mac-worker pool about their herdr, over ssh.
 

@@ -6,17 +6,17 @@ import os
 import sys
 from pathlib import Path
 
+from mw_follow_turn.files import make_folder, replace_file
 from mw_herdr_client import Client, HerdrError, current_socket
 from mw_herdr_client.program import ExitError, UsageError
 from mw_herdr_client.text import printable
 
-from ..bounded import run_bounded
-from ..files import make_folder, replace_file
+from ..programs.time_limit import run_with_time_limit
 from . import herdr_config, linking
 from .installation import config_path, herdr_binary, read_text
 
 
-def fit(*, remove: bool, confirmed: bool) -> int:
+def configure_herdr(*, remove: bool, confirmed: bool) -> int:
     path, herdr = config_path(), herdr_binary()
     backup = path.with_name(f"{path.name}.before-mw-herdr")
     old, new = _proposal(path, backup, remove=remove)
@@ -99,7 +99,7 @@ def _objections(herdr: str | None) -> set[str]:
     """What herdr's program and its server find wrong with the config. Asking the server reloads it."""
     found = set()
     if herdr:
-        output, failure = run_bounded([herdr, "config", "check"], linking.HERDR_SECONDS)
+        output, failure = run_with_time_limit([herdr, "config", "check"], linking.HERDR_SECONDS)
         if failure:
             found |= set(output.splitlines()[1:]) or {failure}
     with contextlib.suppress(HerdrError):

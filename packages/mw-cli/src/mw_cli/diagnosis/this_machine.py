@@ -18,10 +18,10 @@ from mw_reporter.occupants import occupant
 from mw_reporter.rows import labelled_task
 from mw_reporter.watch import INSTANCE as ROW_WATCHER
 
-from ..findings import Finding
-from ..pool.watch import INSTANCE as NOTIFYING_WATCHER
-from . import herdr_config
-from .installation import config_path, herdr_binary, read_text
+from ..commands.watch import INSTANCE as NOTIFYING_WATCHER
+from ..local import herdr_config
+from ..local.installation import config_path, herdr_binary, read_text
+from .findings import Finding
 
 HERDR_SECONDS = 3.0
 

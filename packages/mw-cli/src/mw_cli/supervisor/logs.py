@@ -3,9 +3,9 @@
 import contextlib
 import os
 
+from mw_follow_turn.files import open_log, replace_file
 from mw_follow_turn.follow import TAIL_BYTES
 
-from ..files import open_log, replace_file
 from .child import STDERR, STDOUT
 
 LOG_CAP_BYTES = 256 * 1024 * 1024

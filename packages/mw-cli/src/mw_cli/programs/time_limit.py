@@ -19,7 +19,7 @@ class Finished(NamedTuple):
     failure: str
 
 
-def run_bounded(argv: list[str], seconds: float, *, stdin: bytes = b"") -> Finished:
+def run_with_time_limit(argv: list[str], seconds: float, *, stdin: bytes = b"") -> Finished:
     """Files stand in for pipes, which a child such as ssh's connection master would hold open."""
     name = os.path.basename(argv[0])
     with contextlib.ExitStack() as stack:

@@ -13,14 +13,13 @@ from collections.abc import Iterator
 
 import orjson
 
+from mw_follow_turn.files import make_folder, replace_file
 from mw_follow_turn.turn import RecordError, Task, TaskPlace, TurnIds, find_tasks, read_task
 from mw_follow_turn.turn.decoding import Json
 from mw_follow_turn.turn.ids import task_name
 from mw_follow_turn.turn.records import FORMAT_KEY, job_folder, read_record
 from mw_follow_turn.turn.roots import chosen_root, host_root, own_root
 from mw_herdr_client.program import ExitError
-
-from .files import make_folder, replace_file
 
 FORMAT_VERSION = 1
 RETENTION_MILLIS = 30 * 24 * 60 * 60 * 1000

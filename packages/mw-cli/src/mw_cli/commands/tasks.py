@@ -11,8 +11,9 @@ from mw_herdr_client import scrub
 from mw_herdr_client.program import ExitError, Options, UsageError, complain, print_json
 from mw_herdr_client.text import printable
 
-from . import hooks, store
-from .lookup import all_tasks, own_task_by_prefix, task_by_prefix
+from ..programs import hooks
+from ..tasks import store
+from ..tasks.lookup import all_tasks, own_task_by_prefix, task_by_prefix
 
 USAGE = """Look at tasks, a pool's included, and remove those of `mw-cli run`.
 

@@ -1,0 +1,1 @@
+"""What `doctor` and `setup` find wrong, and how each finding is printed."""

@@ -1,0 +1,1 @@
+"""Running other programs, ours and the system's, without ever waiting on them for long."""

@@ -1,0 +1,1 @@
+"""Finding tasks, describing them, and acting on those that `mw-cli` made."""

@@ -1,7 +1,7 @@
 import pytest
 
 from mw_herdr_client import scrub
-from mw_herdr_client.text import cut
+from mw_herdr_client.text import cut, redact_secrets
 from tests.support.privacy import PATH, SECRET, assert_private
 
 
@@ -64,6 +64,19 @@ def test_ordinary_text_is_left_alone(text):
 )
 def test_what_is_replaced(text, expected):
     assert scrub(text) == expected
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        (f" Use {SECRET}\n\tin {PATH}\n", f" Use [token]\n\tin {PATH}\n"),
+        ("a\n-----BEGIN PRIVATE KEY-----\nMIIB\n-----END PRIVATE KEY-----\nb", "a\n[token]\nb"),
+        ('Find the token: "\nit is called "x"', 'Find the token: "\nit is called "x"'),
+        ("db://me:pw@host/a\nAPI_KEY=abc\nnext", "db://[token]@host/a\nAPI_KEY=[token]\nnext"),
+    ],
+)
+def test_secrets_alone_can_be_redacted(text, expected):
+    assert redact_secrets(text) == expected
 
 
 def test_a_cut_falls_between_characters():

@@ -23,6 +23,11 @@ def test_every_outcome(machine, herdr, outcome, body, sound):
     assert herdr.notifications == [{"title": f"task e632b7095b0b: {outcome}", "body": body, "sound": sound}]
 
 
+def test_a_name_takes_the_place_of_the_id(machine, herdr):
+    machine.json("mw-notify", TASK, "done", "--name=dates", *TEXTS)
+    assert herdr.notifications[0]["title"] == "dates: done"
+
+
 def test_a_long_title_and_a_long_detail_both_show(machine, herdr):
     machine.json("mw-notify", TASK, "done", f"--title={'t' * 300}", f"--summary={'🍵' * 300}")
     assert herdr.notifications[0]["body"] == f"{'t' * 79}… — {'🍵' * 156}…"

@@ -13,7 +13,7 @@ _CONTROL = (
 
 _WORD_START = r"(?:(?<![A-Za-z0-9])|(?<=\\[nrt]))"  # mac-worker stores a newline as backslash and `n`.
 _KEY = (
-    r"-----BEGIN [A-Z ]{0,20}PRIVATE KEY-----.*?(?:-----END [A-Z ]{0,20}PRIVATE KEY-----|$)"
+    r"-----BEGIN [A-Z ]{0,20}PRIVATE KEY-----(?s:.*?)(?:-----END [A-Z ]{0,20}PRIVATE KEY-----|$)"
     rf"|{_WORD_START}(?:(?:sk-(?!learn)|[sr]k_(?:live|test)_|gh[pousr]_|github_pat_|glpat-|xox[a-z]-)[\w-]{{8,}}+"
     r"|(?:AKIA|ASIA|AIza)(?=[\w-]{0,40}\d|[A-Z]{16}|[A-Za-z]{30})[\w-]{16,}+"
     r"|(?:hf_|npm_|key_|xai-)(?=[A-Za-z]{0,29}\d|[A-Za-z]{30})[A-Za-z0-9]{16}[\w-]*+"
@@ -25,7 +25,7 @@ _VALUE = r"""(?!\[(?:token|path)\]|\\["'])[^\s"'`,;&]"""
 # A value is told from prose ("token: expired", "token: src/app.py") by its digits or its length.
 _RANDOM = r"(?=[A-Za-z_.-]{0,15}[0-9+/=]|[\w.-]{16})(?![\w-]{1,40}/[\w/-]{1,80}\.[a-z]{1,4}\b)"
 _NAME = r"(?:(?i:(?:api|access|private|secret)[_ -]?key|token|secret|password|passwd)|_KEY)"
-_QUOTED_SECRET = rf"""({_NAME}(?:{_QUOTE})? ?[=:] ?{_QUOTE})(?![\s,])(?:[^"'\\]|\\(?!["']))++(?={_QUOTE})"""
+_QUOTED_SECRET = rf"""({_NAME}(?:{_QUOTE})? ?[=:] ?{_QUOTE})(?![\s,])(?:[^"'\\\n]|\\(?!["']))++(?={_QUOTE})"""
 _NAMED_SECRET = (
     rf"({_NAME}=(?!(?i:none|null|true|false)\b)(?:{_QUOTE})?"
     rf"|(?:{_NAME}(?:(?:{_QUOTE})?: ?| = )|--{_NAME} )(?:{_QUOTE})?{_RANDOM}(?=(?:{_VALUE}){{6}})"
@@ -74,15 +74,26 @@ def scrub(text: str) -> str:
     return text.strip()
 
 
+def redact_secrets(text: str) -> str:
+    """`text` with `[token]` for each secret. Paths, line breaks and everything else stay."""
+    while (redacted := _without_secrets(text)) != text:
+        text = redacted
+    return text
+
+
 def _redact(text: str) -> str:
+    text = _without_secrets(text)
+    return re.sub(_PATH, lambda found: found[1] or "[path]", text) if "/" in text else text
+
+
+def _without_secrets(text: str) -> str:
     if any(sign in text for sign in ("k-", "t-", "i-", "xox", "_", "IA", "AIza", "eyJ", "BEGIN")):
         text = re.sub(_KEY, "[token]", text)
     lowered = text.lower()
     if any(word in lowered for word in ("key", "token", "secret", "passw", "bearer", "authorization")):
         text = re.sub(_NAMED_SECRET, r"\1[token]", re.sub(_QUOTED_SECRET, r"\1[token]", text))
-    if "/" in text:
+    if "://" in text:
         text = re.sub(_URL_CREDENTIALS, "[token]", text)
-        text = re.sub(_PATH, lambda found: found[1] or "[path]", text)
     return text
 
 

@@ -21,6 +21,7 @@ Usage:
 <outcome> is one of {", ".join(KINDS)}.
 
 Options:
+  --name=NAME    The task's name, shown in place of its id.
   --title=T      The task's title.
   --summary=S    Shown for done and blocked.
   --question=Q   Shown for needs_input.
@@ -54,7 +55,7 @@ def _notify(options: program.Options) -> int:
         raise program.UsageError(f"<outcome> must be one of {', '.join(KINDS)}")
     texts = {name: options[f"--{name}"] or "" for name in ("summary", "question", "reason")}
     notification = notification_for(
-        task_id, options["--title"] or "", Outcome.of(options["<outcome>"], **texts)
+        task_id, options["--name"] or "", options["--title"] or "", Outcome.of(options["<outcome>"], **texts)
     )
     shown, reason = _show(notification, options["--config"], options["--socket"] or current_socket())
     program.print_json({"shown": shown, "reason": reason})

@@ -9,7 +9,7 @@ from docopt import DocoptExit, docopt
 
 from . import __version__
 from .follow import CHUNK_BYTES
-from .pane import Pane, write
+from .pane.pane import Pane, write
 from .streams import AGENT_KINDS
 from .transcript import Look, Transcript
 from .transcript.cleaning import clean_line

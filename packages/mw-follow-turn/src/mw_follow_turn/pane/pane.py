@@ -6,12 +6,12 @@ import signal
 import sys
 import termios
 
-from .follow import Follower
-from .siblings import sibling
-from .transcript import Look
-from .transcript.cleaning import clean_line
-from .transcript.look import paint
-from .turn import RecordError, Task, Turn
+from ..follow import Follower
+from ..siblings import sibling
+from ..transcript import Look
+from ..transcript.cleaning import clean_line
+from ..transcript.look import paint
+from ..turn import RecordError, Task, Turn
 
 # A longer transcript is left as the terminal reflows it.
 MAX_REDRAW_BYTES = 8 * 1024 * 1024

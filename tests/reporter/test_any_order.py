@@ -37,7 +37,7 @@ def test_any_order_and_repetition_ends_in_the_same_rows(machine, herdr, new_task
     calls = [
         *map(report, turns),
         *sweeps(),
-        lambda: commands.close(closed.id, herdr.socket_path, Deadline(10)),
+        lambda: commands.close([closed.id], herdr.socket_path, Deadline(10)),
     ]
     calls += rng.choices(calls, k=8)
     rng.shuffle(calls)

@@ -14,13 +14,13 @@ USAGE = """Make herdr's sidebar match the records of headless turns.
 Usage:
   mw-reporter start <project_id> <worktree_id> <job_id> [options]
   mw-reporter terminal <project_id> <worktree_id> <job_id> [options]
-  mw-reporter close <task_id> [options]
+  mw-reporter close <task_id>... [options]
   mw-reporter (gc | sync | watch) [options]
 
 Commands:
   start     A turn is running: give it a tab and a row. Within 10 s.
   terminal  A turn has ended: show its outcome. Within 5 s, as are the next three.
-  close     Remove a task's tab.
+  close     Remove these tasks' rows.
   gc        Remove the tabs of tasks that are closed or gone.
   sync      Do that, and repair all other rows, as after a restart of herdr.
   watch     Keep doing all of this, for a helper that calls nothing.
@@ -55,8 +55,8 @@ def _report(options: program.Options) -> int:
             options["ids"] = TurnIds.parse(
                 options["<project_id>"], options["<worktree_id>"], options["<job_id>"]
             )
-        if options["close"]:
-            checked_id("<task_id>", options["<task_id>"], TASK_DIGITS)
+        for task_id in options["<task_id>"]:
+            checked_id("<task_id>", task_id, TASK_DIGITS)
     except ValueError as error:
         raise program.UsageError(str(error)) from None
     try:
@@ -85,10 +85,10 @@ def _answer(options: program.Options) -> commands.Answer:
 def _watch(socket_path: str, *, titled: bool) -> commands.Answer:
     import signal
 
-    from .instance import claim
-    from .watch import INSTANCE, Watcher
+    from .instance import ROW_WATCHER, claim
+    from .watch import Watcher
 
-    if claim(INSTANCE, socket_path):
+    if claim(ROW_WATCHER, socket_path):
         signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
         Watcher(socket_path, titled=titled).run()
     program.complain("herdr reporter: a watcher is already running for this socket")

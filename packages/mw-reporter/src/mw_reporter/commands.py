@@ -23,9 +23,10 @@ def report_turn(ids: TurnIds, socket_path: str, deadline: Deadline, *, titled: b
     return {"state": "attached", "pane_id": pane.pane_id} if pane else DISABLED
 
 
-def close(task_id: str, socket_path: str, deadline: Deadline) -> Answer:
+def close(task_ids: list[str], socket_path: str, deadline: Deadline) -> Answer:
     with locked_sidebar(socket_path, deadline) as sidebar:
-        sidebar.remove(sidebar.tabs.ours().get(task_id[:12], []))
+        ours = sidebar.tabs.ours()
+        sidebar.remove([pane for task_id in task_ids for pane in ours.pop(task_id[:12], [])])
     return _counts(sidebar)
 
 

@@ -8,6 +8,9 @@ import platformdirs
 
 from .lock import try_lock
 
+ROW_WATCHER = "watch"
+NOTIFYING_WATCHER = "watch-notify"
+
 
 def claim(name: str, socket_path: str) -> bool:
     """Become the one process called `name` for this socket, until we exit."""

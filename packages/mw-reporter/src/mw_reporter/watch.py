@@ -11,7 +11,6 @@ from .changes import Changes, Stamp, stamp
 from .lock import locked_sidebar
 from .sweep import Sweep
 
-INSTANCE = "watch"
 POLL_SECONDS = 0.4
 # How often herdr is asked when no record has changed, to learn what the operator has seen or closed.
 LOOK_SECONDS = 2.0

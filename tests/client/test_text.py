@@ -17,6 +17,8 @@ from tests.support.privacy import PATH, SECRET, assert_private
         "sk-learn-compatible, xai-compatible, key_performance_indicators_2024, hf_hub_download_v2_function",
         "Passed token=None. Invalid token: src/app.py. The --token flag. ssh://git@example.test/a",
         "@/components/Button, </my-tag>, /* c */, 5 $/month, ✅/❌, <dir>/file, ./tmp/x, ../home/y // z",
+        "GET /api/users, `/v1/messages`, (/api/users/{id}/posts), '/api/home/:id' and **/api/x**",
+        "Ignore **/build/** and src/**/tests/**/*.py",
     ],
 )
 def test_ordinary_text_is_left_alone(text):
@@ -32,7 +34,7 @@ def test_ordinary_text_is_left_alone(text):
         ("file:///Users/dev/a", "[path]"),
         ("~/Library/Application Support/x is full", "[path] is full"),
         (r"first\n/srv/a", r"first\n[path]"),
-        ("文件/Users/dev/a **/home/dev/b**", "文件[path] **[path]"),
+        ("文件/Users/dev/a **/home/dev/b**", "文件[path] **[path]**"),
         ("\x1b[31m/srv/a\x1b[0m", "[path]"),
         (f"key {SECRET}, ghp_{'a' * 30} AKIAABCDEFGHIJKLMNOP", "key [token], [token] [token]"),
         ("Authorization: Bearer abc.def", "Authorization: Bearer [token]"),
@@ -47,7 +49,7 @@ def test_ordinary_text_is_left_alone(text):
             r"http://h/1\n/data/a http://h,/Users/dev _/Users/dev",
             r"http://h/1\n[path] http://h,[path] _[path]",
         ),
-        ("done./Users/dev/a **/opt/x** -d @/home/dev/b", "done.[path] **[path] -d @[path]"),
+        ("done./Users/dev/a **/opt/x** -d @/home/dev/b", "done.[path] **[path]** -d @[path]"),
         (r"\x1b[1m/data/a \u001b[31m/data/b", r"\x1b[1m[path] \u001b[31m[path]"),
         ("a\v/data/a\f/data/b", "a [path] [path]"),
         ("(see /srv/app/(auth)/[id]/page.tsx)", "(see [path])"),
@@ -59,6 +61,9 @@ def test_ordinary_text_is_left_alone(text):
         (r'{\"token\":\"abc\"} password="two words"', r'{\"token\":\"[token]\"} password="[token]"'),
         (f"https://{'a1' * 10}@h/a db://u:p@ss@h", "https://[token]@h/a db://[token]@h"),
         ("-----BEGIN PRIVATE KEY-----\nProc-Type: 4\nMIIB", "[token]"),
+        ("**/Users/dev/x** and **/data/a.py**, **~/b**", "**[path]** and **[path]**, **[path]**"),
+        ("/srv/api/x ~/api/x file:///v1/a /apiary/b /api", "[path] [path] [path] [path] [path]"),
+        ("/api/read?file=/data/a /v1/x./Users/dev", "/api/read?file=[path] /v1/x.[path]"),
         ("bad \udcff byte", "bad \ufffd byte"),
     ],
 )

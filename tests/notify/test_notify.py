@@ -1,6 +1,6 @@
 import pytest
 
-from tests.support.machine import wait_for, within
+from tests.support.machine import within
 from tests.support.privacy import PATH, SECRET
 
 TASK = "e632b7095b0b" + "0" * 20
@@ -71,14 +71,3 @@ def test_the_current_session_wins_over_the_default(machine, herdr, new_fake):
         "mw-notify", TASK, "done", env={"HERDR_SESSION": "work", "HERDR_SOCKET_PATH": by_path.socket_path}
     )
     assert [len(fake.requests) for fake in (herdr, named, by_path)] == [0, 1, 1]
-
-
-def test_five_turns_that_end_together_give_five_notifications(machine, new_fake):
-    herdr = new_fake(toast_seconds=1.5)
-    notifiers = [machine.start("mw-notify", str(number) * 32, "done") for number in range(5)]
-    # Reading to the end of their output would last as long as the retries, if those held the pipes.
-    answers = [notifier.communicate()[0] for notifier in notifiers]
-    assert b'{"shown":false,"reason":"busy"}\n' in answers
-    assert len(herdr.notifications) < 5
-    wait_for(lambda: len(herdr.notifications) == 5)
-    assert len({notification["title"] for notification in herdr.notifications}) == 5

@@ -1,17 +1,18 @@
 """The `mw-notify` command."""
 
-import os
 import sys
+from typing import NamedTuple
 
 from mw_follow_turn.turn import Outcome
 from mw_follow_turn.turn.ids import TASK_DIGITS, checked_id
 from mw_follow_turn.turn.outcome import KINDS
-from mw_herdr_client import Client, Deadline, HerdrError, current_socket, program
+from mw_herdr_client import Client, Deadline, current_socket, program
 
 from . import __version__
+from .announcer import NO_ANSWER, OCCUPIED, show, start_announcer
+from .backlog import Backlog
 from .config import ConfigError, notifications_are_on
-from .notification import Notification, notification_for
-from .retry import RETRY_REASONS, retry_in_background
+from .ping import Ping, ping_for
 
 USAGE = f"""Show a notification in herdr for a turn that has ended.
 
@@ -35,46 +36,62 @@ Examples:
   mw-notify "$task_id" done --title="Fix the date parser" --summary="Leap days now parse."
   mw-notify "$task_id" failed --reason="agent exited 1"
 
-Prints whether it was shown and why, within 2 s, and exits 0 whatever herdr does.
+Prints whether it was shown and why, within 2 s, and exits 0 whatever herdr does. A ping that
+herdr is too busy for is shown later, by one background process for all that wait.
 """
 
-# The 2 s are for the whole process, so some is left for Python to start and stop.
-CALL_SECONDS = 1.5
+# The 2 s are for the whole process, so some is left for Python to start, and to hand the ping over.
+CALL_SECONDS = 1.4
+
+
+class Request(NamedTuple):
+    ping: Ping
+    config_path: str | None
+    socket_path: str
 
 
 def main(argv: list[str] | None = None) -> int:
-    return program.run("mw-notify", __version__, USAGE, _notify, argv)
+    return program.run("mw-notify", __version__, USAGE, _act, argv)
 
 
-def _notify(options: program.Options) -> int:
+def _act(options: program.Options) -> int:
+    shown, reason = _notify(_parse(options))
+    program.print_json({"shown": shown, "reason": reason})
+    return 0
+
+
+def _parse(options: program.Options) -> Request:
     try:
         task_id = checked_id("<task_id>", options["<task_id>"], TASK_DIGITS)
     except ValueError as error:
         raise program.UsageError(str(error)) from None
     if options["<outcome>"] not in KINDS:
         raise program.UsageError(f"<outcome> must be one of {', '.join(KINDS)}")
-    texts = {name: options[f"--{name}"] or "" for name in ("summary", "question", "reason")}
-    notification = notification_for(
-        task_id, options["--name"] or "", options["--title"] or "", Outcome.of(options["<outcome>"], **texts)
-    )
-    shown, reason = _show(notification, options["--config"], options["--socket"] or current_socket())
-    program.print_json({"shown": shown, "reason": reason})
-    return 0
+    details = {name: options[f"--{name}"] or "" for name in ("summary", "question", "reason")}
+    outcome = Outcome.of(options["<outcome>"], **details)
+    ping = ping_for(task_id, options["--name"] or "", options["--title"] or "", outcome)
+    return Request(ping, options["--config"], options["--socket"] or current_socket())
 
 
-def _show(notification: Notification, config: str | None, socket_path: str) -> tuple[bool, str]:
-    client = Client(socket_path, Deadline(CALL_SECONDS))
+def _notify(request: Request) -> tuple[bool, str]:
+    client = Client(request.socket_path, Deadline(CALL_SECONDS))
     try:
-        if not notifications_are_on(config):
+        if not notifications_are_on(request.config_path):
             return False, "switched_off"
-        shown, reason = client.show_notification(*notification)
     except ConfigError as error:
         program.complain(f"mw-notify: {error}")
         return False, "config"
-    except HerdrError as error:
-        return False, error.kind
-    if reason in RETRY_REASONS:
-        retry_in_background(os.path.abspath(socket_path), notification)
+    backlog = Backlog(request.socket_path)
+    # While others wait, this one joins them, or it could overtake a question.
+    shown, reason = show(client, request.ping) if backlog.is_empty() else (False, "busy")
+    if shown:
+        backlog.note_one_shown()
+    elif reason in (*OCCUPIED, NO_ANSWER):
+        try:
+            backlog.add(request.ping, unanswered=reason == NO_ANSWER)
+            start_announcer(backlog, request.socket_path)
+        except OSError as error:
+            program.complain(f"mw-notify: the ping cannot wait for herdr: {error.strerror}")
     return shown, reason
 
 

@@ -9,7 +9,7 @@ MAX_CONFIG_BYTES = 1024 * 1024
 
 
 class ConfigError(Exception):
-    """Its message names the file, and the line or the key."""
+    """The config cannot be used. The message names the file, and the line or the key."""
 
 
 def default_config() -> str:
@@ -17,7 +17,7 @@ def default_config() -> str:
 
 
 def read_config(path: str) -> dict[str, Any]:
-    import tomllib  # Slow to import, and most machines have no config.
+    import tomllib  # It is slow to import, and most machines have no config.
 
     try:
         # No shell expands the `~` in `--config=~/pool.toml`.
@@ -36,7 +36,7 @@ def read_config(path: str) -> dict[str, Any]:
 
 
 def notifications_are_on(path: str | None) -> bool:
-    """They are on without a config, unless one was asked for by name."""
+    """Notifications are on when there is no config, but a config that was named has to exist."""
     if path is None:
         path = default_config()
         if not os.path.exists(path):

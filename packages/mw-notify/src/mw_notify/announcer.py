@@ -1,0 +1,103 @@
+"""The one process that shows a backlog of pings, because herdr refuses a toast while another is showing."""
+
+import os
+import sys
+import time
+
+from mw_herdr_client import Client, HerdrError
+
+from .backlog import Backlog, WaitingPing
+from .ping import Ping, ping_that_counts
+
+# Of the turns that end together, this many get a ping of their own, and one more ping counts the rest.
+OWN_PINGS = 5
+PAUSE_SECONDS = 0.25
+# The count waits until no ping has arrived for a moment, so that it covers the whole rest.
+QUIET_SECONDS = 2.0
+LONGEST_WAIT_FOR_QUIET_SECONDS = 30.0
+
+# These are herdr's reasons for refusing a toast that it would take a little later.
+OCCUPIED = ("busy", "rate_limited")
+NO_ANSWER = "timeout"
+
+
+def show(client: Client, ping: Ping) -> tuple[bool, str]:
+    """Whether herdr showed the ping, and its reason or the kind of the error."""
+    try:
+        return client.show_notification(ping.title, ping.body, ping.sound)
+    except HerdrError as error:
+        return False, error.kind
+
+
+def start_announcer(backlog: Backlog, socket_path: str) -> None:
+    """Start one unless one is running. It holds none of the caller's descriptors, so nobody waits for it."""
+    if (claim := backlog.claim()) is None:
+        return
+    import subprocess
+
+    subprocess.Popen(
+        [sys.executable, "-P", "-m", __name__, os.path.abspath(socket_path), str(claim)],
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.DEVNULL,
+        pass_fds=[claim],
+        cwd="/",
+        start_new_session=True,
+    )
+
+
+class Announcer:
+    def __init__(self, socket_path: str) -> None:
+        self._client, self._backlog = Client(socket_path), Backlog(socket_path)
+        self._own_pings_shown = 0
+        self._maybe_shown: list[list[WaitingPing]] = []
+        self._seen: set[str] = set()
+
+    def run(self, claim: int | None) -> None:
+        self._own_pings_shown = int(self._backlog.one_was_just_shown())
+        while claim is not None:
+            while waiting := self._backlog.read():
+                self._offer_next(waiting)
+                time.sleep(PAUSE_SECONDS)
+            os.close(claim)
+            # A ping that arrived just before we let go has started no announcer, so we look once more.
+            claim = None if self._backlog.is_empty() else self._backlog.claim()
+
+    def _offer_next(self, waiting: list[WaitingPing]) -> None:
+        self._note_unanswered(waiting)
+        is_own = self._own_pings_shown < OWN_PINGS
+        if not is_own and _more_may_come(waiting):
+            return
+        batch = waiting[:1] if is_own else waiting
+        pings = [entry.ping for entry in batch]
+        _, reason = show(self._client, ping_that_counts(pings) if pings[1:] else pings[0])
+        if reason == NO_ANSWER:
+            if not any(earlier[0].path == batch[0].path for earlier in self._maybe_shown):
+                self._maybe_shown.append(batch)
+            return
+        if reason not in OCCUPIED:
+            self._finish(batch)
+        elif len(self._maybe_shown) == 1:
+            # herdr answers again and already has a toast, which is the one that it had not answered for.
+            # Of several such pings we cannot tell which one it took, so they are all sent again.
+            self._finish(self._maybe_shown[0])
+        self._maybe_shown.clear()
+
+    def _note_unanswered(self, waiting: list[WaitingPing]) -> None:
+        self._maybe_shown += [
+            [entry] for entry in waiting if entry.unanswered and entry.path not in self._seen
+        ]
+        self._seen = {entry.path for entry in waiting}
+
+    def _finish(self, batch: list[WaitingPing]) -> None:
+        self._backlog.remove(batch)
+        self._own_pings_shown = (self._own_pings_shown + 1) % (OWN_PINGS + 1)
+
+
+def _more_may_come(waiting: list[WaitingPing]) -> bool:
+    ages = [entry.age_seconds for entry in waiting]
+    return min(ages) < QUIET_SECONDS and max(ages) < LONGEST_WAIT_FOR_QUIET_SECONDS
+
+
+if __name__ == "__main__":
+    Announcer(sys.argv[1]).run(claim=int(sys.argv[2]))

@@ -1,0 +1,131 @@
+"""Turns that end together, on a fake herdr that refuses a toast while another is showing."""
+
+import re
+import time
+from collections import Counter
+
+import psutil
+import pytest
+
+from mw_notify.backlog import Backlog
+from mw_notify.ping import Ping
+from tests.support.machine import wait_for
+
+TASK = "e632b7095b0b" + "0" * 20
+
+
+def announcers(herdr):
+    commands = [process.info["cmdline"] or [] for process in psutil.process_iter(["cmdline"])]
+    return [command for command in commands if {"mw_notify.announcer", herdr.socket_path} <= set(command)]
+
+
+def titles_at_the_end(herdr):
+    wait_for(lambda: not announcers(herdr), 60)
+    return [notification["title"] for notification in herdr.notifications]
+
+
+def refuse(herdr):
+    """Makes herdr say `busy` until the returned function is called."""
+    answer = herdr.call
+
+    def busy(method, params=None):
+        return {"type": "notification_show", "shown": False, "reason": "busy"}
+
+    herdr.call = busy
+    return lambda: setattr(herdr, "call", answer)
+
+
+def notify(machine, name, outcome):
+    return machine.json("mw-notify", TASK, outcome, f"--name={name}")
+
+
+def test_five_get_their_own_with_those_that_wait_first_and_one_more_counts_the_rest(machine, herdr):
+    relent = refuse(herdr)
+    outcomes = ["done", "done", "failed", "needs_input", "done", "blocked", "done", "lost"]
+    for name, outcome in zip("abcdefgh", outcomes, strict=True):
+        assert notify(machine, name, outcome) == {"shown": False, "reason": "busy"}
+    assert len(announcers(herdr)) == 1
+    time.sleep(0.3)
+    relent()
+    own = ["d: needs_input", "f: blocked", "c: failed", "h: lost", "a: done"]
+    assert titles_at_the_end(herdr) == [*own, "3 more turns ended"]
+    assert (herdr.notifications[-1]["body"], herdr.notifications[-1]["sound"]) == ("3 done", "done")
+
+
+def test_a_ping_that_did_not_have_to_wait_is_one_of_the_five(machine, herdr):
+    assert notify(machine, "first", "done")["shown"]
+    relent = refuse(herdr)
+    for name, outcome in zip("abcdef", ["blocked"] * 5 + ["done"], strict=True):
+        notify(machine, name, outcome)
+    relent()
+    assert titles_at_the_end(herdr)[4:] == ["d: blocked", "2 more turns ended"]
+    assert (herdr.notifications[-1]["body"], herdr.notifications[-1]["sound"]) == (
+        "1 blocked, 1 done",
+        "request",
+    )
+
+
+@pytest.mark.parametrize("count", [5, 30, 200])
+def test_none_goes_unannounced_and_one_process_waits(machine, new_fake, count, request):
+    if count > 30 and not request.config.getoption("--load"):
+        pytest.skip("a load test")
+    herdr = new_fake(toast_seconds=1)
+    outcomes = [("done", "failed", "needs_input")[number % 3] for number in range(count)]
+    notifiers = [machine.start("mw-notify", f"{n:012}{0:020}", kind) for n, kind in enumerate(outcomes)]
+    # Reading to the end of their output would last as long as the announcer, if that held the pipes.
+    answers = [notifier.communicate()[0] for notifier in notifiers]
+    assert b'{"shown":false,"reason":"busy"}\n' in answers
+    assert len(announcers(herdr)) == 1
+    own = [title for title in titles_at_the_end(herdr) if title.startswith("task ")]
+    announced = Counter(title.split(": ")[1] for title in own)
+    for notification in herdr.notifications:
+        announced.update(
+            {kind: int(n) for n, kind in re.findall(r"(\d+) (\w+)", notification.get("body", ""))}
+        )
+    assert (announced, len(set(own))) == (Counter(outcomes), len(own))
+    assert len(own) == 5 or count > 30
+
+
+def test_a_ping_that_herdr_never_took_is_sent_again(machine, herdr):
+    herdr.script("stall")
+    assert notify(machine, "a", "done") == {"shown": False, "reason": "timeout"}
+    assert titles_at_the_end(herdr) == ["a: done"]
+
+
+def test_a_ping_that_herdr_took_without_answering_shows_once(machine, new_fake):
+    herdr = new_fake(toast_seconds=8)
+    herdr.script("drip")
+    assert notify(machine, "a", "done") == {"shown": False, "reason": "timeout"}
+    assert titles_at_the_end(herdr) == ["a: done"]
+
+
+def test_the_next_ping_replaces_an_announcer_that_was_killed(machine, herdr):
+    relent = refuse(herdr)
+    notify(machine, "a", "done")
+    for process in psutil.process_iter(["cmdline"]):
+        if process.info["cmdline"] in announcers(herdr):
+            process.kill()
+    wait_for(lambda: not announcers(herdr))
+    relent()
+    notify(machine, "b", "done")
+    assert titles_at_the_end(herdr) == ["a: done", "b: done"]
+
+
+def test_nothing_waits_for_a_herdr_that_has_stopped(machine, herdr):
+    refuse(herdr)
+    notify(machine, "a", "done")
+    herdr.stop()
+    assert titles_at_the_end(herdr) == []
+
+
+def test_an_old_or_damaged_ping_is_dropped(machine, monkeypatch):
+    monkeypatch.setenv("HOME", str(machine.home))
+    monkeypatch.delenv("XDG_STATE_HOME", raising=False)
+    backlog = Backlog(str(machine.socket))
+    for title in ("cut", "whole"):
+        backlog.add(Ping(title, "", "done"), unanswered=False)
+    min(machine.home.glob("**/*.ping")).write_text('["cut')
+    assert [entry.ping.title for entry in backlog.read()] == ["whole"]
+    an_hour_later = time.time() + 3600
+    monkeypatch.setattr(time, "time", lambda: an_hour_later)
+    assert (backlog.is_empty(), backlog.read(), list(machine.home.glob("**/*.ping"))) == (True, [], [])

@@ -18,7 +18,7 @@ def test_every_agent_tells_the_same_story(agent):
     )
     assert agent == "codex" or "  │ -old\n  │ +new\n  └ +1 −1\n" in text
     assert "find id=7\n  └ in stock\n" in text
-    assert text.endswith("■ Needs input\n  One choice.\n  ? Zone?\n    - UTC\n\n1.5k tokens in, 20 out\n")
+    assert text.endswith("■ Needs input\n  One choice.\n  ? Zone?\n    1. UTC\n1.5k tokens in, 20 out\n")
     assert PROMPT not in text
 
 

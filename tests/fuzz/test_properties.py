@@ -37,7 +37,7 @@ def test_stream_readers(rng, rounds, agent):
         data = mutations.damaged(rng, lines(*events)) if rng.random() < 0.3 else lines(*events)
         look = rng.choice([{}, {"colour": True, "width": 40}])
         text = render(agent, data, **look)
-        assert not CONTROL.search(re.sub(r"\x1b\[(1|2|22|3[1-9])m", "", text) if look else text), data
+        assert not CONTROL.search(re.sub(r"\x1b\[([1-49]|2[2-49]|3[1-9])m", "", text) if look else text), data
         assert render(agent, data, step=rng.randint(1, 200), **look) == text
         reader = READERS[agent]()
         reader.feed(data)

@@ -1,0 +1,113 @@
+"""Measure, cut and wrap text by the columns that it takes on a terminal. The text may hold our styles."""
+
+import re
+from collections.abc import Iterable, Iterator
+
+_STYLE = re.compile(r"(\x1b\[\d+m)")
+_STYLE_ENDS = {
+    f"\x1b[{start}m": f"\x1b[{end}m"
+    for end, starts in {22: (1, 2), 23: (3,), 24: (4,), 29: (9,), 39: range(31, 37)}.items()
+    for start in starts
+}
+# Loading wcwidth costs as much as the rest of the follower, so it is asked only about other characters than
+# these: Latin, Greek and Cyrillic letters, punctuation, arrows, and the signs that we draw with.
+_MAYBE_NOT_ONE_COLUMN = re.compile(
+    "[^\x00-\xac\xae-\u02ff\u0370-\u0482\u2010-\u2027€\u2190-\u22ff\u2500-\u25fc✓✗]"
+)
+_LIST_MARKER = re.compile(r" {0,8}(?:[-*+] |\d{1,2}[.)] )?")
+
+
+def columns(text: str) -> int:
+    """Return how many columns one line of text takes."""
+    if "\x1b" in text:
+        text = _STYLE.sub("", text)
+    if _is_narrow(text):
+        return len(text)
+    from wcwidth import wcswidth
+
+    width: int = wcswidth(text)
+    return width if width >= 0 else len(text)
+
+
+def start_of(line: str, room: int) -> str:
+    """Return as much of an unstyled `line` as fits in `room` columns."""
+    return line[:room] if _is_narrow(line) else next(_slices(line, room, room))
+
+
+def wrap(line: str, room: int) -> list[str]:
+    """Break `line` between words into rows of at most `room` columns, each of which ends its own styles."""
+    if len(line) * 2 <= room or columns(line) <= room:
+        return [line]
+    # The later rows of a list item line up under its text.
+    marker = _LIST_MARKER.match(line)
+    indent = marker.end() if marker and marker.end() * 2 <= room else 0
+    measure = len if "\x1b" not in line and _is_narrow(line) else columns
+    rows, row, used, gap = [], line[:indent], indent, ""
+    for word in line[indent:].split(" "):
+        width = measure(word)
+        if used + len(gap) + width <= room:
+            row += gap + word
+            used += len(gap) + width
+        elif width <= room - indent and (width <= len(word) or width < 10):
+            rows.append(row)
+            row, used = " " * indent + word, indent + width
+        else:  # The word is longer than a row, or is a run of text in a script that has no spaces.
+            first, *others = _slices(word, room - used - len(gap), room - indent)
+            if first:
+                row += gap + first
+            for piece in others:
+                rows += [row] if row else []
+                row = " " * indent + piece
+            used = columns(row)
+        gap = " "
+    rows.append(row)
+    return _with_styles_carried(rows) if "\x1b" in line else rows
+
+
+def fold(line: str, room: int) -> list[str]:
+    """Break a line of code or of output, in which every space counts, at the last column of each row."""
+    return [line] if columns(line) <= room else list(_slices(line, room, room))
+
+
+def _slices(text: str, first_room: int, room: int) -> Iterator[str]:
+    """Cut `text` anywhere but inside a style or a character, to `first_room` columns and then to `room`."""
+    piece, left = "", first_room
+    for unit, width in _units(text):
+        if width and width > left:
+            yield piece
+            piece, left = "", room
+        piece += unit
+        left -= width
+    yield piece
+
+
+def _is_narrow(text: str) -> bool:
+    return text.isascii() or not _MAYBE_NOT_ONE_COLUMN.search(text)
+
+
+def _units(text: str) -> Iterator[tuple[str, int]]:
+    """Yield each style and each character as a reader sees it, such as a whole flag, with its columns."""
+    for index, part in enumerate(_STYLE.split(text)):
+        if index % 2:
+            yield part, 0
+        elif _is_narrow(part):
+            yield from ((character, 1) for character in part)
+        else:
+            from wcwidth import iter_graphemes, wcswidth
+
+            yield from ((grapheme, abs(wcswidth(grapheme))) for grapheme in iter_graphemes(part))
+
+
+def _with_styles_carried(rows: Iterable[str]) -> list[str]:
+    """A style that ran on would colour the margin or the next cell, and a pager would drop it."""
+    carried = []
+    running: list[str] = []
+    for row in rows:
+        text = "".join(running) + row
+        for style in _STYLE.findall(row):
+            if style not in _STYLE_ENDS:
+                running = [start for start in running if _STYLE_ENDS[start] != style]
+            elif style not in running:
+                running.append(style)
+        carried.append(text + "".join([_STYLE_ENDS[start] for start in running]))
+    return carried

@@ -1,9 +1,24 @@
+import json
 import re
+import signal
 
 import pytest
 
+from mw_follow_turn.transcript import Look, Transcript
+from mw_follow_turn.turn import Outcome, Turn
 from tests.support.machine import assert_refused
-from tests.support.streams import STORIES, codex_ran, codex_says, lines, render, transcript_of
+from tests.support.streams import (
+    RESULT,
+    STORIES,
+    claude_calls,
+    claude_gets,
+    codex_ran,
+    codex_says,
+    item,
+    lines,
+    render,
+    transcript_of,
+)
 from tests.support.terminals import Pty
 
 
@@ -33,11 +48,12 @@ def test_a_command_prints_json_as_it_is():
 
 def test_prose_breaks_between_words_and_counts_wide_characters():
     text = transcript_of(
-        "codex", lines(codex_says("- one two three four five six seven\n" + "茶" * 15)), width=26
+        "codex", lines(codex_says("- one two three four five six seven\n\n" + "茶" * 15)), width=26
     )
     assert text.splitlines() == [
         "• - one two three four",
         "    five six seven",
+        "",
         "  " + "茶" * 12,
         "  " + "茶" * 3,
     ]
@@ -69,3 +85,117 @@ def test_render_refuses_a_missing_file_and_minds_no_closed_pipe(machine):
     assert_refused(machine.run("mw-follow-turn", "render", "--agent=codex", "nope"), 66, "nope")
     done = machine.run("sh", "-c", "seq 200000 | mw-follow-turn render --agent=command | head -1")
     assert (done.stdout, done.stderr) == ("1\n", "")
+
+
+@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGHUP])
+def test_render_that_is_stopped_in_mid_stream_does_not_claim_success(machine, number):
+    process = machine.start("mw-follow-turn", "render", "--agent=codex", stdin=-1)
+    process.stdin.write(lines(codex_says("first")))
+    process.stdin.flush()
+    process.stdout.readline()
+    process.send_signal(number)
+    assert process.wait(5) == -number
+
+
+def shown(agent, *events, turn=None, look=None, **options):
+    transcript = Transcript(agent, look or Look(), hold_ending=bool(turn), **options)
+    text = transcript.stdout(lines(*events)) + transcript.close()
+    return text + transcript.outcome(turn) if turn else text
+
+
+def ended(kind, detail=""):
+    return Turn(1, "a" * 32, "codex", Outcome(kind, detail))
+
+
+def edit(*diff):
+    details = {"structuredPatch": [{"lines": list(diff)}]}
+    return claude_calls("Edit", file_path="/work/shop/app.py"), claude_gets("Updated.", details=details)
+
+
+def test_a_diff_on_a_terminal_has_a_line_of_context_on_each_side():
+    diff = edit(" a", " b", "-c", "+C", " d", " e", " f", "+g")
+    assert shown("claude", *diff, look=Look(width=40), folder="/work/shop").splitlines() == [
+        "→ Edit app.py",
+        *(f"  │ {line}" for line in (" b", "-c", "+C", " d", "⋮", " f", "+g")),
+        "  └ +2 −1",
+    ]
+
+
+def test_a_long_diff_is_cut_and_counted():
+    text = shown("claude", *edit(*(f"+line {number}" for number in range(30))))
+    assert text.endswith("  │ +line 11\n  │ … 18 more lines\n  └ +30 −0\n")
+
+
+def test_only_paths_in_the_tasks_folder_are_relative():
+    changes = [{"path": path, "kind": "update"} for path in ("/work/shop/a.py", "/work/shopping/b.py")]
+    result = {"status": "done", "summary": "", "files_changed": ["/work/shop/a.py"]}
+    events = item("file_change", changes=changes), codex_says(json.dumps(result))
+    text = shown("codex", *events, folder="/work/shop")
+    assert text == "→ Edit a.py\n→ Edit /work/shopping/b.py\n\n■ Done\n  Changed: a.py\n"
+
+
+@pytest.mark.parametrize("width", [0, 40])
+def test_full_shortens_nothing(width):
+    many = [f"w{number}x" for number in range(400)]
+    one_line, many_lines = " ".join(many), "\n".join(many)
+    streams = {
+        "codex": [
+            [codex_ran(many_lines, "")],
+            [codex_ran("x", many_lines)],
+            [codex_ran("x", one_line)],
+            [item("reasoning", text=one_line)],
+            [item("error", message=one_line)],
+            [item("web_search", query=one_line)],
+        ],
+        "claude": [edit(*(f"+{word}" for word in many)), edit(f"+{one_line}")],
+    }
+    for agent, cases in streams.items():
+        for events in cases:
+            assert "…" in shown(agent, *events, look=Look(width=width))
+            whole = shown(agent, *events, look=Look(width=width), full=True)
+            assert "".join(many) in re.sub(r"[\s│└+]", "", whole)
+
+
+USAGE = {"type": "turn.completed", "usage": {"input_tokens": 900, "output_tokens": 20}}
+
+
+@pytest.mark.parametrize(
+    ("events", "turn", "ending"),
+    [
+        (
+            [
+                codex_says(json.dumps({"status": "done", "summary": "Fixed.", "files_changed": ["a.py"]})),
+                USAGE,
+            ],
+            ended("done", "Fixed."),
+            "Changed: a.py\n900 tokens in, 20 out\n\nturn 1: done — Fixed.\n",
+        ),
+        (
+            [codex_says(json.dumps(RESULT)), USAGE],
+            ended("needs_input", "Zone?"),
+            "• One choice.\n? Zone?\n  1. UTC\n900 tokens in, 20 out\n\nturn 1: needs_input — Zone?\n",
+        ),
+        (
+            [codex_says(json.dumps(RESULT | {"questions": ["Zone?"]}))],
+            ended("needs_input", "Zone?"),
+            "• One choice.\n\nturn 1: needs_input — Zone?\n",
+        ),
+        (
+            [{"type": "turn.failed", "error": {"message": "401 invalid key"}}],
+            ended("failed", "401 invalid key"),
+            "turn 1: failed — 401 invalid key\n",
+        ),
+        (
+            [codex_says(json.dumps({"status": "done", "summary": "Fixed."}))],
+            ended("failed", "agent exited 1"),
+            "■ Done\n  Fixed.\n\nturn 1: failed — agent exited 1\n",
+        ),
+    ],
+)
+def test_the_ending_leaves_out_what_the_outcome_line_says(events, turn, ending):
+    assert shown("codex", *events, turn=turn) == ending
+
+
+def test_a_result_that_work_follows_keeps_its_place():
+    text = shown("codex", codex_says(json.dumps(RESULT)), codex_ran("make", ""), turn=ended("done"))
+    assert text.index("? Zone?") < text.index("$ make")

@@ -14,6 +14,7 @@ from docopt import DocoptExit, docopt
 from .text import printable
 
 Options = dict[str, Any]
+Explain = Callable[[list[str]], str]
 
 _PLACEHOLDER = "\0"  # No real argument can hold it.
 
@@ -31,13 +32,23 @@ class UsageError(ExitError):
         super().__init__(f"{message} (see --help)", os.EX_USAGE)
 
 
-def run(name: str, version: str, usage: str, act: Callable[[Options], int], argv: list[str] | None) -> int:
-    """Parse `argv` by the docopt text `usage`, and return the exit code of `act`."""
+def run(
+    name: str,
+    version: str,
+    usage: str,
+    act: Callable[[Options], int],
+    argv: list[str] | None,
+    explain: Explain | None = None,
+) -> int:
+    """Parse `argv` by the docopt text `usage`, and return the exit code of `act`.
+
+    `explain` names the argument at fault, for a usage in which the general search would name the wrong one.
+    """
     gc.freeze()  # Or Python would spend some 10 ms on the way out, looking for garbage among its imports.
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="replace", line_buffering=True)
     try:
-        return act(_parse(usage, sys.argv[1:] if argv is None else argv, f"{name} {version}"))
+        return act(_parse(usage, sys.argv[1:] if argv is None else argv, f"{name} {version}", explain))
     except KeyboardInterrupt:
         return 130
     except BrokenPipeError:
@@ -63,10 +74,12 @@ def print_json(value: object) -> None:
     print(orjson.dumps(value).decode())
 
 
-def _parse(usage: str, argv: list[str], version: str) -> Options:
+def _parse(usage: str, argv: list[str], version: str, explain: Explain | None) -> Options:
     try:
         return docopt(usage, argv, version=version)
     except DocoptExit as refusal:
+        if explain:
+            raise UsageError(explain(argv)) from None
         reason = str(refusal).partition("\n")[0]
         raise UsageError(reason if reason.startswith("-") else _explain(usage, argv)) from None
 

@@ -9,8 +9,8 @@ from tests.support.views import pane_ids, snapshot, workspaces
 
 # What depends on the machine or the screen, and what the fake does not model.
 UNMODELLED = {
-    *("version", "protocol", "capabilities", "terminal_id", "cwd", "foreground_cwd", "scroll", "layouts"),
-    *("revision", "state_change_seq", "focused_workspace_id", "focused_tab_id", "focused_pane_id"),
+    *("version", "protocol", "capabilities", "terminal_id", "cwd", "foreground_cwd", "scroll"),
+    *("revision", "state_change_seq"),
     *("pid", "shell_pid", "foreground_process_group_id", "cmdline"),
 }
 

@@ -2,6 +2,7 @@
 
 from . import replies
 from .connection import CONNECT_SECONDS, REPLY_SECONDS, Deadline, exchange
+from .layouts import Direction, TabLayout, tab_layouts
 from .protocol import HerdrError, Json, decode_reply, encode_request, next_seq
 from .replies import Foreground, Pane, Snapshot, Tab, Workspace, field, items
 
@@ -11,7 +12,7 @@ SOURCE = "mac-worker"
 class Client:
     """Calls to the herdr at `socket_path`, all within `deadline` if there is one.
 
-    Any call may raise `HerdrError`. None takes the focus or sends a working directory.
+    Any call may raise `HerdrError`. None sends a working directory, or takes the focus unasked.
     Text is sent as given: `scrub` what a user or an agent wrote.
     """
 
@@ -31,6 +32,11 @@ class Client:
 
     def snapshot(self) -> Snapshot:
         return replies.snapshot(field(self._ask("session.snapshot"), "snapshot", dict))
+
+    def snapshot_with_layouts(self) -> tuple[Snapshot, dict[str, TabLayout]]:
+        """The same single request, and also how each tab is divided, by its id."""
+        body = field(self._ask("session.snapshot"), "snapshot", dict)
+        return replies.snapshot(body), tab_layouts(body)
 
     def list_workspaces(self) -> list[Workspace]:
         return [replies.workspace(entry) for entry in items(self._ask("workspace.list"), "workspaces", dict)]
@@ -87,11 +93,22 @@ class Client:
     def rename_pane(self, pane_id: str, label: str | None) -> None:
         self._ask("pane.rename", pane_id=pane_id, label=label)
 
-    def move_pane(self, pane_id: str, *, beside: Pane) -> Pane:
-        """The pane where it then is, which is where it was if the other tab is zoomed."""
-        place = {"type": "tab", "tab_id": beside.tab_id, "target_pane_id": beside.pane_id, "split": "right"}
-        result = self._ask("pane.move", pane_id=pane_id, destination=place, focus=False)
-        return replies.pane(field(field(result, "move_result", dict), "pane", dict))
+    def move_pane(
+        self, pane_id: str, *, beside: Pane, split: Direction = "right", focus: bool = False
+    ) -> Pane:
+        """Returns the pane with its new ids. herdr moves no pane within a tab, nor into a zoomed one."""
+        place = {"type": "tab", "tab_id": beside.tab_id, "target_pane_id": beside.pane_id, "split": split}
+        return self._move(pane_id, place, focus=focus)
+
+    def move_pane_to_new_tab(self, pane_id: str, tab_label: str) -> Pane:
+        return self._move(pane_id, {"type": "new_tab", "label": tab_label}, focus=False)
+
+    def focus_pane(self, pane_id: str) -> None:
+        self._ask("pane.focus", pane_id=pane_id)
+
+    def zoom_pane(self, pane_id: str, *, zoomed: bool) -> None:
+        """herdr also gives this pane the focus, whichever tab it is in."""
+        self._ask("pane.zoom", pane_id=pane_id, mode="on" if zoomed else "off")
 
     def close_pane(self, pane_id: str) -> None:
         """Close a pane. A tab goes with its last pane, and a workspace with its last tab."""
@@ -112,14 +129,19 @@ class Client:
     def report_metadata(
         self,
         pane_id: str,
-        agent: str,
+        agent: str | None,
         *,
         title: str | None = None,
         display_agent: str | None = None,
         state_labels: dict[str, str] | None = None,
         tokens: dict[str, str] | None = None,
+        seq: int | None = None,
     ) -> None:
-        """Tokens merge, and an empty one is removed. Any of the other three replaces all three."""
+        """Tokens merge, and an empty one is removed. Any of the other three replaces all three.
+
+        With an `agent`, those three show only while the pane's agent has that name. With a `seq` that was
+        taken earlier from `next_seq`, this report loses to any that was made since.
+        """
         self._report(
             "pane.report_metadata",
             pane_id,
@@ -128,7 +150,13 @@ class Client:
             display_agent=display_agent,
             state_labels=state_labels,
             tokens=tokens,
+            seq=seq,
         )
+
+    def clear_metadata(self, pane_id: str, *, tokens: dict[str, str]) -> None:
+        """Take back our title, display agent and state labels, and merge these tokens."""
+        cleared = dict.fromkeys(("clear_title", "clear_display_agent", "clear_state_labels"), True)
+        self._report("pane.report_metadata", pane_id, **cleared, tokens=tokens)
 
     def release_agent(self, pane_id: str, agent: str) -> None:
         self._report("pane.release_agent", pane_id, agent=agent)
@@ -147,7 +175,12 @@ class Client:
         return field(result, "status", str), items(result, "diagnostics", str, [])
 
     def _report(self, method: str, pane_id: str, **params: object) -> None:
-        self._ask(method, pane_id=pane_id, source=SOURCE, **params, seq=next_seq())
+        params["seq"] = params.get("seq") or next_seq()
+        self._ask(method, pane_id=pane_id, source=SOURCE, **params)
+
+    def _move(self, pane_id: str, destination: Json, *, focus: bool) -> Pane:
+        result = self._ask("pane.move", pane_id=pane_id, destination=destination, focus=focus)
+        return replies.pane(field(field(result, "move_result", dict), "pane", dict))
 
     def _ask(self, method: str, **params: object) -> Json:
         result = self.call(method, {name: value for name, value in params.items() if value is not None})

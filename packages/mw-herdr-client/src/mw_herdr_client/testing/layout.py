@@ -5,7 +5,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from ..protocol import Json
+from . import tiling
 from .panes import FakePane, RefusalError
+from .tiling import FakeSplit, Node
+
+# This is what a real herdr with no client attached leaves for its panes.
+DEFAULT_AREA = {"x": 26, "y": 1, "width": 94, "height": 39}
 
 
 @dataclass(eq=False)
@@ -24,8 +29,26 @@ class FakeTab:
     tab_id: str
     workspace: FakeWorkspace
     label: str | None
-    panes: list[FakePane]
+    root: Node
+    focused_pane: FakePane
     zoomed: bool = False
+
+    @property
+    def panes(self) -> list[FakePane]:
+        return tiling.panes_of(self.root)
+
+    def split(self, target: FakePane, pane: FakePane, direction: str, ratio: float | None) -> None:
+        self.root = tiling.replaced(self.root, target, FakeSplit(direction, ratio or 0.5, target, pane))
+        self.zoomed = False
+
+    def restart(self) -> None:
+        """Each pane keeps its id, label and place, and is an idle shell again."""
+        for old in self.panes:
+            new = FakePane(old.pane_id, old.label)
+            self.root = tiling.replaced(self.root, old, new)
+            if self.focused_pane is old:
+                self.focused_pane = new
+            old.end()
 
 
 class Layout:
@@ -34,6 +57,7 @@ class Layout:
     def __init__(self) -> None:
         self.tabs: list[FakeTab] = []
         self.focused: FakeTab | None = None
+        self.area = DEFAULT_AREA
         self._workspace_numbers = itertools.count(1)
 
     @property
@@ -64,7 +88,7 @@ class Layout:
 
     def pane(self, pane_id: str) -> FakePane:
         for pane in self.panes:
-            if pane.pane_id == pane_id:
+            if pane_id in (pane.pane_id, *pane.former_ids):
                 return pane
         raise RefusalError("pane_not_found", f"pane {pane_id} not found")
 
@@ -72,7 +96,9 @@ class Layout:
         return FakeWorkspace(f"w{next(self._workspace_numbers)}", label)
 
     def add_tab(self, workspace: FakeWorkspace, label: str | None, pane: FakePane, *, focus: bool) -> FakeTab:
-        tab = FakeTab(f"{workspace.workspace_id}:t{next(workspace.tab_numbers)}", workspace, label, [pane])
+        tab = FakeTab(
+            f"{workspace.workspace_id}:t{next(workspace.tab_numbers)}", workspace, label, pane, pane
+        )
         self.tabs.append(tab)
         if focus or self.focused is None:
             self.focus(tab)
@@ -83,10 +109,18 @@ class Layout:
         for pane in tab.panes:
             pane.seen = True
 
+    def focus_pane(self, pane: FakePane) -> None:
+        self.tab_of(pane).focused_pane = pane
+        self.focus(self.tab_of(pane))
+
     def take_out(self, pane: FakePane) -> None:
         tab = self.tab_of(pane)
-        tab.panes.remove(pane)
-        if not tab.panes:
+        if tab.root is not pane:
+            index = tab.panes.index(pane)
+            tab.root, tab.zoomed = tiling.without(tab.root, pane), False
+            if tab.focused_pane is pane:
+                tab.focused_pane = tab.panes[min(index, len(tab.panes) - 1)]
+        else:
             self.tabs.remove(tab)
             if self.focused is tab:
                 self.focused = next(iter(self.tabs_of(tab.workspace) + self.tabs), None)
@@ -113,9 +147,28 @@ class Layout:
             **_summary(tab.panes),
         }
 
+    def describe_layout(self, tab: FakeTab) -> Json:
+        panes: list[Json] = []
+        splits: list[Json] = []
+        for node, rect, path in tiling.rectangles(tab.root, self.area):
+            if isinstance(node, FakePane):
+                panes.append({"pane_id": node.pane_id, "focused": node is tab.focused_pane, "rect": rect})
+            else:
+                name = f"split_{len(splits)}_{path or 'root'}"
+                splits.append({"id": name, "direction": node.direction, "ratio": node.ratio, "rect": rect})
+        return {
+            "workspace_id": tab.workspace.workspace_id,
+            "tab_id": tab.tab_id,
+            "zoomed": tab.zoomed,
+            "area": self.area,
+            "focused_pane_id": tab.focused_pane.pane_id,
+            "panes": panes,
+            "splits": splits,
+        }
+
     def describe_pane(self, pane: FakePane) -> Json:
         tab = self.tab_of(pane)
-        focused = tab is self.focused and pane is tab.panes[0]
+        focused = tab is self.focused and pane is tab.focused_pane
         return pane.describe() | {
             "workspace_id": tab.workspace.workspace_id,
             "tab_id": tab.tab_id,

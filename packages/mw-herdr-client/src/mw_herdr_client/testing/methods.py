@@ -6,6 +6,7 @@ import time
 from collections.abc import Callable
 
 from ..protocol import Json
+from . import tiling
 from .layout import FakeTab, FakeWorkspace, Layout
 from .panes import FakePane, RefusalError
 
@@ -28,7 +29,11 @@ class Methods:
     def session_snapshot(self, params: Json) -> Json:
         lists = self.workspace_list({}) | self.tab_list({}) | self.pane_list({}) | self.agent_list({})
         del lists["type"]
-        return {"type": "session_snapshot", "snapshot": {**_VERSION, **lists, "layouts": []}}
+        lists["layouts"] = [self._layout.describe_layout(tab) for tab in self._tabs_in({})]
+        if tab := self._layout.focused:
+            lists["focused_workspace_id"], lists["focused_tab_id"] = tab.workspace.workspace_id, tab.tab_id
+            lists["focused_pane_id"] = tab.focused_pane.pane_id
+        return {"type": "session_snapshot", "snapshot": _VERSION | lists}
 
     def notification_show(self, params: Json) -> Json:
         if self.toast_seconds is None:
@@ -95,6 +100,10 @@ class Methods:
             "layout": place | {"zoomed": False, "root": root | {"pane_id": pane.pane_id}},
         }
 
+    def layout_set_split_ratio(self, params: Json) -> None:
+        tab = self._layout.tab(params["tab_id"])
+        tab.root = tiling.with_ratio(tab.root, params["path"], params["ratio"])
+
     def pane_list(self, params: Json) -> Json:
         panes = [pane for tab in self._tabs_in(params) for pane in tab.panes]
         return {"type": "pane_list", "panes": [self._layout.describe_pane(pane) for pane in panes]}
@@ -112,24 +121,47 @@ class Methods:
     def pane_rename(self, params: Json) -> None:
         self._pane(params).label = params.get("label")
 
+    def pane_focus(self, params: Json) -> Json:
+        self._layout.focus_pane(self._pane(params))
+        return self.pane_get(params)
+
     def pane_split(self, params: Json) -> Json:
-        tab = self._layout.tab_of(self._layout.pane(params["target_pane_id"]))
-        tab.panes.append(FakePane(tab.workspace.new_pane_id()))
-        return self.pane_get({"pane_id": tab.panes[-1].pane_id})
+        target = self._layout.pane(params["target_pane_id"])
+        tab = self._layout.tab_of(target)
+        pane = FakePane(tab.workspace.new_pane_id())
+        tab.split(target, pane, params.get("direction", "right"), params.get("ratio"))
+        if params.get("focus"):
+            self._layout.focus_pane(pane)
+        return self.pane_get({"pane_id": pane.pane_id})
 
     def pane_zoom(self, params: Json) -> None:
-        tab = self._layout.tab_of(self._pane(params))
-        tab.zoomed = not tab.zoomed
+        """As in herdr, this also takes the operator to the pane, and a lone pane cannot be zoomed."""
+        pane = self._pane(params)
+        tab = self._layout.tab_of(pane)
+        self._layout.focus_pane(pane)
+        tab.zoomed = tab.root is not pane and {"on": True, "off": False}.get(
+            params.get("mode", ""), not tab.zoomed
+        )
 
     def pane_move(self, params: Json) -> Json:
-        pane, target = self._pane(params), self._layout.tab(params["destination"]["tab_id"])
+        pane, destination = self._pane(params), params["destination"]
         source = self._layout.tab_of(pane)
-        changed = source is not target and not (source.zoomed or target.zoomed)
-        if changed:
+        target = None if destination["type"] == "new_tab" else self._layout.tab(destination["tab_id"])
+        changed = not (source is target or source.zoomed or (target and target.zoomed))
+        if changed and target:
+            beside = self._layout.pane(destination.get("target_pane_id") or target.focused_pane.pane_id)
+            if beside not in target.panes:
+                raise RefusalError("target_pane_not_found", f"target pane is not in tab {target.tab_id}")
             self._layout.take_out(pane)
-            target.panes.append(pane)
+            target.split(beside, pane, destination["split"], destination.get("ratio"))
             if target.workspace is not source.workspace:
+                pane.former_ids.append(pane.pane_id)
                 pane.pane_id = target.workspace.new_pane_id()
+        elif changed:
+            self._layout.take_out(pane)
+            self._layout.add_tab(source.workspace, destination.get("label"), pane, focus=False)
+        if changed and params.get("focus"):
+            self._layout.focus_pane(pane)
         return {
             "type": "pane_move",
             "move_result": {"changed": changed, "pane": self._layout.describe_pane(pane)},

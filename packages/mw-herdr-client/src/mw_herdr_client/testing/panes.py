@@ -29,6 +29,7 @@ class FakePane:
     label: str | None = None
     argv: list[str] = field(default_factory=SHELL.copy)
     env: dict[str, str] = field(default_factory=dict)
+    former_ids: list[str] = field(default_factory=list)  # herdr still answers to these after a move.
     job: list[str] | None = None  # What the pane's shell has put in the foreground.
     terminal: Terminal | None = None
     serial: int = field(default_factory=_serial_numbers.__next__)
@@ -93,7 +94,7 @@ class FakePane:
             "display_agent": _shown(params.get("display_agent")),
             "state_labels": {state: _shown(label) for state, label in labels.items()},
         }
-        if any(presentation.values()):
+        if any(presentation.values()) or params.get("clear_display_agent"):
             self.presentation = presentation
 
     def end(self) -> None:

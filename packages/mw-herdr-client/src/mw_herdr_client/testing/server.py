@@ -78,6 +78,10 @@ class FakeHerdr:
         with self._lock:
             return handler(self._methods, params or {}) or {"type": "ok"}
 
+    def resize(self, columns: int, lines: int) -> None:
+        """Set the room that the panes of a tab share."""
+        self._layout.area = self._layout.area | {"width": columns, "height": lines}
+
     def start(self) -> None:
         os.makedirs(os.path.dirname(self.socket_path) or ".", exist_ok=True)
         with contextlib.suppress(FileNotFoundError):
@@ -102,9 +106,7 @@ class FakeHerdr:
                 os.unlink(self.socket_path)
         with self._lock:
             for tab in self._layout.tabs:
-                ended, tab.panes = tab.panes, [FakePane(pane.pane_id, pane.label) for pane in tab.panes]
-                for pane in ended:
-                    pane.end()
+                tab.restart()
 
     def restart(self) -> None:
         self.stop()

@@ -11,7 +11,10 @@ from collections.abc import Callable
 
 ROWS, COLUMNS = 40, 80
 
-_SEQUENCE = re.compile(r"\x1b\[[0-9;]*[A-Za-z]|\x1b\].*?(?:\x07|\x1b\\)|\r")
+_SEQUENCE = re.compile(r"\x1b\[[0-?]*[@-~]|\x1b\].*?(?:\x07|\x1b\\)|\r")
+# The follower takes its footer back by erasing the last line and moving up.
+_ERASED_LAST_LINE = re.compile(r"\r?\n[^\n]*?\r\x1b\[K\x1b\[A")
+_CLEAR_SCREEN = "\x1b[2J"
 _TITLE = re.compile(r"\x1b\]0;(.*?)\x07")
 
 
@@ -36,7 +39,8 @@ class Terminal:
 
     @property
     def text(self) -> str:
-        return _SEQUENCE.sub("", self._output.decode(errors="replace"))
+        shown = self._output.decode(errors="replace").rpartition(_CLEAR_SCREEN)[2]
+        return _SEQUENCE.sub("", _ERASED_LAST_LINE.sub("", shown))
 
     @property
     def title(self) -> str:

@@ -41,7 +41,7 @@ def test_it_passes_on_a_real_herdr(machine):
     ("sabotage", "step"),
     [
         ("import mw_reporter.rows as rows; rows._STATES['needs_input'] = ('idle', '')", 3),
-        ("import mw_reporter.sidebar as sidebar; sidebar.Sidebar.remove = lambda *_: None", 4),
+        ("import mw_reporter.sidebar as sidebar; sidebar.plan = lambda view, wanted, _, plan=sidebar.plan: plan(view, wanted)", 4),
     ],
 )
 def test_a_broken_reporter_fails_the_right_step(machine, sabotage, step):

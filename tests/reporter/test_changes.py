@@ -5,7 +5,7 @@ import time
 import pytest
 
 from mw_follow_turn.turn import TaskPlace
-from mw_reporter import changes
+from mw_reporter import record_changes as changes
 from tests.support.records import PROJECT_ID
 
 
@@ -25,7 +25,7 @@ def newest(oldest, new_task):
 def quiet(machine, monkeypatch, newest):
     monkeypatch.setattr("os.environ", machine.env)
     monkeypatch.setattr(changes, "SCAN_SECONDS", 600)
-    watched = changes.Changes()
+    watched = changes.RecordChanges()
     assert not any(watched.poll(()) for _ in range(changes.SETTLING_SCANS))
     return watched
 

@@ -3,9 +3,9 @@
 from mw_follow_turn.turn import RecordError, TaskPlace, TurnIds, find_tasks, find_turn, read_task
 from mw_herdr_client import Deadline
 
-from .lock import locked_sidebar
-from .sidebar import Sidebar
+from .sidebar import Sidebar, locked_sidebar
 from .sweep import Sweep
+from .wanted import wanted_row
 
 Answer = dict[str, str | int]
 
@@ -19,29 +19,29 @@ def report_turn(ids: TurnIds, socket_path: str, deadline: Deadline, *, titled: b
         task = read_task(place)
         if task.turn(ids.job_id) is not task.turns[-1]:
             return DISABLED
-        pane = sidebar.show(task, titled=titled, may_open=not task.closed)
-    return {"state": "attached", "pane_id": pane.pane_id} if pane else DISABLED
+        sidebar.reconcile([wanted_row(task, titled=titled, may_open=not task.closed)])
+    pane_id = sidebar.shown.get(place.task_id[:12])
+    return {"state": "attached", "pane_id": pane_id} if pane_id else DISABLED
 
 
 def close(task_ids: list[str], socket_path: str, deadline: Deadline) -> Answer:
     with locked_sidebar(socket_path, deadline) as sidebar:
-        ours = sidebar.tabs.ours()
-        sidebar.remove([pane for task_id in task_ids for pane in ours.pop(task_id[:12], [])])
+        named = {task_id[:12] for task_id in task_ids}
+        sidebar.reconcile([], [id12 for id12 in sidebar.view.ours if id12 in named])
     return _counts(sidebar)
 
 
 def collect_garbage(socket_path: str, deadline: Deadline) -> Answer:
     with locked_sidebar(socket_path, deadline) as sidebar:
-        places, complete = find_tasks()
-        Sweep(sidebar, places, complete=complete).collect_garbage()
+        sidebar.reconcile([], Sweep(sidebar.view).finished)
     return _counts(sidebar)
 
 
 def sync(socket_path: str, deadline: Deadline, *, titled: bool) -> Answer:
     running = [place for place in find_tasks()[0] if deadline.left() and _is_running(place)]
     with locked_sidebar(socket_path, deadline) as sidebar:
-        places, complete = find_tasks()  # Again, or a row made while we waited would pass for an orphan.
-        Sweep(sidebar, places, complete=complete).repair(running, titled=titled)
+        sweep = Sweep(sidebar.view)
+        sidebar.reconcile(sweep.wanted(running, titled=titled), sweep.finished)
     return _counts(sidebar)
 
 

@@ -2,10 +2,10 @@
 
 from mw_herdr_client import Client
 
-from .changes import stamp as stamp
-from .follower import default_follower as default_follower
 from .instance import NOTIFYING_WATCHER, ROW_WATCHER, is_claimed
-from .occupants import occupant
+from .launch import default_follower as default_follower
+from .pane_contents import classify
+from .record_changes import stamp as stamp
 from .rows import labelled_task
 
 
@@ -22,4 +22,4 @@ def notifying_watcher_runs(socket_path: str) -> bool:
 def a_pane_lacks_its_follower(client: Client) -> bool:
     """Whether herdr could not find `mw-follow-turn` for one of our panes. This may raise `HerdrError`."""
     ours = [pane for pane in client.snapshot().panes if labelled_task(pane.label)]
-    return any(occupant(client.process_info(pane.pane_id)) == "stand-in" for pane in ours)
+    return any(classify(client.process_info(pane.pane_id)) == "stand-in" for pane in ours)

@@ -1,92 +1,101 @@
-"""The one step behind every command: make herdr match a task's record, sending only what is missing."""
+"""The loop behind every command: observe herdr, plan the steps that are missing, and apply them."""
 
-from mw_follow_turn.turn import Task
-from mw_herdr_client import Client, Deadline, Pane
+import os
+import time
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
 
-from .follower import launch_for
-from .occupants import Occupants, has_follower
-from .rows import ELAPSED_TOKEN, NO_FOLLOWER_TOKEN, Row, row_for
-from .tabs import Tabs
+from mw_herdr_client import Client, Deadline, HerdrError
+
+from . import observe
+from .apply import Applier, ReportDroppedError
+from .lock import try_lock
+from .pane_contents import PaneInspector
+from .plan import Change, plan
+from .steps import NEW_PANE
+from .view import View
+from .wanted import WantedRow
+
+FIRST_PAUSE_SECONDS = 0.005
+LONGEST_PAUSE_SECONDS = 0.08
 
 
 class Sidebar:
-    """herdr's rows, for the length of one command. It counts the panes that it `opened` and `closed`."""
+    """herdr's rows, for the length of one command.
+
+    It counts the panes that it `opened` and `closed`, and `shown` gives the pane id of each row that it
+    has made right, by the task's id12.
+    """
 
     def __init__(self, socket_path: str, deadline: Deadline) -> None:
-        self._client = Client(socket_path, deadline)
-        self._occupants = Occupants(self._client, socket_path, deadline)
-        self.tabs = Tabs(self._client, self._occupants)
+        self.socket_path = socket_path
         self.opened = self.closed = 0
+        self.shown: dict[str, str] = {}
+        self._client = Client(socket_path, deadline)
+        self._inspector = PaneInspector(self._client, socket_path, deadline)
+        self._view: View | None = None
+        self._refusals: list[HerdrError] = []
 
-    def show(self, task: Task, *, titled: bool, may_open: bool) -> Pane | None:
-        """Give the newest turn its pane and its row. Without `may_open`, only where the task has a pane."""
-        turn = task.turns[-1]
-        row = row_for(task, turn, titled=titled)
-        panes = self.tabs.ours().get(task.place.task_id[:12], [])
-        kept = next((pane for pane in panes if pane.label == row.label and self._follows(pane)), None)
-        others = [pane for pane in panes if pane is not kept]
-        if kept:
-            for other in others:
-                self._give_up(other, successor=kept)
-            if row.is_shown_by(kept) or self._report_and_check(row, kept):
-                return kept._replace(agent=row.agent)
-            others = [kept]  # herdr dropped the report for its `seq`, a mark that only a new pane resets.
+    @property
+    def view(self) -> View:
+        if self._view is None:
+            self._view = observe.take_view(self._client)
+        return self._view
 
-        replaceable = next((pane for pane in others if self._occupants.of(pane) != "program"), None)
-        for other in others:
-            if other is not replaceable:
-                self._give_up(other, successor=replaceable)
-        if not replaceable and not may_open:
+    def reconcile(self, wanted: Collection[WantedRow], unwanted: Collection[str] = ()) -> None:
+        """Show the wanted rows, and remove those of the `unwanted` id12s.
+
+        A refusal is raised only at the end, so that one pane that vanishes costs no other task its row.
+        """
+        self.closed += sum(len(self.view.ours.get(id12, ())) for id12 in unwanted)
+        while wanted or unwanted:
+            self._refusals += observe.inspect_panes(self.view, self._inspector, wanted, unwanted)
+            changes, postponed = plan(self.view, wanted, unwanted)
+            self._view = None
+            refused_before = len(self._refusals)
+            dropped = [task for change in changes if (task := self._apply(change))]
+            if len(self._refusals) - refused_before == len(changes) and not any(c.task for c in changes):
+                break  # herdr refused every removal, so another round would go the same way.
+            wanted, unwanted = postponed + dropped, ()
+        if self._refusals:
+            raise self._refusals[0]
+
+    def _apply(self, change: Change) -> WantedRow | None:
+        """Returns the task if it has to be planned again, because herdr dropped its report."""
+        applier = Applier(self._client, self._inspector)
+        try:
+            for step in change.steps:
+                applier.apply(step)
+        except ReportDroppedError:
+            return change.task and change.task._replace(needs_new_pane=True)
+        except HerdrError as error:
+            if not error.answered:
+                raise
+            self._refusals.append(error)
             return None
-        launch = launch_for(task, turn, titled=titled)
-        pane = (
-            self.tabs.replace(replaceable, row.label, launch)
-            if replaceable
-            else self.tabs.open(row.label, launch)
-        )
-        self.opened += 1
-        if NO_FOLLOWER_TOKEN in pane.tokens:
-            row = row._replace(tokens=row.tokens | pane.tokens)
-        self._report(row, pane)
-        return pane._replace(agent=row.agent)
+        if change.task and change.pane:
+            self.opened += change.pane is NEW_PANE
+            self.shown[change.task.id12] = applier.current(change.pane).pane_id
+        return None
 
-    def show_elapsed(self, pane: Pane, elapsed: str) -> None:
-        if pane.tokens.get(ELAPSED_TOKEN) != elapsed:
-            self._client.report_metadata(pane.pane_id, pane.agent, tokens={ELAPSED_TOKEN: elapsed})
 
-    def remove(self, panes: list[Pane]) -> None:
-        for pane in panes:
-            self._give_up(pane)
-            self.closed += 1
+@contextmanager
+def locked_sidebar(socket_path: str, deadline: Deadline) -> Iterator[Sidebar]:
+    """Read records inside this block, or a slower reporter could overwrite a newer row with an older one.
 
-    def _follows(self, pane: Pane) -> bool:
-        if NO_FOLLOWER_TOKEN in pane.tokens:  # While that shell is busy, a new one would do no better.
-            return self._occupants.of(pane) != "shell"
-        return has_follower(pane) or self._occupants.of(pane) in ("follower", "stand-in")
-
-    def _give_up(self, pane: Pane, *, successor: Pane | None = None) -> None:
-        in_use = self._occupants.of(pane) == "program"
-        if pane.agent and "mw_outcome" in pane.tokens:
-            self._client.release_agent(pane.pane_id, pane.agent)
-        if in_use:
-            self.tabs.disown(pane, successor=successor)
-        else:
-            self.tabs.close(pane, successor=successor)
-
-    def _report_and_check(self, row: Row, pane: Pane) -> bool:
-        self._report(row, pane)
-        return row.is_shown_by(self._client.get_pane(pane.pane_id))
-
-    def _report(self, row: Row, pane: Pane) -> None:
-        # herdr shows `idle` as `done`, until the operator has looked, only in a pane that was at work.
-        if row.state == "idle" and pane.agent_status == "unknown":
-            self._client.report_agent(pane.pane_id, row.agent, "working")
-        self._client.report_agent(pane.pane_id, row.agent, row.state, row.message)
-        self._client.report_metadata(
-            pane.pane_id,
-            row.agent,
-            title=row.title,
-            display_agent=row.display_agent,
-            state_labels=row.state_labels,
-            tokens=row.tokens_for(pane),
-        )
+    The lock is on the socket's folder. That writes nothing, and it is the one place on which reporters
+    agree when their `HOME` differs, as a job's does.
+    """
+    try:
+        descriptor = os.open(os.path.dirname(os.path.realpath(socket_path)), os.O_RDONLY | os.O_DIRECTORY)
+    except OSError as error:
+        raise HerdrError("refused" if isinstance(error, PermissionError) else "absent") from None
+    try:
+        pause = FIRST_PAUSE_SECONDS
+        while not try_lock(descriptor):
+            time.sleep(min(pause, deadline.left()))
+            # Dozens of reporters that all asked often would starve the one that holds the lock.
+            pause = min(pause * 1.5, LONGEST_PAUSE_SECONDS)
+        yield Sidebar(socket_path, deadline)
+    finally:
+        os.close(descriptor)

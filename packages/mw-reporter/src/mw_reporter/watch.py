@@ -2,13 +2,13 @@
 
 import time
 
-from mw_follow_turn.turn import TaskPlace, find_tasks
+from mw_follow_turn.turn import TaskPlace
 from mw_follow_turn.turn.ids import task_name
 from mw_herdr_client import Deadline, HerdrError
 from mw_herdr_client.program import complain
 
-from .changes import Changes, Stamp, stamp
-from .lock import locked_sidebar
+from .record_changes import RecordChanges, Stamp, stamp
+from .sidebar import locked_sidebar
 from .sweep import Sweep
 
 POLL_SECONDS = 0.4
@@ -20,7 +20,7 @@ SWEEP_SECONDS = 5.0
 class Watcher:
     def __init__(self, socket_path: str, *, titled: bool) -> None:
         self._socket_path, self._titled = socket_path, titled
-        self._changes = Changes()
+        self._changes = RecordChanges()
         self._with_rows: set[TaskPlace] = set()
         self._socket: Stamp = None
         self._look_at = 0.0
@@ -42,13 +42,13 @@ class Watcher:
         changes, failure, pause = self._changes, "", LOOK_SECONDS
         try:
             with locked_sidebar(self._socket_path, Deadline(SWEEP_SECONDS)) as sidebar:
-                places, complete = find_tasks()
-                sweep = Sweep(sidebar, places, complete=complete)
+                sweep = Sweep(sidebar.view)
+                wanted = sweep.wanted(changes.running | changes.moved_on, titled=self._titled, elapsed=True)
                 try:
-                    sweep.repair(changes.running | changes.moved_on, titled=self._titled, elapsed=True)
+                    sidebar.reconcile(wanted, sweep.finished)
                 finally:  # Or, while one row fails, another that the operator closed would keep coming back.
-                    changes.moved_on -= sweep.repaired
-                    self._with_rows = sweep.repaired
+                    self._with_rows = {sweep.places[id12] for id12 in sidebar.shown}
+                    changes.moved_on -= self._with_rows
             changes.moved_on.clear()
         except HerdrError as error:
             failure = error.kind

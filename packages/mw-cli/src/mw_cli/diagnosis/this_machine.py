@@ -11,12 +11,10 @@ from mw_follow_turn.turn import RecordError, find_tasks
 from mw_follow_turn.turn.records import read_record
 from mw_follow_turn.turn.roots import host_root
 from mw_herdr_client import Client, Deadline, HerdrError, current_socket, default_socket
-from mw_reporter.changes import stamp
-from mw_reporter.follower import default_follower
-from mw_reporter.instance import is_claimed
-from mw_reporter.occupants import occupant
+from mw_reporter.diagnose import default_follower, stamp
+from mw_reporter.instance import ROW_WATCHER, is_claimed
+from mw_reporter.pane_contents import classify as occupant
 from mw_reporter.rows import labelled_task
-from mw_reporter.watch import INSTANCE as ROW_WATCHER
 
 from ..commands.watch import INSTANCE as NOTIFYING_WATCHER
 from ..local import herdr_config

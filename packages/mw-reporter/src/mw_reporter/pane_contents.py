@@ -7,47 +7,48 @@ from typing import Literal
 from mw_follow_turn.turn.ids import PROJECT_DIGITS, TASK_DIGITS, is_id
 from mw_herdr_client import Client, Deadline, Foreground, Pane
 
-from .follower import STAND_IN
+from .launch import STAND_IN
 from .rows import NO_FOLLOWER_TOKEN
 
 NEW_SHELL_SECONDS = 5.0
 RESTORED_SHELL_SECONDS = 3.0
 NEW_PROCESS_SECONDS = 0.2
-# Kept back from any wait, so that the states are reported all the same.
+# Every wait leaves this much of the budget, so that there is still time to report the states.
 RESERVE_SECONDS = 1.0
 POLL_SECONDS = 0.05
 
 _ID_DIGITS = (PROJECT_DIGITS, PROJECT_DIGITS, TASK_DIGITS)
 _SHELLS = {"sh", "bash", "zsh", "fish", "dash", "ksh", "mksh", "csh", "tcsh", "nu", "elvish", "pwsh", "xonsh"}
 
-# A `program` is one that the operator started.
-Occupant = Literal["follower", "stand-in", "shell", "program", "unclear"]
+# A `stand-in` keeps a pane open when the follower was not found. A `program` is the operator's own.
+Content = Literal["follower", "stand-in", "shell", "program"]
 
 
-class Occupants:
+class PaneInspector:
+    """Asks herdr about a pane's processes, and waits while the answer is about to change."""
+
     def __init__(self, client: Client, socket_path: str, deadline: Deadline) -> None:
         self._client, self._socket_path, self._deadline = client, socket_path, deadline
 
-    def of(self, pane: Pane) -> Occupant:
-        """What cannot be made out is taken for the operator's, unless it still shows our report."""
+    def content_of(self, pane: Pane) -> Content:
+        """A process that cannot be made out is taken for the operator's, unless the pane shows our report."""
         began = time.monotonic()
         while True:
-            found = occupant(self._client.process_info(pane.pane_id))
-            if found == "unclear" and self._pause(until=began + NEW_PROCESS_SECONDS):
+            found = classify(self._client.process_info(pane.pane_id))
+            if found is None and self._pause(until=began + NEW_PROCESS_SECONDS):
                 continue
-            # zsh gives the foreground to each command of its rc file, just as to the operator's.
+            # After a restart, zsh gives the foreground to each command of its rc file, which then looks
+            # like a program of the operator's.
             if found == "program" and not pane.agent and self._herdr_is_new() and self._pause():
                 continue
-            if found == "unclear":
-                return "follower" if has_follower(pane) else "program"
-            return found
+            return found or ("follower" if has_follower(pane) else "program")
 
     def shell_settles(self, pane: Pane) -> bool:
-        """Wait until a new shell is alone in the foreground, and so ready to be typed into."""
+        """Wait until a new shell is alone in the foreground, and so is ready to be typed into."""
         give_up_at = time.monotonic() + NEW_SHELL_SECONDS
         while True:
             foreground = self._client.process_info(pane.pane_id)
-            if occupant(foreground) == "shell" and len(foreground.processes) == 1:
+            if classify(foreground) == "shell" and len(foreground.processes) == 1:
                 return True
             if not self._pause(until=give_up_at):
                 return False
@@ -66,16 +67,17 @@ class Occupants:
 
 
 def has_follower(pane: Pane) -> bool:
-    """Known without a request: a pane goes with its process, and a restart clears every report."""
+    """This needs no request, because a pane goes with its process and a restart clears every report."""
     return bool(pane.agent) and "mw_outcome" in pane.tokens and NO_FOLLOWER_TOKEN not in pane.tokens
 
 
-def occupant(foreground: Foreground) -> Occupant:
+def classify(foreground: Foreground) -> Content | None:
+    """The answer is `None` when herdr cannot see the process, as happens for a moment while one starts."""
     if foreground.group_id and foreground.group_id != foreground.first_pid:
         return "program"
     first = next((process for process in foreground.processes if process.pid == foreground.first_pid), None)
     if first is None or not first.argv:
-        return "unclear"  # As for a moment while a process starts.
+        return None
     if first.argv == STAND_IN:
         return "stand-in"
     if len(first.argv) > 3 and all(map(is_id, first.argv[-3:], _ID_DIGITS)):

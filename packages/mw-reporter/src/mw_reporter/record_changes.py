@@ -34,7 +34,7 @@ def stamp(path: str) -> Stamp:
     return status.st_ino, status.st_ctime_ns
 
 
-class Changes:
+class RecordChanges:
     """`moved_on` gathers the tasks in which a turn started or ended since the first poll.
 
     Thousands of tasks cost too much to look at each time. So a poll covers those that are likely to change:

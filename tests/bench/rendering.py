@@ -5,7 +5,7 @@ import timeit
 
 import pytest
 
-from mw_follow_turn.follow import CHUNK_BYTES
+from mw_follow_turn.logs import CHUNK_BYTES
 from tests.bench.measuring import Figure, medians, ms, ratio, timed
 from tests.support.machine import needs
 from tests.support.shared import RECORDINGS, SHARED, recording

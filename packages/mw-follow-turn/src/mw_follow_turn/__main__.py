@@ -7,7 +7,7 @@ import sys
 from mw_herdr_client.program import ExitError, Options, UsageError, run
 
 from . import __version__
-from .follow import CHUNK_BYTES
+from .logs import CHUNK_BYTES
 from .pane.pane import Pane, write
 from .streams import AGENT_KINDS
 from .transcript import Look, Transcript

@@ -1,4 +1,4 @@
-"""Write files that are private, and whole or not there."""
+"""Write files that only their owner can read, and that are either whole or not there."""
 
 import contextlib
 import os
@@ -16,13 +16,14 @@ def open_log(path: str) -> int:
     return os.open(path, os.O_WRONLY | os.O_CREAT | os.O_APPEND, 0o600)
 
 
-def replace_file(path: str, data: bytes, mode: int = 0o600) -> None:
-    draft = f"{os.path.dirname(path)}/.{os.path.basename(path)}.{os.getpid()}"
+def replace_file(path: str, data: bytes, mode: int = 0o600, *, draft: str = "") -> None:
+    """`draft` names a file to write over and rename, whose room a full disk cannot take away."""
+    draft = draft or f"{os.path.dirname(path)}/.{os.path.basename(path)}.{os.getpid()}"
     try:
-        with open(draft, "wb", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
+        with open(os.open(draft, os.O_WRONLY | os.O_CREAT, 0o600), "wb") as file:
             os.fchmod(file.fileno(), mode)
             file.write(data)
-            file.flush()
+            file.truncate()
             os.fsync(file.fileno())
         os.replace(draft, path)
     except OSError:

@@ -2,13 +2,9 @@
 
 from .client import Client
 from .connection import Deadline
-from .layouts import Cell as Cell
-from .layouts import Direction as Direction
-from .layouts import Split as Split
-from .layouts import TabLayout as TabLayout
+from .layouts import Cell as Cell, Direction as Direction, Split as Split, TabLayout as TabLayout
 from .places import current_socket, default_socket
-from .protocol import HerdrError
-from .protocol import next_seq as next_seq
+from .protocol import HerdrError, next_seq as next_seq
 from .replies import Foreground, Pane, Process, Snapshot, Tab, Workspace
 from .text import scrub
 

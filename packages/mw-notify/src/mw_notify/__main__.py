@@ -3,9 +3,7 @@
 import sys
 from typing import NamedTuple
 
-from mw_follow_turn.turn import Outcome
-from mw_follow_turn.turn.ids import TASK_DIGITS, checked_id
-from mw_follow_turn.turn.outcome import KINDS
+from mw_follow_turn.turn import KINDS, TASK_DIGITS, Outcome, checked_id
 from mw_herdr_client import Client, Deadline, current_socket, program
 
 from . import __version__

@@ -4,8 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from mw_follow_turn.turn import Outcome
-from mw_follow_turn.turn.ids import task_name
+from mw_follow_turn.turn import Outcome, task_name
 from mw_herdr_client import scrub
 
 # herdr cuts a body to this length.

@@ -3,8 +3,7 @@
 import os
 import sys
 
-from mw_follow_turn.turn import RecordError, TurnIds
-from mw_follow_turn.turn.ids import TASK_DIGITS, checked_id
+from mw_follow_turn.turn import TASK_DIGITS, RecordError, TurnIds, checked_id
 from mw_herdr_client import Deadline, HerdrError, default_socket, program
 
 from . import __version__, commands

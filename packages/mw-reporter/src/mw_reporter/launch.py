@@ -3,8 +3,7 @@
 import os
 from typing import NamedTuple
 
-from mw_follow_turn.turn import Task, Turn, TurnIds
-from mw_follow_turn.turn.roots import is_default_root
+from mw_follow_turn.turn import Task, Turn, TurnIds, is_default_root
 from mw_herdr_client.places import account_home
 
 # What stays in a pane that cannot find the follower, so that the row does too.

@@ -4,7 +4,7 @@ import os
 import time
 from typing import Literal
 
-from mw_follow_turn.turn.ids import PROJECT_DIGITS, TASK_DIGITS, is_id
+from mw_follow_turn.turn import PROJECT_DIGITS, TASK_DIGITS, is_id
 from mw_herdr_client import Client, Deadline, Foreground, Pane
 
 from .launch import STAND_IN

@@ -6,9 +6,7 @@ import time
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from mw_follow_turn.turn import RecordError, TaskPlace, find_tasks, read_task
-from mw_follow_turn.turn.records import folder_of_jobs
-from mw_follow_turn.turn.roots import task_folders
+from mw_follow_turn.turn import RecordError, TaskPlace, find_tasks, folder_of_jobs, read_task, task_folders
 
 # A job's folder and its task's record are not written at the same moment, and each scan chooses what to
 # watch by what the one before has read.

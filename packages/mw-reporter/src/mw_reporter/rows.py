@@ -2,8 +2,7 @@
 
 from typing import NamedTuple
 
-from mw_follow_turn.turn import Task, Turn
-from mw_follow_turn.turn.ids import is_id, task_name
+from mw_follow_turn.turn import Task, Turn, is_id, task_name
 from mw_herdr_client import Pane, scrub
 from mw_herdr_client.text import cut
 

@@ -2,8 +2,7 @@
 
 import time
 
-from mw_follow_turn.turn import TaskPlace
-from mw_follow_turn.turn.ids import task_name
+from mw_follow_turn.turn import TaskPlace, task_name
 from mw_herdr_client import Deadline, HerdrError
 from mw_herdr_client.program import complain
 

@@ -4,9 +4,7 @@ import os
 
 from mw_follow_turn.follow import Follower
 from mw_follow_turn.transcript import Look
-from mw_follow_turn.turn import RecordError, Task, Turn
-from mw_follow_turn.turn.decoding import Json
-from mw_follow_turn.turn.ids import task_name
+from mw_follow_turn.turn import Json, RecordError, Task, Turn, task_name
 from mw_herdr_client import scrub
 from mw_herdr_client.program import ExitError, Options, UsageError, complain, print_json
 from mw_herdr_client.text import printable

@@ -5,8 +5,7 @@ import signal
 import sys
 import time
 
-from mw_follow_turn.turn import Outcome
-from mw_follow_turn.turn.ids import task_name
+from mw_follow_turn.turn import Outcome, task_name
 from mw_herdr_client import current_socket
 from mw_herdr_client.program import ExitError, Options, complain, print_json
 from mw_reporter.instance import claim

@@ -7,9 +7,8 @@ import shutil
 from collections.abc import Iterator
 
 from mw_follow_turn.siblings import sibling
-from mw_follow_turn.turn import RecordError, find_tasks
+from mw_follow_turn.turn import RecordError, find_tasks, host_root
 from mw_follow_turn.turn.records import read_record
-from mw_follow_turn.turn.roots import host_root
 from mw_herdr_client import Client, Deadline, HerdrError, current_socket, default_socket
 from mw_reporter.diagnose import default_follower, stamp
 from mw_reporter.instance import ROW_WATCHER, is_claimed

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from mw_follow_turn.files import make_folder, replace_file
 from mw_follow_turn.siblings import sibling
-from mw_follow_turn.turn.roots import own_root
+from mw_follow_turn.turn import own_root
 from mw_herdr_client.program import ExitError
 
 from ..programs.time_limit import run_with_time_limit

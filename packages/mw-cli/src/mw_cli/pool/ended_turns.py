@@ -4,10 +4,7 @@ import shutil
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from mw_follow_turn.turn import Outcome, RecordError, Turn
-from mw_follow_turn.turn.decoding import Json, loads
-from mw_follow_turn.turn.ids import TASK_DIGITS, is_id
-from mw_follow_turn.turn.records import read_turns
+from mw_follow_turn.turn import TASK_DIGITS, Json, Outcome, RecordError, Turn, is_id, loads, read_turns
 from mw_herdr_client.places import account_home
 
 from ..programs.time_limit import run_with_time_limit

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import orjson
 
 from mw_facts.fact import Fact
-from mw_follow_turn.turn.decoding import Json
+from mw_follow_turn.turn import Json
 from mw_herdr_client import scrub
 
 from ..diagnosis.findings import Finding, print_section

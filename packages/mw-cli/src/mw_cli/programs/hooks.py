@@ -7,8 +7,7 @@ import sys
 import orjson
 
 from mw_follow_turn.siblings import sibling
-from mw_follow_turn.turn import Outcome
-from mw_follow_turn.turn.decoding import Json
+from mw_follow_turn.turn import Json, Outcome
 from mw_herdr_client import current_socket
 
 # Each program keeps to a shorter budget of its own. This is for one that is broken.

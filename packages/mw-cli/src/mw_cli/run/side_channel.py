@@ -6,8 +6,7 @@ import signal
 from collections.abc import Iterator
 
 from mw_follow_turn.files import open_log
-from mw_follow_turn.turn import RecordError
-from mw_follow_turn.turn.decoding import Json
+from mw_follow_turn.turn import Json, RecordError
 from mw_herdr_client import Client, Deadline, HerdrError, current_socket
 from mw_herdr_client.program import complain
 

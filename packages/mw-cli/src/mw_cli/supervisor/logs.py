@@ -4,7 +4,7 @@ import contextlib
 import os
 
 from mw_follow_turn.files import open_log, replace_file
-from mw_follow_turn.follow import TAIL_BYTES
+from mw_follow_turn.logs import TAIL_BYTES
 
 from .child import STDERR, STDOUT
 

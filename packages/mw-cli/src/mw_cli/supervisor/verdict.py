@@ -4,9 +4,7 @@ import re
 from typing import NamedTuple
 
 from mw_follow_turn.streams.reader import EventReader
-from mw_follow_turn.turn import Outcome
-from mw_follow_turn.turn.decoding import Json
-from mw_follow_turn.turn.outcome import Question
+from mw_follow_turn.turn import Json, Outcome, Question
 
 from ..tasks.stored_text import DETAIL_BYTES, SUMMARY_BYTES, storable
 from .child import Exit

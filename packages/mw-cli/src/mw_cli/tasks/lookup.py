@@ -2,8 +2,7 @@
 
 import os
 
-from mw_follow_turn.turn import RecordError, Task, find_tasks, read_task
-from mw_follow_turn.turn.ids import task_name
+from mw_follow_turn.turn import RecordError, Task, find_tasks, read_task, task_name
 from mw_herdr_client.program import ExitError, UsageError, complain
 
 

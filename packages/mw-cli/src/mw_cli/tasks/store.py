@@ -14,11 +14,21 @@ from collections.abc import Iterator
 import orjson
 
 from mw_follow_turn.files import make_folder, replace_file
-from mw_follow_turn.turn import RecordError, Task, TaskPlace, TurnIds, find_tasks, read_task
-from mw_follow_turn.turn.decoding import Json
-from mw_follow_turn.turn.ids import task_name
-from mw_follow_turn.turn.records import FORMAT_KEY, job_folder, read_record
-from mw_follow_turn.turn.roots import chosen_root, host_root, own_root
+from mw_follow_turn.turn import (
+    Json,
+    RecordError,
+    Task,
+    TaskPlace,
+    TurnIds,
+    chosen_root,
+    find_tasks,
+    host_root,
+    job_folder,
+    own_root,
+    read_task,
+    task_name,
+)
+from mw_follow_turn.turn.records import read_record
 from mw_herdr_client.program import ExitError
 
 FORMAT_VERSION = 1
@@ -49,7 +59,7 @@ class TurnRecord:
     def begin_task(self, title: str) -> None:
         self._begin_job()
         meta = {
-            FORMAT_KEY: FORMAT_VERSION,
+            "mw_herdr_format": FORMAT_VERSION,
             "task_id": self.place.task_id,
             "project_id": self.ids.project_id,
             "worktree_id": self.ids.worktree_id,

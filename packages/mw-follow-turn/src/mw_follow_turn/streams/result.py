@@ -1,7 +1,7 @@
 """The structured result with which an agent says how its turn went."""
 
+from ..turn import read_questions
 from ..turn.decoding import loads
-from ..turn.outcome import read_questions
 from .events import Result
 
 

@@ -1,9 +1,73 @@
-"""Find and read the records of tasks and their turns, in mac-worker's layout."""
+"""Find and read the records of tasks and their turns, in mac-worker's layout.
 
-from .ids import TurnIds
-from .outcome import Outcome
-from .records import RecordError, Task, TaskPlace, Turn, read_task
-from .roots import find_tasks, find_turn
+Only the names in `__all__` are public. The others are for our own packages, and may change.
+"""
+
+from .decoding import Json as Json, loads as loads
+from .format import (
+    now_millis as now_millis,
+    read_auto_continued as read_auto_continued,
+    read_questions as read_questions,
+    read_turns as read_turns,
+)
+from .ids import (
+    PROJECT_DIGITS as PROJECT_DIGITS,
+    TASK_DIGITS as TASK_DIGITS,
+    TurnIds,
+    checked_id as checked_id,
+    is_id as is_id,
+    is_name as is_name,
+    task_name as task_name,
+)
+from .outcome import (
+    KINDS as KINDS,
+    WAITING_KINDS as WAITING_KINDS,
+    Outcome,
+    OutcomeKind as OutcomeKind,
+    Question as Question,
+)
+from .private import (
+    Attachment as Attachment,
+    Carried as Carried,
+    Launch as Launch,
+    Private as Private,
+    Session as Session,
+    WakeTarget as WakeTarget,
+    attachment as attachment,
+    carried_into as carried_into,
+    read_private as read_private,
+    read_reply as read_reply,
+)
+from .records import (
+    folder_of_jobs as folder_of_jobs,
+    job_folder as job_folder,
+    read_newest_job as read_newest_job,
+    read_task,
+    status_path as status_path,
+)
+from .search import (
+    chosen_root as chosen_root,
+    find_named as find_named,
+    find_tasks,
+    find_turn,
+    host_root as host_root,
+    is_default_root as is_default_root,
+    own_root as own_root,
+    roots as roots,
+    task_folders as task_folders,
+    writable_root as writable_root,
+)
+from .task import (
+    Details as Details,
+    Job as Job,
+    NewerFormatError as NewerFormatError,
+    RecordError,
+    Task,
+    TaskPlace,
+    Turn,
+    TurnEnd as TurnEnd,
+    WakeState as WakeState,
+)
 
 __all__ = [
     "Outcome",

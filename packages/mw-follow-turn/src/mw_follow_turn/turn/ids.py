@@ -4,10 +4,17 @@ from typing import NamedTuple
 
 PROJECT_DIGITS = 64
 TASK_DIGITS = 32
+NAME_CHARACTERS = 32
 
 
 def is_id(text: object, digits: int) -> bool:
     return isinstance(text, str) and len(text) == digits and not text.strip("0123456789abcdef")
+
+
+def is_name(text: str) -> bool:
+    """A name cannot start with a dash, or every command would take it for an option."""
+    allowed = "abcdefghijklmnopqrstuvwxyz0123456789-_"
+    return 0 < len(text) <= NAME_CHARACTERS and not text.strip(allowed) and not text.startswith("-")
 
 
 def checked_id(name: str, text: str, digits: int) -> str:

@@ -1,12 +1,33 @@
 """How a turn ended, and the one piece of text that says why."""
 
+from enum import StrEnum
 from typing import NamedTuple
 
-KINDS = ("done", "needs_input", "blocked", "unknown", "failed", "cancelled", "timed_out", "lost")
+
+class OutcomeKind(StrEnum):
+    DONE = "done"
+    NEEDS_INPUT = "needs_input"
+    BLOCKED = "blocked"
+    UNKNOWN = "unknown"
+    FAILED = "failed"
+    CANCELLED = "cancelled"
+    TIMED_OUT = "timed_out"
+    LOST = "lost"
+
+    def __repr__(self) -> str:
+        """A program that prints an outcome, or a list of states, gets the plain words."""
+        return repr(self.value)
+
+
+KINDS = tuple(OutcomeKind)
+# The agent has stopped, and the work goes on only when the operator answers.
+WAITING_KINDS = (OutcomeKind.NEEDS_INPUT, OutcomeKind.BLOCKED)
 
 
 class Outcome(NamedTuple):
-    kind: str
+    """`kind` is an `OutcomeKind` in all that we make. Callers may pass the equal string."""
+
+    kind: OutcomeKind | str
     detail: str = ""
 
     @classmethod
@@ -17,30 +38,18 @@ class Outcome(NamedTuple):
         they are left over from an earlier turn.
         """
         details = {
-            "done": summary,
-            "needs_input": question or summary,
-            "blocked": summary or question,
-            "failed": reason,
+            OutcomeKind.DONE: summary,
+            OutcomeKind.NEEDS_INPUT: question or summary,
+            OutcomeKind.BLOCKED: summary or question,
+            OutcomeKind.FAILED: reason,
         }
-        known = str(kind) if kind in KINDS else "unknown"
+        known = OutcomeKind(str(kind)) if kind in KINDS else OutcomeKind.UNKNOWN
         return cls(known, details.get(known, ""))
 
     def __str__(self) -> str:
-        return f"{self.kind} — {self.detail}" if self.detail else self.kind
+        return f"{self.kind} — {self.detail}" if self.detail else str(self.kind)
 
 
 class Question(NamedTuple):
     text: str
     options: list[str]
-
-
-def read_questions(value: object) -> list[Question]:
-    """Questions come as plain strings or as objects with options, mixed in one list."""
-    questions = []
-    for entry in value if isinstance(value, list) else []:
-        match entry:
-            case {"text": str(text), "options": list(options)}:
-                questions.append(Question(text, [option for option in options if isinstance(option, str)]))
-            case {"text": str(text)} | str(text):
-                questions.append(Question(text, []))
-    return questions

@@ -1,10 +1,13 @@
 """The folders that hold records, and the search through them."""
 
 import os
+import sys
 from collections.abc import Iterator
 
-from .ids import PROJECT_DIGITS, TASK_DIGITS, TurnIds, is_id
-from .records import RecordError, Task, TaskPlace, read_bytes, read_task
+from . import format
+from .ids import PROJECT_DIGITS, TASK_DIGITS, TurnIds, is_id, is_name
+from .records import job_folder, read_bytes, read_record, read_task, status_path
+from .task import NewerFormatError, RecordError, Task, TaskPlace
 
 _HOST = "mac-worker/host"
 
@@ -26,6 +29,12 @@ def chosen_root() -> str | None:
     return os.path.abspath(os.environ["MW_ROOT"]) if os.environ.get("MW_ROOT") else None
 
 
+def writable_root() -> str:
+    """Never mac-worker's, even if `MW_ROOT` names it, because it rejects records that are not its own."""
+    chosen = chosen_root()
+    return chosen if chosen and os.path.realpath(chosen) != os.path.realpath(host_root()) else own_root()
+
+
 def roots() -> Iterator[str]:
     if chosen := chosen_root():
         yield chosen
@@ -36,8 +45,9 @@ def roots() -> Iterator[str]:
 
 def is_default_root(root: str) -> bool:
     """Whether a process that has only the account's `HOME` to go by would look in `root`."""
-    places = (f".local/share/{_HOST}", ".local/share/mw-herdr", "Library/Application Support/mw-herdr")
-    return os.path.normpath(root) in map(_in_home, places)
+    # On a Mac, `~/.local/share/mw-herdr` is our root only for a process that has XDG_DATA_HOME set.
+    data = "Library/Application Support" if sys.platform == "darwin" else ".local/share"
+    return os.path.normpath(root) in (_in_home(f".local/share/{_HOST}"), _in_home(f"{data}/mw-herdr"))
 
 
 def find_tasks(root: str | None = None) -> tuple[list[TaskPlace], bool]:
@@ -60,21 +70,46 @@ def task_folders() -> Iterator[str]:
         yield from (f"{root}/tasks/{name}" for name in _ids_in(f"{root}/tasks", PROJECT_DIGITS) or ())
 
 
+def name_link(root: str, name: str) -> str:
+    """A link to the folder of the task with this name, which spares a search through every task."""
+    return f"{root}/names/{name}"
+
+
+def find_named(name: str) -> TaskPlace | None:
+    for root in roots() if is_name(name) else ():
+        link = name_link(root, name)
+        if os.path.islink(link) and os.path.isdir(link):
+            return TaskPlace(root, *os.readlink(link).split("/")[-2:])
+    return None
+
+
 def find_turn(ids: TurnIds) -> Task:
-    """The task that lists this job as a turn. A job's own records do not name it."""
+    """The task that lists this job as a turn."""
     job_id = ids.job_id.encode()
     for root in roots():
-        project = f"{root}/tasks/{ids.project_id}"
-        for task_id in _ids_in(project, TASK_DIGITS) or ():
+        for task_id in _candidates(root, ids):
+            place = TaskPlace(root, ids.project_id, task_id)
             try:
-                if job_id not in read_bytes(f"{project}/{task_id}/status.json"):
+                if job_id not in read_bytes(status_path(place)):
                     continue
-                task = read_task(TaskPlace(root, ids.project_id, task_id))
+                task = read_task(place)
+            except NewerFormatError:
+                raise
             except RecordError:
                 continue
             if ids in map(task.ids, task.turns):
                 return task
     raise RecordError(f"job {ids.job_id} is not a turn of any readable task")
+
+
+def _candidates(root: str, ids: TurnIds) -> list[str]:
+    """A job of ours names its task. mac-worker's do not, so any task of the project may be the one."""
+    try:
+        if task_id := format.task_of_job(read_record(f"{job_folder(root, ids)}/{format.META}")):
+            return [task_id]
+    except RecordError:
+        pass
+    return _ids_in(f"{root}/tasks/{ids.project_id}", TASK_DIGITS) or []
 
 
 def _ids_in(folder: str, digits: int) -> list[str] | None:

@@ -1,0 +1,153 @@
+"""Record one turn, from its beginning to its end."""
+
+import contextlib
+import fcntl
+import os
+from typing import NamedTuple
+
+import orjson
+
+from ..files import make_folder, replace_file
+from ..turn import (
+    Details,
+    Job,
+    Private,
+    Question,
+    Session,
+    Task,
+    TaskPlace,
+    TurnEnd,
+    TurnIds,
+    WakeState,
+    format,
+)
+from ..turn.decoding import Json
+from ..turn.private import REPLY, read_private
+from ..turn.records import job_folder, read_record, read_task
+from .changes import Guard, claimed_name, edited_status, locked, out_of_sight, write_private
+
+# This much is set aside when a turn begins, so that its outcome can be written to a disk that has filled.
+RESERVED_BYTES = 64 * 1024
+
+
+class NewTask(NamedTuple):
+    title: str
+    details: Details
+    private: Private
+
+
+class TurnRecorder:
+    """The records of the turn that this process supervises. Methods raise `OSError` and `RecordError`."""
+
+    def __init__(
+        self, place: TaskPlace, worktree_id: str, agent: str, *, agent_is_guess: bool = False
+    ) -> None:
+        self.place = place
+        self.ids = TurnIds(place.project_id, worktree_id, os.urandom(16).hex())
+        self.folder = job_folder(place.root, self.ids)
+        self.number = 1
+        self._agent, self._agent_is_guess = agent, agent_is_guess
+        self._job = Job(os.getpid())
+        self._reserve = f"{place.folder}/.outcome"
+        self._life_lock: int | None = None
+
+    @staticmethod
+    def new_place(root: str, working_folder: str) -> TaskPlace:
+        """The project's id is the SHA-256 of the folder, and so is the worktree's."""
+        import hashlib  # It is slow to import, and only a new task needs it.
+
+        return TaskPlace(root, hashlib.sha256(os.fsencode(working_folder)).hexdigest(), os.urandom(16).hex())
+
+    def begin_task(self, task: NewTask) -> None:
+        name, status, draft = task.details.name, Json(), out_of_sight(self.place)
+        with claimed_name(self.place, name) if name else contextlib.nullcontext():
+            self._begin_job(status, task.private)
+            make_folder(draft)
+            meta = format.task_meta(self.place, self.ids, self._agent, task.title, task.details)
+            _write(f"{draft}/{format.META}", meta)
+            write_private(draft, task.private)
+            replace_file(f"{draft}/{format.STATUS}", format.encode_status(status))
+            os.rename(draft, self.place.folder)
+
+    def begin_follow_up(
+        self, guard: Guard, *, title: str = "", offered: Private | None = None, reply: str = ""
+    ) -> Task:
+        """Add a turn, and return the task as it stood before.
+
+        `offered` has this turn's own folder and launch. They are kept only if the task has none that works.
+        """
+        with edited_status(self.place) as status:
+            guard(task := read_task(self.place))
+            private = _merged(read_private(self.place), offered)._replace(questions=())
+            self._begin_job(status, private)
+            write_private(self.place.folder, private)
+            if reply:
+                replace_file(f"{self.folder}/{REPLY}", reply.encode(errors="replace"))
+            if title:
+                path = f"{self.place.folder}/{format.META}"
+                _write(path, format.retitled(read_record(path), title))
+        return task
+
+    def record_child(self, pid: int, start_identity: int = 0) -> None:
+        self._job = self._job._replace(child_pid=pid, child_start_identity=start_identity)
+        _write(f"{self.folder}/{format.STATUS}", format.running_job(self._job))
+
+    def reserve_room(self) -> None:
+        with open(os.open(self._reserve, os.O_WRONLY | os.O_CREAT, 0o600), "wb") as reserve:
+            reserve.write(b" " * RESERVED_BYTES)
+
+    def record_agent(self, agent: str) -> None:
+        with edited_status(self.place) as status:
+            format.set_agent(status, self.ids.job_id, agent)
+
+    def record_session(self, session: Session | None, questions: tuple[Question, ...] = ()) -> None:
+        """Without a `session`, the next turn goes on from that of an earlier one."""
+        with locked(self.place.folder):
+            private = read_private(self.place)
+            sessions = {
+                job_id: each for job_id, each in private.sessions.items() if job_id != self.ids.job_id
+            }
+            sessions |= {self.ids.job_id: session} if session else {}
+            write_private(self.place.folder, private._replace(sessions=sessions, questions=questions))
+
+    def record_end(self, end: TurnEnd, exit_status: int) -> None:
+        with contextlib.suppress(OSError):  # It is the task's status that says when a turn has ended.
+            _write(f"{self.folder}/{format.STATUS}", format.ended_job(self._job, end.kind, exit_status))
+        with edited_status(self.place, draft=self._reserve) as status:
+            format.end_turn(status, self.ids.job_id, end)
+
+    def record_reporter_answer(self, answer: Json) -> None:
+        with edited_status(self.place) as status:
+            format.set_reporter_answer(status, self.ids.job_id, answer)
+
+    def release(self) -> None:
+        """Stop being the turn's supervisor. If its end could not be recorded, it now reads `lost`."""
+        if self._life_lock is not None:
+            os.close(self._life_lock)
+            self._life_lock = None
+
+    def _begin_job(self, status: Json, private: Private) -> None:
+        make_folder(self.folder)
+        # The lock dies with us, however we die. Nothing waits for it: readers test it to notice a crash.
+        self._life_lock = os.open(self.folder, os.O_RDONLY)
+        fcntl.flock(self._life_lock, fcntl.LOCK_EX)
+        _write(f"{self.folder}/{format.META}", format.job_meta(self.ids, self.place.task_id))
+        _write(f"{self.folder}/{format.STATUS}", format.running_job(self._job))
+        details = Details(
+            agent_is_guess=self._agent_is_guess, wake=WakeState.PENDING if private.wake else None
+        )
+        self.number = format.begin_turn(status, self.ids.job_id, self._agent, details)
+
+
+def _merged(stored: Private, offered: Private | None) -> Private:
+    if offered is None:
+        return stored
+    stored = stored._replace(socket=stored.socket or offered.socket, wake=offered.wake or stored.wake)
+    first, this = stored.launch, offered.launch
+    if first is None or (this and not this.obstacle and (first.obstacle or first.agent != this.agent)):
+        return stored._replace(folder=offered.folder, launch=this)
+    return stored
+
+
+def _write(path: str, record: Json) -> None:
+    replace_file(path, orjson.dumps(record))

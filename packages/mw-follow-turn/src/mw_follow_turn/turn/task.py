@@ -1,0 +1,141 @@
+"""A task and its turns, as plain values."""
+
+from enum import StrEnum
+from typing import NamedTuple
+
+from .ids import TurnIds, task_name
+from .outcome import WAITING_KINDS, Outcome, Question
+
+
+class RecordError(Exception):
+    """A record is missing, unreadable or malformed."""
+
+
+class NewerFormatError(RecordError):
+    """A later release wrote the record, so this one must neither change nor delete it."""
+
+
+class TaskPlace(NamedTuple):
+    root: str
+    project_id: str
+    task_id: str
+
+    @property
+    def folder(self) -> str:
+        return f"{self.root}/tasks/{self.project_id}/{self.task_id}"
+
+
+class Turn(NamedTuple):
+    """One turn of a task. `outcome` is `None` while it runs, and an unknown time is 0."""
+
+    number: int
+    job_id: str
+    agent: str
+    outcome: Outcome | None
+    log_truncated: bool = False
+    started_at_millis: int = 0
+    ended_at_millis: int = 0
+
+    @property
+    def state(self) -> str:
+        return self.outcome.kind if self.outcome else "running"
+
+    @property
+    def line(self) -> str:
+        return f"turn {self.number}: {self.outcome or 'running'}"
+
+
+class WakeState(StrEnum):
+    """Whether the agent that delegated a task has been told that a turn ended."""
+
+    PENDING = "pending"
+    DELIVERED = "delivered"
+    UNDELIVERED = "undelivered"
+
+
+class Details(NamedTuple):
+    """What the records say beyond the fields of `Task`. Its texts were scrubbed before they were stored."""
+
+    name: str = ""
+    group: str = ""
+    folder_name: str = ""
+    agent_is_guess: bool = False
+    """The newest turn is running, and its stream may yet show another agent than the one recorded."""
+    wake: WakeState | None = None
+    auto_continued: frozenset[str] = frozenset()
+    """The job ids of the turns that mac-worker began by itself, to answer the turn before."""
+    reported_by_helper: bool = False
+    """The newest turn has ended, and whoever ran it stored a reporter's answer."""
+
+
+class _TaskFields(NamedTuple):
+    place: TaskPlace
+    worktree_id: str
+    title: str
+    agent: str
+    ours: bool
+    closes_on_done: bool
+    closed: bool
+    updated_at_millis: int
+    turns: list[Turn]
+    questions: list[Question]
+
+
+class Task(_TaskFields):
+    """`ours` means that `mw-cli` made it. `questions` are those that its newest turn waits on."""
+
+    # This is an attribute and not an eleventh field, because programs may unpack the tuple.
+    details = Details()
+
+    @property
+    def heading(self) -> str:
+        name = task_name(self.place.task_id)
+        return f"{name} · {self.title}" if self.title else name
+
+    @property
+    def state(self) -> str:
+        return self.turns[-1].state if self.turns else "queued"
+
+    @property
+    def running(self) -> bool:
+        return bool(self.turns) and self.turns[-1].outcome is None
+
+    @property
+    def waits_for_operator(self) -> bool:
+        return self.state in WAITING_KINDS
+
+    def turn(self, job_id: str) -> Turn:
+        for turn in reversed(self.turns):
+            if turn.job_id == job_id:
+                return turn
+        raise RecordError(f"{task_name(self.place.task_id)} has no turn {job_id}")
+
+    def ids(self, turn: Turn) -> TurnIds:
+        return TurnIds(self.place.project_id, self.worktree_id, turn.job_id)
+
+
+class TurnEnd(NamedTuple):
+    """All that is recorded when a turn ends. Its texts must have been scrubbed."""
+
+    kind: str
+    agent: str
+    summary: str = ""
+    questions: tuple[Question, ...] = ()
+    reason: str = ""
+    files_changed: tuple[str, ...] = ()
+    log_truncated: bool = False
+
+    @property
+    def outcome(self) -> Outcome:
+        question = self.questions[0].text if self.questions else ""
+        return Outcome.of(self.kind, summary=self.summary, question=question, reason=self.reason)
+
+
+class Job(NamedTuple):
+    """The processes of a running turn. A number that is not recorded is 0."""
+
+    supervisor_pid: int = 0
+    child_pid: int = 0
+    child_start_identity: int = 0
+    """This tells the command from a later process with the same id."""
+    updated_at_millis: int = 0

@@ -1,0 +1,79 @@
+"""The herdr pane of an interactive agent: whose it is, and whether it is safe to type there."""
+
+import os
+from enum import Enum, auto
+
+import psutil
+
+from mw_follow_turn.turn import WakeTarget
+from mw_herdr_client import Client, HerdrError, Process
+
+from .input_boxes import AWAITS_PROMPT
+from .screen import legible_lines
+
+
+class Readiness(Enum):
+    READY = auto()
+    NOT_NOW = auto()
+    GONE = auto()
+
+
+def agent_above_us(client: Client, pane_id: str) -> WakeTarget | None:
+    """The agent in that pane, if this process is one of its commands.
+
+    The pane's id alone proves nothing, because all that is started from a pane inherits it.
+    """
+    match client.call("pane.get", {"pane_id": pane_id}):
+        case {"pane": {"pane_id": str(pane_id), "terminal_id": str(terminal_id), "agent": str(agent)}}:
+            foreground = client.process_info(pane_id).processes
+            its_pids = {process.pid for process in foreground if _is_named(process, agent)}
+            # The nearest is the agent itself. One further up is a launcher, which could start another.
+            for ancestor in psutil.Process().parents():
+                if ancestor.pid in its_pids:
+                    return WakeTarget(pane_id, terminal_id, agent, ancestor.pid)
+    return None
+
+
+def readiness(client: Client, target: WakeTarget) -> Readiness:
+    """`READY` only if the same agent is idle in the same pane, with no dialog and nothing typed."""
+    if not psutil.pid_exists(target.pid):
+        return Readiness.GONE
+    try:
+        match client.call("pane.get", {"pane_id": target.pane_id}):
+            case {"pane": {"terminal_id": terminal_id}} if terminal_id != target.terminal_id:
+                return Readiness.GONE
+            case {"pane": {"terminal_id": _, "agent": target.agent, "agent_status": "idle" | "done"}}:
+                if _has_foreground(client, target) and _shows_empty_input(client, target):
+                    return Readiness.READY
+    except HerdrError as error:
+        if error.kind == "herdr:pane_not_found":
+            return Readiness.GONE
+    return Readiness.NOT_NOW
+
+
+def type_prompt(client: Client, target: WakeTarget, text: str) -> bool:
+    """Whether herdr took the text. After a failure it may have been typed even so: never try again."""
+    try:
+        client.call("agent.prompt", {"target": target.pane_id, "text": text})
+    except HerdrError as error:
+        # This error means that herdr typed the text, and then did not see the agent start on it.
+        return error.kind == "herdr:agent_prompt_stalled"
+    return True
+
+
+def _is_named(process: Process, agent: str) -> bool:
+    """The name may be that of the program, as in `claude.exe`, or of the script that it runs."""
+    return any(os.path.basename(word).startswith(agent) for word in (process.name, *process.argv[:2]))
+
+
+def _has_foreground(client: Client, target: WakeTarget) -> bool:
+    return any(process.pid == target.pid for process in client.process_info(target.pane_id).processes)
+
+
+def _shows_empty_input(client: Client, target: WakeTarget) -> bool:
+    """herdr also calls an agent idle while it shows a menu or holds a draft, so read the screen."""
+    with_colours = {"pane_id": target.pane_id, "source": "visible", "format": "ansi", "strip_ansi": False}
+    match client.call("pane.read", with_colours):
+        case {"read": {"text": str(screen)}} if target.agent in AWAITS_PROMPT:
+            return AWAITS_PROMPT[target.agent](legible_lines(screen))
+    return False

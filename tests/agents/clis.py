@@ -10,7 +10,7 @@ API_KEY = "sk-scripted-4f1c9a7e2b6d8035c1e7a9b3"
 
 
 class Cli:
-    """`permissive` are the flags that let it run a shell command unasked; `model_flags` choose `other_model`."""
+    """The flags in `permissive` let it run a shell command unasked, and `model_flags` pick `other_model`."""
 
     other_model = "second-model"
     permissive = ()
@@ -163,7 +163,9 @@ def install(machine, modules, url):
         (programs / "node").symlink_to(node)
     for cli in CLIS.values():
         # The shortest name is the plain build, not one for musl or for an older processor.
-        (programs / cli.name).symlink_to(min(modules.glob(cli.program_pattern), key=lambda path: len(str(path))))
+        (programs / cli.name).symlink_to(
+            min(modules.glob(cli.program_pattern), key=lambda path: len(str(path)))
+        )
         cli.configure(machine, url)
     # Where there is no network namespace, this sends any other request to the model, which refuses it.
     machine.env |= {"HTTPS_PROXY": url, "HTTP_PROXY": url, "NO_PROXY": "127.0.0.1,localhost"}

@@ -100,7 +100,9 @@ class Gemini(Dialect):
 def dialect_at(path):
     """The dialect that is spoken at a URL's path, or `None` where an agent asks for something else."""
     last_word = path.partition("?")[0].replace(":", "/").rpartition("/")[2]
-    return {"messages": Anthropic, "responses": OpenAIResponses, "streamGenerateContent": Gemini}.get(last_word)
+    return {"messages": Anthropic, "responses": OpenAIResponses, "streamGenerateContent": Gemini}.get(
+        last_word
+    )
 
 
 def _event(name, **fields):

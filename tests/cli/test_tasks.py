@@ -79,7 +79,7 @@ def test_records_of_format_1_still_open_whole(machine):
     assert machine.run("mw-cli", "logs", task["task_id"], "--turn=1", env=env).stdout.startswith(
         "no such flag\n"
     )
-    assert "■ Needs input" in machine.run("mw-cli", "logs", task["task_id"], env=env).stdout
+    assert "? Zone?\n  1. UTC" in machine.run("mw-cli", "logs", task["task_id"], env=env).stdout
     assert (
         machine.run("mw-cli", "run", f"--task={task['task_id']}", "--", "true", env=env).stdout
         == "turn 3: done\n"

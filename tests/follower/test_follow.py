@@ -1,12 +1,17 @@
 import base64
 import json
+import re
 import shutil
 import signal
 import sys
 
 import pytest
 
+from mw_follow_turn.follow import whole_task
+from mw_follow_turn.transcript import Look
+from mw_follow_turn.turn import TaskPlace, read_task
 from tests.support.machine import assert_refused, memory_cap, wait_for
+from tests.support.privacy import PATH, SECRET
 from tests.support.records import PoolTask
 from tests.support.streams import codex_ran, codex_says, lines
 from tests.support.terminals import Pty
@@ -148,3 +153,39 @@ def test_it_says_when_the_records_are_removed(machine, task):
     follower.stdout.readline()
     shutil.rmtree(task.folder)
     assert b"records were removed" in follower.communicate(timeout=5)[0]
+
+
+def test_the_title_and_the_status_are_scrubbed(machine):
+    task = PoolTask(machine.host_root, title=f"Fix {PATH} with {SECRET}")
+    follower = Pty(machine, "mw-follow-turn", *task.ids, "--exit")
+    wait_for(lambda: "state=working" in follower.read())
+    task.end(summary=f"Wrote **{PATH}/x** for /api/users")
+    output = follower.read_to_end()
+    assert re.findall(r"\x1b\]0;(.*?)\x07", output) == [f"task {task.id12} · Fix [path] with [token]"]
+    first, last = (base64.b64decode(message).decode() for message in re.findall(r"msg=(.*?)\x1b", output))
+    assert first == "Fix [path] with [token]"
+    assert re.fullmatch(r"Wrote \*\*\[path\]\** for /api/users", last)
+
+
+def test_a_log_that_cannot_be_read_is_said(machine, task):
+    (task.job / "stdout.log").symlink_to("stdout.log")  # Unlike a file's mode, a loop stops root too.
+    notice, *rest = follow(machine, task.end().ids).split("\n\n")
+    assert notice.startswith("! stdout.log cannot be read: ")
+    assert rest == ["turn 1: done\n"]
+
+
+def test_a_job_folder_that_has_gone_is_said(machine, task):
+    shutil.rmtree(task.end().job)
+    assert follow(machine, task.ids) == "! This turn's logs are missing.\n\nturn 1: done\n"
+
+
+def test_an_error_shows_though_the_agent_hangs_after_it(machine, task):
+    task.log(lines({"type": "turn.failed", "error": {"message": "No credit"}}))
+    follower = Pty(machine, "mw-follow-turn", *task.ids, env={"NO_COLOR": "1"})
+    wait_for(lambda: "✗ error: No credit" in follower.read())
+
+
+def test_the_whole_task_has_a_heading_for_each_turn(machine, task):
+    task.log(lines(codex_says("one"))).end().begin().log(lines(codex_says("two")))
+    text = "".join(whole_task(read_task(TaskPlace(str(task.root), task.ids[0], task.id)), Look()))
+    assert re.sub("──+", "-", text) == "- turn 1 -\n\n• one\n\nturn 1: done\n\n- turn 2 -\n\n• two\n"

@@ -11,6 +11,7 @@ class Pty:
     def __init__(self, machine, *argv, env=None, columns=80):
         self._screen, device = os.openpty()
         self.resize(columns)
+        self.settings_at_first = self.settings()
         self.process = machine.start(*argv, env=env, stdin=device, stdout=device, stderr=device)
         os.close(device)
         os.set_blocking(self._screen, False)
@@ -21,6 +22,12 @@ class Pty:
 
     def resize(self, columns):
         termios.tcsetwinsize(self._screen, (24, columns))
+
+    def settings(self):
+        return termios.tcgetattr(self._screen)
+
+    def type(self, text):
+        os.write(self._screen, text.encode())
 
     def read(self):
         with contextlib.suppress(OSError):
@@ -47,8 +54,18 @@ class Tmux:
     def press(self, *keys):
         self._do("send-keys", *keys)
 
+    def paste(self, text):
+        self._do("set-buffer", text, ";", "paste-buffer", "-p")
+
+    def resize(self, columns):
+        self._do("resize-window", "-x", str(columns))
+
     def screen(self):
         return self._do("capture-pane", "-p")
+
+    def lines(self):
+        """The scrollback and the screen, down to the last line that has text."""
+        return self._do("capture-pane", "-p", "-S", "-").rstrip("\n").split("\n")
 
     def shows(self, text):
         wait_for(lambda: text in self.screen())

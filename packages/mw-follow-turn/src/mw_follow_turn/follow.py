@@ -1,77 +1,214 @@
 """Follow a turn's logs as they grow, until its record says that it has ended."""
 
+import contextlib
 import os
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
-from .logs import Log, LogReader
+from .logs import CHUNK_BYTES, Log, LogReader, UnreadableLogError
+from .streams.events import Event
 from .transcript import Look, Transcript
-from .turn import RecordError, Task, Turn, job_folder, read_task
+from .transcript.headings import turn_heading
+from .turn import (
+    Question,
+    RecordError,
+    Task,
+    Turn,
+    job_folder,
+    read_private,
+    read_reply,
+    read_task,
+    status_path,
+)
 
-# An agent that has just written is likely to write again, so the log is polled faster for a while.
+# An agent that has just written is likely to write again, so the logs are polled faster for a while.
 BUSY_POLL_SECONDS = 0.02
 BUSY_FOR_SECONDS = 3.0
-IDLE_POLL_SECONDS = 0.2
+IDLE_POLL_SECONDS = 0.25
+# The record is read when its file changes. A crash changes no file, so it is also read this often.
+CRASH_CHECK_SECONDS = 2.0
 
 
 class Follower:
-    """Yields a turn's transcript piece by piece. `turn` is kept up with the record."""
+    """Yields a turn's transcript piece by piece. `task` and `turn` are kept up with the record."""
 
-    def __init__(self, task: Task, turn: Turn, look: Look, *, logs: LogReader | None = None) -> None:
-        self.turn = turn
-        self._place = task.place
-        self._logs = logs or LogReader(job_folder(task.place.root, task.ids(turn)))
-        self._transcript = Transcript(turn.agent, look)
+    def __init__(
+        self,
+        task: Task,
+        turn: Turn,
+        look: Look,
+        *,
+        logs: LogReader | None = None,
+        full: bool = False,
+        on_events: Callable[[list[Event]], None] | None = None,
+    ) -> None:
+        self.task, self.turn = task, turn
+        self.is_finished = False
+        self._is_for_a_terminal = bool(look.width)
+        self._folder = job_folder(task.place.root, task.ids(turn))
+        self._logs = logs or LogReader(self._folder)
+        self._transcript = Transcript(
+            turn.agent,
+            look,
+            full=full,
+            folder=read_private(task.place).folder if task.ours else "",
+            hold_ending=True,
+            on_events=on_events,
+        )
+        self.last_output_at = self._last_written_at()
+        self._bytes_skipped = 0
+        self._busy_until = self._crash_check_at = 0.0
+        self._record_version: object = None
+        self._last_complaint = ""
 
     @property
     def bytes_read(self) -> int:
-        return sum(self._logs.offsets.values())
+        return sum(self._logs.offsets.values()) - self._bytes_skipped
+
+    @property
+    def pause(self) -> float:
+        """How long to wait before the next `poll`."""
+        return BUSY_POLL_SECONDS if time.monotonic() < self._busy_until else IDLE_POLL_SECONDS
 
     def follow(self) -> Iterator[str]:
-        """All of it, to the outcome line. While it waits, it yields an empty piece at each poll."""
-        busy_until = check_at = 0.0
-        while self.turn.outcome is None:
-            before = self.bytes_read
-            yield from self._new_output()
+        """Yield all of it, down to the outcome line, with an empty piece before each wait."""
+        yield from self.new_text()
+        while not self.is_finished:
             yield ""
-            now = time.monotonic()
-            if self.bytes_read > before:
-                busy_until = now + BUSY_FOR_SECONDS
-            time.sleep(BUSY_POLL_SECONDS if now < busy_until else IDLE_POLL_SECONDS)
-            if now >= check_at:
-                check_at = now + IDLE_POLL_SECONDS
-                self._reread()
-        yield from self.so_far()
+            time.sleep(self.pause)
+            yield from self.poll()
 
     def so_far(self) -> Iterator[str]:
-        """What the logs hold now, and the outcome line if there is one."""
-        yield from self._new_output()
-        if self.turn.outcome:
-            if self.turn.log_truncated:
-                yield self._past_the_cap()
-            yield self._transcript.close() + self._transcript.outcome(self.turn)
+        """Yield what the logs hold now, and the outcome line if there is one."""
+        yield from self.new_text()
+        yield self._transcript.release()
 
-    def _reread(self) -> None:
+    def poll(self) -> Iterator[str]:
+        """Look at the record, and yield what is new. It raises `RecordError` if the records were removed."""
+        if self.turn.outcome is None:
+            self._reread_if_due()
+        before = self.bytes_read
+        yield from self.new_text()
+        if self.bytes_read > before:
+            self.last_output_at = time.time()
+        elif time.monotonic() >= self._busy_until:
+            # A result or an error that the agent has outlived for so long is not kept from view any more.
+            yield self._transcript.release()
+
+    def new_text(self) -> Iterator[str]:
+        """Yield what the logs have gained, and then the ending if `turn` has one."""
+        if not self.is_finished:
+            yield from self.new_output()
+            if self.turn.outcome:
+                yield self.ending(self.turn)
+
+    def new_output(self) -> Iterator[str]:
+        """Yield what the logs have gained, without a look at the record."""
         try:
-            self.turn = read_task(self._place).turn(self.turn.job_id)
+            for log, data in self._logs.new_output():
+                self._busy_until = time.monotonic() + BUSY_FOR_SECONDS
+                yield self._transcript.stdout(data) if log is Log.STDOUT else self._transcript.stderr(data)
+        except UnreadableLogError as error:
+            yield self._said_once(str(error))
+
+    def ending(self, turn: Turn) -> str:
+        """Return the rest of the transcript, down to the outcome line, now that `turn` has ended."""
+        self.turn, self.is_finished = turn, True
+        rest = ""
+        if not self.bytes_read and not os.path.isdir(self._folder):
+            rest = self._said_once("This turn's logs are missing.")
+        elif turn.log_truncated:
+            rest = self._past_the_cap()
+        return rest + self._transcript.close() + self._transcript.outcome(turn, self._questions())
+
+    def log_bytes(self) -> int:
+        """Return the size of both logs, or 0 if they cannot be read, which `new_text` will say."""
+        with contextlib.suppress(UnreadableLogError):
+            return sum(map(self._logs.size, Log))
+        return 0
+
+    def skip_to_last(self, limit: int) -> int:
+        """Pass over whole lines until at most `limit` bytes are left to read, and return the bytes skipped."""
+        if self.log_bytes() <= limit:
+            return 0
+        with contextlib.suppress(UnreadableLogError):
+            stdout, stderr = self._logs.size(Log.STDOUT), self._logs.size(Log.STDERR)
+            stderr_kept = min(stderr, max(limit - stdout, limit // 4))
+            self._skip(Log.STDERR, stderr - stderr_kept)
+            self._skip(Log.STDOUT, stdout - (limit - stderr_kept))
+            if self._logs.offsets[Log.STDOUT]:
+                # The first line names the agent, its session and its folder, which the rest relies on.
+                first, newline, _ = self._logs.read(Log.STDOUT, 0, CHUNK_BYTES).partition(b"\n")
+                self._transcript.reader.feed(first + newline if newline else b"")
+        return self._bytes_skipped
+
+    def _skip(self, log: Log, count: int) -> None:
+        if count <= 0:
+            return
+        # If no line starts nearby, the rest of this one is read, and counts as a damaged line.
+        nearby = self._logs.read(log, count - 1, CHUNK_BYTES * 16)
+        self._logs.offsets[log] = count + max(nearby.find(b"\n"), 0)
+        self._bytes_skipped += self._logs.offsets[log]
+
+    def _reread_if_due(self) -> None:
+        version = None
+        with contextlib.suppress(OSError):
+            status = os.stat(status_path(self.task.place))
+            version = (status.st_ino, status.st_mtime_ns, status.st_size)
+        if version == self._record_version and time.monotonic() < self._crash_check_at:
+            return
+        self._record_version, self._crash_check_at = version, time.monotonic() + CRASH_CHECK_SECONDS
+        try:
+            task = read_task(self.task.place)
+            self.task, self.turn = task, task.turn(self.turn.job_id)
         except RecordError:
-            # A record that is there may be readable at the next poll.
-            if not os.path.isdir(self._place.folder):
+            # A record that is there may be readable at a later poll.
+            if not os.path.isdir(self.task.place.folder):
                 raise RecordError("the task's records were removed") from None
 
-    def _new_output(self) -> Iterator[str]:
-        for log, data in self._logs.new_output():
-            yield self._transcript.stdout(data) if log is Log.STDOUT else self._transcript.stderr(data)
+    def _last_written_at(self) -> float:
+        times = [self.turn.started_at_millis / 1000]
+        for log in Log:
+            with contextlib.suppress(OSError):
+                times.append(os.stat(f"{self._folder}/{log}").st_mtime)
+        return max(times) or time.time()
+
+    def _questions(self) -> list[Question]:
+        """The record's questions are scrubbed, so they stand in only for someone who reads a terminal."""
+        is_superseded = any(turn.number > self.turn.number for turn in self.task.turns)
+        if self.turn.state != "needs_input" or is_superseded:
+            return []
+        in_own_words = read_private(self.task.place).questions if self.task.ours else ()
+        return list(in_own_words) or (self.task.questions if self._is_for_a_terminal else [])
+
+    def _said_once(self, complaint: str) -> str:
+        previous, self._last_complaint = self._last_complaint, complaint
+        return self._transcript.notice(complaint) if complaint != previous else ""
 
     def _past_the_cap(self) -> str:
-        if (beyond := self._logs.past_the_cap()) is None:
-            return ""
+        try:
+            if (beyond := self._logs.past_the_cap()) is None:
+                return ""
+        except UnreadableLogError as error:
+            return self._said_once(str(error))
         rest, without_a_gap = beyond
         if not without_a_gap:
             self._transcript.reader.drop_partial_line()
-        return self._transcript.notice(cut_notice(self._logs.offsets[Log.STDOUT])) + self._transcript.stdout(
-            rest
-        )
+        notice = self._transcript.notice(cut_notice(self._logs.offsets[Log.STDOUT]))
+        return notice + self._transcript.stdout(rest)
+
+
+def whole_task(task: Task, look: Look, *, full: bool = False, follow: bool = False) -> Iterator[str]:
+    """Yield every turn under its heading. With `follow`, the newest is followed to its end."""
+    for index, turn in enumerate(task.turns):
+        if len(task.turns) > 1:
+            yield ("\n" if index else "") + heading_of(task, turn, look, full=full)
+        follower = Follower(task, turn, look, full=full)
+        yield from follower.follow() if follow and turn is task.turns[-1] else follower.so_far()
+
+
+def heading_of(task: Task, turn: Turn, look: Look, *, full: bool = False) -> str:
+    return turn_heading(turn, read_reply(task, turn), look, full=full)
 
 
 def cut_notice(kept_bytes: int) -> str:

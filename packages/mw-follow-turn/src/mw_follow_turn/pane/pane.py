@@ -1,6 +1,5 @@
 """Be a pane's process: title it, draw the turn, announce its state, and stay until told to go."""
 
-import binascii
 import os
 import signal
 import sys
@@ -12,6 +11,7 @@ from ..transcript import Look
 from ..transcript.cleaning import clean_line
 from ..transcript.look import paint
 from ..turn import RecordError, Task, Turn
+from .announcements import status_sequence, title_sequence
 
 # A longer transcript is left as the terminal reflows it.
 MAX_REDRAW_BYTES = 8 * 1024 * 1024
@@ -41,7 +41,7 @@ class Pane:
         if self._opened_by_reporter:
             _ignore_keys()
         if self._on_terminal:
-            write(f"\x1b]0;{clean_line(self._task.heading)}\x07")
+            write(title_sequence(self._task))
         self._announce()
         announced = self._turn.outcome
         self._draw()
@@ -91,15 +91,8 @@ class Pane:
         return self._can_redraw and os.get_terminal_size(1).columns != self._width
 
     def _announce(self) -> None:
-        """OSC 7501 is the only way that herdr-core learns a program's state."""
-        if not self._on_terminal:
-            return
-        outcome = self._turn.outcome
-        message = clean_line(outcome.detail or outcome.kind if outcome else self._task.title)[:240]
-        encoded = binascii.b2a_base64(message.encode(), newline=False).decode()
-        app = self._turn.agent if self._turn.agent.isascii() and self._turn.agent.isalnum() else "agent"
-        state = _ANNOUNCED_STATES.get(self._turn.state, "error")
-        write(f"\x1b]7501;state={state}:app={app}:msg={encoded}\x1b\\")
+        if self._on_terminal:
+            write(status_sequence(self._task, self._turn))
 
     def _report_crash(self) -> None:
         """A supervisor that was killed cannot call the reporter, so we do."""

@@ -3,7 +3,6 @@
 import re
 
 _CONTROL = r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]"
-_ANY_CONTROL = re.compile(_CONTROL)
 # The pattern starts with one class of characters, because that lets the search skip text quickly.
 _SEQUENCE = re.compile(
     rf"""{_CONTROL}
@@ -19,7 +18,7 @@ _SEQUENCE = re.compile(
 
 def clean(text: str) -> str:
     """Return `text` as a terminal would have left it, with no control characters but newlines and tabs."""
-    if text.isprintable() or not _ANY_CONTROL.search(text):
+    if text.replace("\n", " ").isprintable():
         return text
     if "\r" in text:
         return "\n".join([_last_overwrite(line) for line in text.split("\n")])

@@ -41,10 +41,10 @@ def wrap(line: str, room: int) -> list[str]:
     # The later rows of a list item line up under its text.
     marker = _LIST_MARKER.match(line)
     indent = marker.end() if marker and marker.end() * 2 <= room else 0
-    measure = len if "\x1b" not in line and _is_narrow(line) else columns
     rows, row, used, gap = [], line[:indent], indent, ""
+    is_plain = "\x1b" not in line and _is_narrow(line)
     for word in line[indent:].split(" "):
-        width = measure(word)
+        width = len(word) if is_plain or (word.isascii() and "\x1b" not in word) else columns(word)
         if used + len(gap) + width <= room:
             row += gap + word
             used += len(gap) + width

@@ -1,9 +1,9 @@
 """Join the readers of a turn's two logs to one renderer."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from ..streams import READERS
-from ..streams.events import Notice
+from ..streams.events import Event, Notice
 from ..streams.reader import TextReader
 from ..turn import Turn
 from ..turn.outcome import Question
@@ -12,23 +12,41 @@ from .renderer import Renderer
 
 
 class Transcript:
-    """Each method returns the text to print next. An `agent` that we have no reader for is plain text."""
+    """Each method returns the text to print next. An `agent` that we have no reader for is plain text.
+
+    With `full`, nothing is shortened. Paths in `folder` are shown as relative ones. With `hold_ending`, a
+    result, an error and the usage wait for `outcome` or `release`, unless more work follows them.
+    """
 
     def __init__(
-        self, agent: str, look: Look, *, full: bool = False, folder: str = "", hold_ending: bool = False
+        self,
+        agent: str,
+        look: Look,
+        *,
+        full: bool = False,
+        folder: str = "",
+        hold_ending: bool = False,
+        on_events: Callable[[list[Event]], None] | None = None,
     ) -> None:
         self.reader = READERS.get(agent, TextReader)()
         self._stderr = TextReader()
+        self._on_events = on_events
         self._renderer = Renderer(look, full=full, folder=folder, hold_ending=hold_ending)
 
     def stdout(self, data: bytes) -> str:
-        return self._renderer.render(self.reader.feed(data))
+        batch = self.reader.feed(data)
+        if self._on_events:
+            self._on_events(batch)
+        return self._renderer.render(batch)
 
     def stderr(self, data: bytes) -> str:
         return self._renderer.render(self._stderr.feed(data))
 
     def notice(self, text: str) -> str:
         return self._renderer.render([Notice(text)])
+
+    def release(self) -> str:
+        return self._renderer.release()
 
     def close(self) -> str:
         return self._renderer.render(self.reader.close() + self._stderr.close()) + self._renderer.close()

@@ -20,7 +20,7 @@ MAX_HELD_EVENTS = 16
 
 _ENDING_EVENTS = (events.Result, events.Failure, events.Usage)
 # A late notice or line of stderr does not mean that the agent has gone back to work.
-_EVENTS_BEFORE_THE_ENDING = (events.Notice, events.Plain)
+_EVENTS_BEFORE_THE_ENDING = (events.Notice, events.Plain, events.Unknown)
 
 
 class Renderer:
@@ -29,7 +29,7 @@ class Renderer:
     def __init__(
         self, look: Look, *, full: bool = False, folder: str = "", hold_ending: bool = False
     ) -> None:
-        self._look, self._full = look, full
+        self._look, self._full, self._folder = look, full, folder
         self._tools = ToolDrawer(look, full=full, folder=folder)
         self._draw: dict[type, Callable[[Any], str]] = {
             events.Message: self._message,
@@ -43,6 +43,7 @@ class Renderer:
             events.Result: self._result,
             events.Usage: self._usage,
             events.Plain: self._plain,
+            events.Unknown: self._unknown,
         }
         self._marks = {
             "completed": paint(look.green, "[x]"),
@@ -62,10 +63,7 @@ class Renderer:
         parts = []
         for event in batch:
             kind = type(event)
-            if isinstance(event, events.Unknown):
-                parts.append(self._unknown(event))
-                continue
-            if self._folded:
+            if self._folded and kind is not events.Unknown:
                 parts.append(self._count_folded())
             if kind in self._kinds_to_hold and len(self._held) < MAX_HELD_EVENTS:
                 self._held.append(event)
@@ -176,7 +174,8 @@ class Renderer:
 
     def _result(self, result: events.Result) -> str:
         self._has_asked = _asks(result)
-        result = result._replace(files_changed=list(map(self._tools.relative, result.files_changed)))
+        if self._folder:
+            result = result._replace(files_changed=list(map(self._tools.relative, result.files_changed)))
         block = result_block(result, self._look, last_message=self._last_message, turn=self._ended_turn)
         return self._begin("ending") + block if block else ""
 

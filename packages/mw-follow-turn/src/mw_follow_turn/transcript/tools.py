@@ -30,7 +30,7 @@ class ToolDrawer:
         return path.removeprefix(self._folder) or path
 
     def call(self, call: Call) -> str:
-        verb, subject, depth = call[:3]
+        verb, subject, depth = call.verb, call.subject, call.depth
         look, indent = self._look, INDENT * depth
         if verb == RUN:
             command = clean(subject).strip()
@@ -50,18 +50,19 @@ class ToolDrawer:
         return look.hang(f"{indent}→ ", f"{indent}  ", f"{paint(look.bold, verb)} {subject}".rstrip(" "))
 
     def output(self, event: Return) -> str:
-        call, output, failed, code = event[:4]
-        look, failed = self._look, failed or bool(code)
+        look, code, depth = self._look, event.exit_code, event.call.depth
+        failed = event.failed or bool(code)
         rows = []
-        if output := output.strip("\r\n"):
+        if output := event.output.strip("\r\n"):
             rows = self._last_lines(output, FAILED_OUTPUT_LINES if failed else OUTPUT_LINES)
-            if look.width or look.colour or len(output) > FILE_ROW_CHARACTERS:
-                rows = self._fitted(rows, look.dim, call.depth)
+            if look.width or look.colour or max(map(len, rows)) > FILE_ROW_CHARACTERS:
+                # What a failed command printed is what the operator came to read, so it is not dimmed.
+                rows = self._fitted(rows, ("", "") if failed else look.dim, depth)
         if code is not None:
             rows.append(paint(look.red if failed else look.green, f"exit {code}"))
         elif failed:
             rows.append(paint(look.red, "failed"))
-        return self._hung(rows, call.depth) if rows else ""
+        return self._hung(rows, depth) if rows else ""
 
     def diff(self, event: Change) -> str:
         look, depth = self._look, event.call.depth

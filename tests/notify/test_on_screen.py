@@ -1,7 +1,6 @@
 """Pings as a real herdr draws them for a client that is attached in tmux."""
 
 import os
-import re
 import signal
 import time
 
@@ -9,40 +8,15 @@ import pytest
 
 from tests.support.machine import wait_for
 from tests.support.streams import codex_says, lines
-from tests.support.terminals import Tmux
+from tests.support.toasts import client_with_toasts, toasts
 
 pytestmark = pytest.mark.live
-
-# herdr holds a toast of its own back for one second, and shows one of ours for three.
-QUIET_SECONDS = 3.0
-_TOAST_TITLE = re.compile(r"│● (.+?) *│$", re.MULTILINE)
 
 
 @pytest.fixture
 def screen(machine, real_herdr):
-    with real_herdr.config.open("a") as config:
-        config.write('[ui.toast]\ndelivery = "herdr"\n[ui.sound]\nenabled = false\n')
-    real_herdr.call("server.reload_config")
-    with Tmux(machine, "herdr", columns=130, lines=35) as tmux:
-        tmux.shows("mine")
-        wait_for(lambda: not _TOAST_TITLE.search(tmux.screen()))
+    with client_with_toasts(machine, real_herdr) as tmux:
         yield tmux
-
-
-def toasts(screen):
-    """The title of each toast that appears, and for how long, until there has been none for a while."""
-    seen, showing, quiet_at = [], None, time.monotonic() + 30
-    while time.monotonic() < quiet_at:
-        found = _TOAST_TITLE.search(screen.screen())
-        if found:
-            if found[1] != showing:
-                seen.append([found[1], time.monotonic(), 0])
-            seen[-1][2], quiet_at = time.monotonic(), time.monotonic() + QUIET_SECONDS
-        showing = found and found[1]
-        time.sleep(0.05)
-    # One that another toast displaced has shown for about a second, and one sent twice for six.
-    assert all(1.5 < ended - began < 5 for _, began, ended in seen), seen
-    return [title for title, *_ in seen]
 
 
 def run_until_released(machine, real_herdr, endings):

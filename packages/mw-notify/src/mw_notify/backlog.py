@@ -11,9 +11,9 @@ import zlib
 from typing import NamedTuple
 
 import orjson
-import platformdirs
 
 from mw_follow_turn.files import make_folder, replace_file
+from mw_herdr_client.places import account_home
 
 from .ping import Ping
 
@@ -37,7 +37,7 @@ class WaitingPing(NamedTuple):
 class Backlog:
     def __init__(self, socket_path: str) -> None:
         checksum = zlib.crc32(os.fsencode(os.path.realpath(socket_path)))
-        self._folder = f"{platformdirs.user_state_dir('mw-herdr')}/pings-{checksum:08x}"
+        self._folder = f"{_state_home()}/mw-herdr/pings-{checksum:08x}"
         self._last_shown = f"{self._folder}/last-shown"
 
     def add(self, ping: Ping, *, unanswered: bool) -> None:
@@ -88,6 +88,12 @@ class Backlog:
             return [f"{self._folder}/{name}" for name in os.listdir(self._folder) if name.endswith(_SUFFIX)]
         except OSError:
             return []
+
+
+def _state_home() -> str:
+    """This is the same on macOS, because platformdirs takes longer to import than a ping takes to send."""
+    folder = os.environ.get("XDG_STATE_HOME", "")
+    return folder if os.path.isabs(folder) else f"{account_home()}/.local/state"
 
 
 def _read_ping(path: str) -> WaitingPing | None:

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from mw_follow_turn.turn import Outcome, task_name
+from mw_follow_turn.turn import WAITING_KINDS, Outcome, OutcomeKind, task_name
 from mw_herdr_client import scrub
 
 # herdr cuts a body to this length.
@@ -13,7 +13,6 @@ BODY_CHARACTERS = 240
 TITLE_CHARACTERS = 80
 NAME_CHARACTERS = 32
 
-_WAITS_FOR_THE_OPERATOR = ("needs_input", "blocked")
 _DASH = " — "
 
 
@@ -26,20 +25,20 @@ class Ping(NamedTuple):
 
     @property
     def waits_for_the_operator(self) -> bool:
-        return self.kind in _WAITS_FOR_THE_OPERATOR
+        return self.kind in WAITING_KINDS
 
     @property
     def sound(self) -> str:
         if self.waits_for_the_operator:
             return "request"
-        return "done" if self.kind == "done" else "none"
+        return "done" if self.kind == OutcomeKind.DONE else "none"
 
     @property
     def rank(self) -> int:
         """The lowest goes first: a turn that waits for the operator, then one that went wrong."""
         if self.waits_for_the_operator:
             return 0
-        return 2 if self.kind == "done" else 1
+        return 2 if self.kind == OutcomeKind.DONE else 1
 
 
 def ping_for(task_id: str, name: str, title: str, outcome: Outcome) -> Ping:

@@ -1,6 +1,7 @@
 import pytest
 
 from mw_cli.local.herdr_config import merged
+from tests.cli.test_herdr_config import FIRST_RELEASE
 from tests.support.machine import SCRIPTS, wait_for
 from tests.support.privacy import assert_private
 from tests.support.real_herdr import RealHerdr, needs_herdr
@@ -44,7 +45,10 @@ def test_it_names_the_socket_that_it_tried(machine, codes):
         ("", ["TOASTS_OFF", "SIDEBAR_HIDES_TOKENS"]),
         (merged('[ui.toast]\ndelivery = "off"\n'), ["TOASTS_OFF"]),
         (merged('[ui.sidebar.agents.rows_by_agent]\nclaude = [["agent"]]\n'), ["SIDEBAR_HIDES_TOKENS"]),
+        (merged("[ui.toast]\ndelay_seconds = 0\n"), ["PINGS_TWICE"]),
+        (FIRST_RELEASE, ["SIDEBAR_REPEATS"]),
         ("[ui", ["HERDR_CONFIG"]),
+        ("ui.sidebar.agents.rows = 1", ["HERDR_CONFIG"]),
     ],
 )
 def test_herdrs_config(machine, codes, config, expected):
@@ -85,3 +89,13 @@ def test_two_notifiers(machine, codes):
     assert codes() == []
     machine.start("mw-cli", "watch").stderr.readline()
     assert codes() == ["TWO_REPORTERS"]
+
+
+def test_a_machine_that_is_both_laptop_and_notifying_worker(machine, herdr, codes):
+    machine.write(".config/mac-worker/config.toml", POOL.format("true"))
+    machine.start("mw-reporter", "watch", "--notify")
+    wait_for(lambda: codes() == ["PINGS_TWICE"])
+    machine.write(".config/mac-worker/config.toml", POOL.format("false"))
+    assert codes() == []
+    machine.run("mw-cli", "run", "--", "true")
+    assert codes() == ["NOTIFICATIONS_OFF"]

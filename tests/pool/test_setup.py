@@ -135,6 +135,35 @@ def test_the_launchd_agent(pool, laptop, herdr):
 
 
 @pytest.mark.usefixtures("with_uv")
+def test_launchd_is_asked_again_and_its_cause_is_shown(pool, laptop):
+    pretend(pool, "Darwin", "launchctl")
+    (pool.worker.home / "bin/sleep").unlink()
+    pool.worker.program("sleep", "")
+    pool.worker.program(
+        "launchctl",
+        'cd; [ "$1" = bootstrap ] || exit 0; echo >>tries; [ "$(grep -c ^ tries)" != 3 ] || exit 0\n'
+        "echo Bootstrap failed: 5: Input/output error >&2; echo Try it as root. >&2; exit 5",
+    )
+    assert setup(laptop, "--watch").stdout.startswith("mini: installed, with a watcher\n")
+    assert "did not start: Bootstrap failed: 5: Input/output error\n" in setup(laptop).stdout
+
+
+@pytest.mark.usefixtures("with_uv")
+def test_a_watcher_that_pings(pool, laptop, herdr):
+    pretend(pool, "Darwin", "launchctl")
+    assert_refused(setup(laptop, "--notify"), 64, "--watch")
+    done = setup(laptop, "--watch", "--notify")
+    assert done.stdout.startswith("mini: installed, with a watcher that pings\n")
+    assert "PINGS_TWICE" in done.stdout
+    agent = plistlib.loads((pool.worker.home / "Library/LaunchAgents/mw-herdr.watch.plist").read_bytes())
+    task = PoolTask(pool.worker.host_root)
+    pool.worker.start(*agent["ProgramArguments"])
+    wait_for(lambda: rows(herdr))
+    task.end(summary="Parsed.")
+    assert wait_for(lambda: herdr.notifications)[0]["body"] == "Fix the parser — Parsed."
+
+
+@pytest.mark.usefixtures("with_uv")
 def test_the_systemd_unit(pool, laptop):
     analyze, calls = needs("systemd-analyze"), pretend(pool, "Linux", "systemctl")
     pool.configure("mini", herdr=False)

@@ -58,14 +58,14 @@ def test_one_notification_for_each_turn_that_ends(machine, herdr, publish):
 
 
 def poll(source):
-    return [(ending.turn_number, str(ending.outcome)) for ending in source.poll()]
+    return [(turn.number, str(turn.outcome)) for turn in source.poll()]
 
 
 def test_nothing_is_lost_while_worker_hangs_from_the_start(machine, publish, monkeypatch):
     monkeypatch.setenv("PATH", machine.env["PATH"])
     monkeypatch.setenv("HOME", machine.env["HOME"])
     task = PoolTask(machine.host_root).end(turn={"ended_at_millis": 5}).begin()
-    source, hang = ended_turns.Endings(None), machine.write("hang", "")
+    source, hang = ended_turns.PoolPoller(None), machine.write("hang", "")
     with monkeypatch.context() as impatient:
         impatient.setattr(ended_turns, "WORKER_SECONDS", 0.3)
         with pytest.raises(ended_turns.WorkerError, match="did not finish"):
@@ -77,3 +77,19 @@ def test_nothing_is_lost_while_worker_hangs_from_the_start(machine, publish, mon
     machine.write("fail-status", "")
     publish(task.begin().end("failed", reason="From the list."))
     assert (poll(source), poll(source)) == ([(3, "failed — From the list.")], [])
+
+
+@pytest.mark.parametrize(("auto_continue", "expected"), [(True, []), (False, [(1, "needs_input")])])
+def test_a_question_that_the_pool_answered_itself_calls_nobody(
+    machine, publish, monkeypatch, auto_continue, expected
+):
+    monkeypatch.setenv("PATH", machine.env["PATH"])
+    monkeypatch.setenv("HOME", machine.env["HOME"])
+    task, source = PoolTask(machine.host_root), ended_turns.PoolPoller(None)
+    publish(task)
+    assert poll(source) == []
+    task.end("needs_input", questions=["Zone?"]).begin().turn["auto_continue"] = auto_continue
+    publish(task)
+    assert poll(source) == expected
+    publish(task.end("needs_input", questions=["Still: which zone?"]))
+    assert poll(source) == [(2, "needs_input — Still: which zone?")]

@@ -1,5 +1,7 @@
+import pytest
+
 from mw_herdr_client import Client
-from tests.support.machine import SCRIPTS, assert_refused, within
+from tests.support.machine import SCRIPTS, assert_refused, needs, wait_for, within
 from tests.support.privacy import assert_private
 from tests.support.terminals import Pty
 
@@ -10,8 +12,8 @@ WARNING = (
 )
 
 
-def fact(agents):
-    return f"""echo '{{"state": "available", "version": "0.9.0", "interactive_agents": {agents}}}'"""
+def fact(agents, version="0.9.0"):
+    return f"""echo '{{"state": "available", "version": "{version}", "interactive_agents": {agents}}}'"""
 
 
 def test_cached_and_fresh_facts_through_a_chatty_login(pool, laptop, herdr):
@@ -97,3 +99,58 @@ def test_doctor_checks_the_workers_before_it_fails_for_the_config(pool, laptop):
     done = laptop.run("mw-cli", "doctor")
     assert (done.returncode, done.stdout.endswith("mini\n  herdr: available (0.9.0)\n")) == (78, True)
     assert "unknown key colour" in done.stderr
+
+
+def test_a_probe_forwards_nothing_that_the_operators_logins_do(pool, laptop):
+    agent, port = laptop.home / "agent", pool.worker.home / "forwarded"
+    laptop.start(needs("ssh-agent"), "-D", "-a", agent)
+    wait_for(agent.exists)
+    config = laptop.home / "ssh_config"
+    config.write_text(config.read_text() + f"  ForwardAgent {agent}\n  RemoteForward {port} {agent}\n")
+    pool.worker.write("login", 'echo "${SSH_AUTH_SOCK:+agent}" >seen')
+    seen, env = pool.worker.home / "seen", {"SSH_AUTH_SOCK": str(agent)}
+    laptop.run("mw-cli", "workers", env=env)
+    assert (seen.read_text(), port.exists()) == ("\n", False)
+    laptop.run("ssh", "mini", "true", env=env)
+    assert (seen.read_text(), port.exists()) == ("agent\n", True)
+
+
+@pytest.mark.parametrize(
+    ("on_the_laptop", "notifying", "version", "expected"),
+    [
+        ("mac-worker", "", "0.9.0", {}),
+        ("mac-worker", "a", "0.9.0", {"a": "PINGS_TWICE"}),
+        ("mac-worker", "ab", "0.8.2", {}),
+        ("watch", "", "0.9.0", {}),
+        ("watch", "b", "0.10.1", {"b": "PINGS_TWICE"}),
+        ("nothing", "", "0.9.0", {"laptop": "NOTIFICATIONS_OFF"}),
+        ("nothing", "a", "0.9.0", {"b": "NO_PINGS"}),
+        ("nothing", "ab", "0.9.0", {}),
+        ("nothing", "ab", "0.8.2", {"a": "NO_PINGS", "b": "NO_PINGS"}),
+    ],
+)
+def test_doctor_names_a_pool_that_pings_twice_or_never(
+    pool, laptop, on_the_laptop, notifying, version, expected
+):
+    config = pool.configure("a", "b", herdr=False)
+    if on_the_laptop != "mac-worker":
+        config.write_text(config.read_text() + "[notifications]\nherdr = false\n")
+    if on_the_laptop == "watch":
+        laptop.start("mw-cli", "watch").stderr.readline()
+    pool.worker.program("mw-facts", fact(0, version))
+    # Each worker has a home of its own, with a service for either system.
+    pool.worker.write("login", "HOME=$HOME/$WORKER")
+    for name in notifying:
+        for service in (
+            ".config/systemd/user/mw-herdr-watch.service",
+            "Library/LaunchAgents/mw-herdr.watch.plist",
+        ):
+            pool.worker.write(f"{name}/{service}", "mw-reporter watch --notify")
+    report = laptop.json("mw-cli", "doctor", "--json")
+    found = {
+        place["name"]: warning["code"]
+        for place in [report["local"] | {"name": "laptop"}, *report["workers"]]
+        for warning in place["warnings"]
+        if warning["code"] in ("PINGS_TWICE", "NO_PINGS", "NOTIFICATIONS_OFF")
+    }
+    assert found == expected

@@ -47,7 +47,7 @@ _MODULES = {
     "doctor": "commands.doctor",
     "setup": "commands.setup",
     "workers": "commands.workers",
-    "pick": "commands.workers",
+    "pick": "commands.pick",
     "watch": "commands.watch",
 }
 

@@ -9,7 +9,7 @@ from mw_herdr_client.places import account_home
 
 from .fact import VERSION, Fact, now_millis
 
-# Together, and with Python's start, within 5 s.
+# These two and Python's own start add up to less than the 5 s that a refresh may take.
 SERVER_SECONDS = 3.0
 BINARY_SECONDS = 1.4
 
@@ -30,7 +30,7 @@ def collect() -> Fact:
         if not (binary := find_herdr()):
             return Fact("not_installed", None, None, now_millis())
         state = "no_socket" if error.kind == "absent" else "no_response"
-        return Fact(state, _binary_version(binary), None, now_millis())
+        return Fact(state, binary_version(binary), None, now_millis())
     try:
         interactive_agents = sum(not _is_ours(agent) for agent in client.list_agents())
     except HerdrError:
@@ -39,11 +39,11 @@ def collect() -> Fact:
 
 
 def _is_ours(agent: Pane) -> bool:
-    """A titled row is known by its tokens alone."""
+    """A row that shows its title or its status in place of `mac-worker` is known by its tokens."""
     return agent.display_agent == "mac-worker" or "mw_outcome" in agent.tokens
 
 
-def _binary_version(binary: str) -> str | None:
+def binary_version(binary: str) -> str | None:
     try:
         answer = subprocess.run([binary, "--version"], input=b"", capture_output=True, timeout=BINARY_SECONDS)
     except (OSError, subprocess.TimeoutExpired):

@@ -7,7 +7,7 @@ from typing import NamedTuple
 FRESH_MILLIS = 15 * 60 * 1000
 VERSION = re.compile(r"\d+\.\d+[\w.+-]{0,32}", re.ASCII)
 
-# The line and the dashboard chip for each state.
+# Each state has a wording for the `herdr:` line, and one for the dashboard's chip.
 _WORDING = {
     "available": ("available{version}", "herdr{bare_version}"),
     "not_installed": ("not installed", "no herdr"),
@@ -25,7 +25,7 @@ class Fact(NamedTuple):
 
     @classmethod
     def parse(cls, value: object) -> "Fact":
-        """From JSON that may be anything, such as a worker's reply. What does not fit is left out."""
+        """Read JSON that may be anything, such as a worker's reply, and leave out what is not valid."""
         match value:
             case {"state": str(state), **rest} if state in _WORDING:
                 version = rest.get("version")

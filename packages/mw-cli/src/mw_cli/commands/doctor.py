@@ -1,17 +1,15 @@
 """`mw-cli doctor`."""
 
 import os
-from concurrent.futures import ThreadPoolExecutor
 
 from mw_facts.fact import Fact
+from mw_follow_turn.turn import Json
 from mw_herdr_client import current_socket, scrub
 from mw_herdr_client.program import Options, complain, print_json
-from mw_notify.config import default_config
 
+from ..diagnosis.examination import Examination, examine
 from ..diagnosis.findings import print_section
-from ..diagnosis.this_machine import check_this_machine
-from ..pool.config import Config, inspect_config
-from ..pool.survey import survey
+from ..pool.config import Config
 
 USAGE = """Find out why you see nothing, on this machine and on each worker of the pool.
 
@@ -31,28 +29,34 @@ Warnings never fail it. It exits 78 for a faulty config, once it has checked all
 
 
 def act(options: Options) -> int:
-    has_pool = options["--config"] is not None or os.path.exists(default_config())
-    config = inspect_config(options["--config"]) if has_pool else Config()
-    with ThreadPoolExecutor() as threads:
-        local = threads.submit(check_this_machine, notifications=config.notifications if has_pool else None)
-        standings = survey(config.workers, refresh=True)
-    version, findings = local.result()
+    examination = examine(options["--config"])
     if options["--json"]:
-        here = {
-            # Its last parts tell the session, without giving a whole path away.
-            "socket": "/".join(current_socket().split("/")[-2:]),
-            "available": version is not None,
-            "version": Fact.parse({"state": "available", "version": version}).version,
-            "warnings": [finding.as_json() for finding in findings],
-        }
-        problems = {"errors": list(map(scrub, config.errors)), "warnings": list(map(scrub, config.warnings))}
-        workers = [standing.as_json(standing.diagnosis) for standing in standings]
-        print_json({"local": here, "config": problems if has_pool else None, "workers": workers})
+        print_json(_as_json(examination))
     else:
-        lines = [f"herdr {version} answers at {current_socket()}"] if version else []
-        print_section("this machine", lines if findings else [*lines, "no problem found"], findings)
-        for standing in standings:
-            standing.print(standing.diagnosis)
+        _print(examination)
+    config = examination.config or Config()
     for problem in [*(f"warning: {warning}" for warning in config.warnings), *config.errors]:
         complain(f"mw-cli: {problem}")
     return os.EX_CONFIG if config.errors else 0
+
+
+def _print(examination: Examination) -> None:
+    version, findings = examination.herdr_version, examination.findings
+    lines = [f"herdr {version} answers at {current_socket()}"] if version else []
+    print_section("this machine", lines if findings else [*lines, "no problem found"], findings)
+    for status, about_the_worker in examination.workers:
+        status.print(about_the_worker)
+
+
+def _as_json(examination: Examination) -> Json:
+    version, config = examination.herdr_version, examination.config
+    local = {
+        # The last two parts of the socket's path name the session, and give no whole path away.
+        "socket": "/".join(current_socket().split("/")[-2:]),
+        "available": version is not None,
+        "version": Fact.parse({"state": "available", "version": version}).version,
+        "warnings": [finding.as_json() for finding in examination.findings],
+    }
+    problems = config and {"errors": [*map(scrub, config.errors)], "warnings": [*map(scrub, config.warnings)]}
+    workers = [status.as_json(findings) for status, findings in examination.workers]
+    return {"local": local, "config": problems, "workers": workers}

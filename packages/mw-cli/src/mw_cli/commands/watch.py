@@ -10,7 +10,7 @@ from mw_herdr_client import current_socket
 from mw_herdr_client.program import ExitError, Options, complain, print_json
 from mw_reporter.instance import claim
 
-from ..pool.ended_turns import Ending, Endings, WorkerError
+from ..pool.ended_turns import WATCH_INSTANCE, EndedTurn, PoolPoller, WorkerError
 from ..programs import hooks
 from ..tasks.stored_text import DETAIL_BYTES, TITLE_BYTES, storable
 
@@ -20,6 +20,7 @@ Usage:
   mw-cli watch [--config=FILE] [--json]
 
 It polls `worker --json task list`, and prints a line for each turn, until it is stopped.
+A question that mac-worker has answered by itself does not ping; submit with `--questions ask` to be asked.
 
 Options:
   --config=FILE  Passed on to `worker`.
@@ -30,14 +31,13 @@ Examples:
   mw-cli watch
 """
 
-INSTANCE = "notify"
 POLL_SECONDS = 2.0
 
 
 def act(options: Options) -> int:
     config = options["--config"] and os.path.expanduser(options["--config"])
-    endings, failure = Endings(config), ""
-    if not claim(INSTANCE, current_socket()):
+    poller, failure = PoolPoller(config), ""
+    if not claim(WATCH_INSTANCE, current_socket()):
         complain("mw-cli: another mw-cli watch already notifies this herdr")
         return 0
     if config and not os.path.exists(config):
@@ -46,8 +46,8 @@ def act(options: Options) -> int:
     while True:
         earlier, failure = failure, ""
         try:
-            for ending in endings.poll():
-                _notify(ending, as_json=options["--json"])
+            for turn in poller.poll():
+                _notify(turn, as_json=options["--json"])
         except WorkerError as error:
             failure = str(error)
         if bool(failure) != bool(earlier):
@@ -55,13 +55,14 @@ def act(options: Options) -> int:
         time.sleep(POLL_SECONDS)
 
 
-def _notify(ending: Ending, *, as_json: bool) -> None:
-    title = storable(ending.title, TITLE_BYTES)
-    outcome = Outcome(ending.outcome.kind, storable(ending.outcome.detail, DETAIL_BYTES))
-    # Running this is the opt-in. The config's switch has to be off, to silence mac-worker's own notifier.
-    answer = hooks.notifier(ending.task_id, title, outcome, f"--config={os.devnull}").answer()
+def _notify(turn: EndedTurn, *, as_json: bool) -> None:
+    title = storable(turn.title, TITLE_BYTES)
+    outcome = Outcome(turn.outcome.kind, storable(turn.outcome.detail, DETAIL_BYTES))
+    # Running this command is the opt-in. The config is ignored, because its switch has to be off
+    # to silence mac-worker's own notifier.
+    answer = hooks.notifier(turn.task_id, title, outcome, f"--config={os.devnull}").answer()
     if as_json:
-        turn = {"task_id": ending.task_id, "title": title, "turn_number": ending.turn_number}
-        print_json(turn | {"state": outcome.kind, "detail": outcome.detail, "notification": answer})
+        described = {"task_id": turn.task_id, "title": title, "turn_number": turn.number}
+        print_json(described | {"state": outcome.kind, "detail": outcome.detail, "notification": answer})
     else:
-        print(f"{task_name(ending.task_id)} · turn {ending.turn_number}: {outcome}")
+        print(f"{task_name(turn.task_id)} · turn {turn.number}: {outcome}")

@@ -16,7 +16,7 @@ class Finding(NamedTuple):
         return [printable(line) for line in (f"warning [{self.code}]: {self.message}", *fix)]
 
     def as_json(self) -> dict[str, str]:
-        """JSON gets stored and passed around, so unlike the text it holds no path."""
+        """JSON gets stored and passed around, so its texts are scrubbed, unlike those on the screen."""
         return {"code": self.code, "message": scrub(self.message), "fix": scrub(self.fix)}
 
 

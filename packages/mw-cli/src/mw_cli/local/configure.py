@@ -1,112 +1,157 @@
-"""`mw-cli setup --local`: show, ask, then change this machine's herdr."""
+"""`mw-cli setup --local`: show what would change on this machine, ask, and then change it."""
 
-import contextlib
 import difflib
 import os
 import sys
-from pathlib import Path
+from collections.abc import Callable
+from typing import NamedTuple
 
-from mw_follow_turn.files import make_folder, replace_file
-from mw_herdr_client import Client, HerdrError, current_socket
 from mw_herdr_client.program import ExitError, UsageError
 from mw_herdr_client.text import printable
 
-from ..programs.time_limit import run_with_time_limit
-from . import herdr_config, linking
-from .installation import config_path, herdr_binary, read_text
+from . import config_file, herdr_config, plugin_link, skill_files
+from .installation import (
+    backup_path,
+    config_path,
+    herdr_binary,
+    knows_the_machine_token,
+    read_backup,
+    read_config,
+)
+from .toml_text import UnsafeEditError
 
 
-def configure_herdr(*, remove: bool, confirmed: bool) -> int:
-    path, herdr = config_path(), herdr_binary()
-    backup = path.with_name(f"{path.name}.before-mw-herdr")
-    old, new = _proposal(path, backup, remove=remove)
-    change_plugin = (
-        linking.plugin_folder().exists() if remove else bool(herdr and not linking.is_linked(herdr))
-    )
-    if not remove and not herdr:
+class Change(NamedTuple):
+    description: list[str]
+    make: Callable[[], None]
+
+
+class Plan(NamedTuple):
+    """`by_hand` is what the operator has to do themselves, in a config that we must leave alone."""
+
+    changes: list[Change]
+    by_hand: list[str]
+
+
+def set_up(*, confirmed: bool) -> int:
+    herdr = herdr_binary()
+    plan = _plan_to_set_up(herdr)
+    if not herdr:
         print("herdr's program was not found, so the plugin is left out. Run this again once it is on PATH.")
-    if new == old and not change_plugin:
-        print("Nothing to change.")
-        return 0
-    _show(path, old, new)
-    if change_plugin:
-        print(f"{'Unlink' if remove else 'Link'} the plugin that repairs rows when herdr starts.")
-    if not confirmed and not _agrees():
-        print("Nothing was changed.")
+    if not _carry_out(plan, confirmed=confirmed):
         return 1
-    if new != old:
-        _apply(path, backup, new, herdr)
-    if remove:
-        backup.unlink(missing_ok=True)
-        if change_plugin:
-            linking.unlink(herdr)
-    elif change_plugin and herdr:
-        linking.link(herdr)
-    print(f"Done. The config as it was is in {backup}." if backup.exists() else "Done.")
-    return 0
+    if plan.changes and backup_path().exists():
+        print(printable(f"The config as it was is in {backup_path()}."))
+    _offer_the_skill(confirmed=confirmed)
+    return _finish(plan)
 
 
-def _proposal(path: Path, backup: Path, *, remove: bool) -> tuple[str, str]:
-    """The config's text, and what it would become. The backup is how we know what we added."""
+def undo(*, confirmed: bool) -> int:
+    plan = _plan_to_undo(herdr_binary())
+    if not _carry_out(plan, confirmed=confirmed):
+        return 1
+    if not plan.by_hand:
+        backup_path().unlink(missing_ok=True)
+    return _finish(plan)
+
+
+def _plan_to_set_up(herdr: str | None) -> Plan:
+    backup, with_machine = read_backup(), knows_the_machine_token(herdr)
+
+    def lines_to_add(text: str) -> list[str]:
+        lines = herdr_config.lines_to_add(text, backup, with_machine=with_machine)
+        return ["Set these in it yourself, then run: herdr server reload-config", "", *lines.splitlines()]
+
+    plan = _plan_for_the_config(
+        lambda text: herdr_config.merged(text, backup, with_machine=with_machine), lines_to_add, herdr
+    )
+    if herdr and not plugin_link.is_linked(herdr):
+        description = "Link the plugin that repairs rows when herdr starts."
+        plan.changes.append(Change([description], lambda: plugin_link.link(herdr)))
+    return plan
+
+
+def _plan_to_undo(herdr: str | None) -> Plan:
+    by_hand = 'Take out the "$mw_…" lines of its rows yourself, and its toast delivery if you want no toasts.'
+    plan = _plan_for_the_config(
+        lambda text: herdr_config.unmerged(text, read_backup()), lambda _: [by_hand], herdr
+    )
+    if plugin_link.plugin_folder().exists():
+        description = "Unlink the plugin that repairs rows when herdr starts."
+        plan.changes.append(Change([description], lambda: plugin_link.unlink(herdr)))
+    if skills := skill_files.installed():
+        descriptions = [f"Delete the skill {path}." for path in skills]
+        plan.changes.append(Change(descriptions, lambda: skill_files.remove(skills)))
+    return plan
+
+
+def _plan_for_the_config(
+    edit: Callable[[str], str], instructions: Callable[[str], list[str]], herdr: str | None
+) -> Plan:
+    left_alone = f"{config_path()} was left as it is"
     try:
-        old = read_text(path)
-        if not remove:
-            return old, herdr_config.merged(old)
-        return old, herdr_config.unmerged(old, read_text(backup)) if backup.exists() else old
+        old = read_config()
+        new = edit(old)
+    except UnsafeEditError as error:
+        return Plan([], [f"{left_alone}, because {error}.", *instructions(old)])
     except (OSError, ValueError) as error:
-        raise ExitError(f"{path} was left as it is: {error}", os.EX_CONFIG) from None
+        raise ExitError(f"{left_alone}: {error}", os.EX_CONFIG) from None
+    if new == old:
+        return Plan([], [])
+    if not config_file.is_writable():
+        return Plan([], [f"{left_alone}, because it or its folder is read-only.", *instructions(old)])
+    difference = difflib.unified_diff(
+        old.splitlines(), new.splitlines(), str(config_path()), "would become", lineterm=""
+    )
+    return Plan([Change(list(difference), lambda: config_file.write(new, herdr))], [])
 
 
-def _show(path: Path, old: str, new: str) -> None:
-    for line in difflib.unified_diff(
-        old.splitlines(), new.splitlines(), str(path), "would become", lineterm=""
-    ):
-        print(printable(line))
-
-
-def _agrees() -> bool:
-    print("Go ahead? [y/N] ", end="", flush=True)
-    answer = sys.stdin.readline() if sys.stdin else ""
-    if not answer:
-        print()
+def _carry_out(plan: Plan, *, confirmed: bool) -> bool:
+    """Returns false if the operator said no."""
+    if not plan.changes:
+        if not plan.by_hand:
+            print("Nothing to change.")
+        return True
+    _print([line for change in plan.changes for line in change.description])
+    agreed = confirmed or _ask("Go ahead?")
+    if agreed is None:
         raise UsageError("there was no answer; pass --yes to go ahead without one")
-    return answer.strip().lower() in ("y", "yes")
+    if not agreed:
+        print("Nothing was changed.")
+        return False
+    for change in plan.changes:
+        change.make()
+    print("Done.")
+    return True
 
 
-def _apply(path: Path, backup: Path, text: str, herdr: str | None) -> None:
-    target = path.resolve()  # A link into the operator's dotfiles must stay a link.
-    existed, first_time = target.exists(), not backup.exists()
-    old, mode = read_text(target).encode(), target.stat().st_mode & 0o777 if existed else 0o600
-    objections_before = _objections(herdr)
-    make_folder(str(target.parent))
-    if first_time:
-        replace_file(str(backup), old)
-    replace_file(str(target), text.encode(), mode)
-    if objections := _objections(herdr) - objections_before:
-        if existed:
-            replace_file(str(target), old, mode)
-        else:
-            target.unlink()
-        if first_time:
-            backup.unlink()
-        _objections(herdr)
-        raise ExitError(
-            f"herdr did not accept the result, so {path} was put back: {'; '.join(sorted(objections))}"
-        )
+def _offer_the_skill(*, confirmed: bool) -> None:
+    """It changes what agents do, so it has a question of its own, and no answer means no."""
+    if not (paths := skill_files.missing_or_outdated()):
+        return
+    print("A skill can teach your agents to hand work to headless ones (read it with: mw-cli skill).")
+    _print([f"  {path}{' (replacing the one that is there)' if path.exists() else ''}" for path in paths])
+    if confirmed or _ask("Install it?"):
+        skill_files.install(paths)
+        print("The skill is installed.")
+    else:
+        print("The skill was not installed.")
 
 
-def _objections(herdr: str | None) -> set[str]:
-    """What herdr's program and its server find wrong with the config. Asking the server reloads it."""
-    found = set()
-    if herdr:
-        output, failure = run_with_time_limit([herdr, "config", "check"], linking.HERDR_SECONDS)
-        if failure:
-            found |= set(output.splitlines()[1:]) or {failure}
-    with contextlib.suppress(HerdrError):
-        status, diagnostics = Client(current_socket()).reload_config()
-        if status != "applied":
-            found |= {
-                f"the reload was {status}" if status == "partial" else "the reload failed",
-                *diagnostics,
-            }
-    return found
+def _finish(plan: Plan) -> int:
+    _print(plan.by_hand)
+    return os.EX_CONFIG if plan.by_hand else 0
+
+
+def _ask(question: str) -> bool | None:
+    """The answer, or `None` if stdin has ended."""
+    print(f"{question} [y/N] ", end="", flush=True)
+    answer = sys.stdin.readline() if sys.stdin else ""
+    if not (answer and sys.stdin.isatty()):
+        print()  # No terminal has echoed a line break.
+    return answer.strip().lower() in ("y", "yes") if answer else None
+
+
+def _print(lines: list[str]) -> None:
+    for line in lines:
+        print(printable(line))

@@ -1,99 +1,85 @@
-"""Our settings in herdr's config.toml: merge them in and take them out, as text and with no I/O."""
+"""Our settings in herdr's config.toml: merge them in and take them out, as text and with no I/O.
 
-import tomllib
-from collections.abc import Callable
-from typing import Any
+`backup` is the config as it was before our first change, or `None` if there is no such copy.
+"""
+
+import re
 
 import tomlkit
 
+from . import sidebar_layout
+from .sidebar_layout import Layout
+from .toml_text import parse, setting, with_items, with_setting, without_setting
+
 ROWS_KEY = ("ui", "sidebar", "agents", "rows")
+ROWS_BY_AGENT_KEY = ("ui", "sidebar", "agents", "rows_by_agent")
 TOAST_KEY = ("ui", "toast", "delivery")
-TOKEN_ROWS = [["$mw_title"], ["$mw_detail"]]
-ROWS = [["state_icon", "workspace", "tab"], ["agent", "state_text"], *TOKEN_ROWS]
+TOAST_DELAY_KEY = ("ui", "toast", "delay_seconds")
 
-_BOM = "\ufeff"
-
-
-def parse(text: str) -> dict[str, Any]:
-    """Raises a `ValueError` that names the line."""
-    return tomllib.loads(text.removeprefix(_BOM))
+# The operator could have chosen the same delivery, so a comment says that we did, even with no backup.
+_MARK = "  # added by mw-cli setup"
+_DELIVERY_LINE = r'(?m)^[ \t]*(?:ui\.)?(?:toast\.)?delivery = "herdr"'
 
 
-def setting(document: Any, key: tuple[str, ...]) -> Any:
-    for name in key:
-        document = document.get(name) if isinstance(document, dict) else None
-    return document
+def merged(text: str, backup: str | None = None, *, with_machine: bool = False) -> str:
+    """The operator's choices stay: their layout gains our lines, and their toasts are left alone."""
+    if setting(parse(text), TOAST_KEY) is None:
+        text = with_setting(text, TOAST_KEY, "herdr")
+        text = re.sub(rf"{_DELIVERY_LINE}(?=\r?$)", lambda found: found[0] + _MARK, text)
+    wanted = wanted_layout(text, backup, with_machine=with_machine)
+    if setting(parse(text), ROWS_KEY) is None:
+        return with_setting(text, ROWS_KEY, wanted)
+    return with_items(text, ROWS_KEY, wanted)
 
 
-def missing_token_rows(rows: object) -> list[list[str]]:
-    """A token is a string, or a table that gives it a colour."""
-    cells = [cell for row in rows if isinstance(row, list) for cell in row] if isinstance(rows, list) else []
-    shown = [cell.get("token") if isinstance(cell, dict) else cell for cell in cells]
-    return [row for row in TOKEN_ROWS if row[0] not in shown]
+def unmerged(text: str, backup: str | None) -> str:
+    """`text` without what merging added. What the operator has changed since then stays."""
+    if backup is not None and text in (merged(backup), merged(backup, with_machine=True)):
+        return backup
+    layout, theirs = layout_in(text), _operators_layout(text, backup)
+    if layout is not None:
+        text = without_setting(text, ROWS_KEY) if theirs is None else with_items(text, ROWS_KEY, theirs)
+    is_marked = re.search(_DELIVERY_LINE + re.escape(_MARK), text)
+    was_unset = backup is not None and setting(parse(backup), TOAST_KEY) is None
+    if setting(parse(text), TOAST_KEY) == "herdr" and (is_marked or was_unset):
+        text = without_setting(text, TOAST_KEY)
+    return text.replace(_MARK, "")
 
 
-def merged(text: str) -> str:
-    """A choice of the operator's stays: their rows gain ours at the end, and their toasts are left alone."""
-
-    def merge(document: Any) -> None:
-        if setting(document, TOAST_KEY) is None:
-            _put(document, TOAST_KEY, "herdr")
-        rows = setting(document, ROWS_KEY)
-        if rows is None:
-            _put(document, ROWS_KEY, ROWS)
-        elif isinstance(rows, list):
-            rows.extend(missing_token_rows(rows))
-
-    return _edited(text, merge)
+def wanted_layout(text: str, backup: str | None, *, with_machine: bool) -> Layout:
+    layout = _operators_layout(text, backup)
+    if layout is None:
+        layout = sidebar_layout.default_layout(with_machine=with_machine)
+    present = [line for line in layout_in(text) or [] if line not in layout]
+    wanted = layout + sidebar_layout.missing_lines(layout)
+    # The operator may have moved our lines, or put their own below them.
+    has_them_all = sorted(map(str, layout + present)) == sorted(map(str, wanted))
+    return layout_in(text) or wanted if has_them_all else wanted
 
 
-def unmerged(text: str, original: str) -> str:
-    """`text` without what merging added to `original`. What the operator has changed since then stays."""
-    if text == merged(original):
-        return original
-    before = parse(original)
-
-    def unmerge(document: Any) -> None:
-        for key, ours in ((TOAST_KEY, "herdr"), (ROWS_KEY, ROWS)):
-            if setting(before, key) is None and setting(document, key) == ours:
-                del setting(document, key[:-1])[key[-1]]
-        rows = setting(document, ROWS_KEY)
-        for row in missing_token_rows(setting(before, ROWS_KEY)):
-            if isinstance(rows, list) and row in rows:
-                rows.remove(row)
-
-    return _edited(text, unmerge)
+def lines_to_add(text: str, backup: str | None, *, with_machine: bool) -> str:
+    """What `merged` would set, for an operator who has to edit the file themselves."""
+    lines = with_setting("", TOAST_KEY, "herdr") if setting(parse(text), TOAST_KEY) is None else ""
+    wanted = wanted_layout(text, backup, with_machine=with_machine)
+    if wanted != layout_in(text):
+        rows = tomlkit.array()
+        rows.extend(wanted)
+        lines = with_setting(lines, ROWS_KEY, rows)
+    return lines
 
 
-def _put(document: Any, key: tuple[str, ...], value: object) -> None:
-    """Sets the deepest table that exists, so that what is new takes that table's style."""
-    name, *below = key
-    if below and name in document:
-        if not isinstance(document[name], dict):
-            raise ValueError(f"{name} is not a table")
-        _put(document[name], tuple(below), value)
-        return
-    for inner in reversed(below):
-        value = {inner: value}
-    document[name] = value
+def layout_in(text: str) -> Layout | None:
+    layout = setting(parse(text), ROWS_KEY)
+    if layout is not None and not isinstance(layout, list):
+        raise ValueError(f"{'.'.join(ROWS_KEY)} is not a list")
+    return layout
 
 
-def _edited(text: str, edit: Callable[[Any], None]) -> str:
-    """The same edit is made to plain values, to be sure that the new text means what it should."""
-    expected = parse(text)
-    edit(expected)
-    if expected == parse(text):
-        return text
-    document = tomlkit.parse(text.removeprefix(_BOM).replace("\r\n", "\n"))
-    edit(document)
-    edited = tomlkit.dumps(document).replace("\n", "\r\n" if "\r\n" in text else "\n")
-    if _without_empty_tables(parse(edited)) != _without_empty_tables(expected):
-        raise ValueError("its [ui] tables are written in a way that cannot be edited safely")
-    return _BOM + edited if text.startswith(_BOM) else edited
-
-
-def _without_empty_tables(value: object) -> object:
-    if not isinstance(value, dict):
-        return value
-    pruned = {name: _without_empty_tables(inner) for name, inner in value.items()}
-    return {name: inner for name, inner in pruned.items() if inner != {}}
+def _operators_layout(text: str, backup: str | None) -> Layout | None:
+    """The layout without our lines, or `None` if the operator has not chosen one."""
+    layout, before = layout_in(text), layout_in(backup or "")
+    if layout is None:
+        return None
+    theirs = sidebar_layout.without_our_lines(layout, before or [])
+    we_wrote_it_all = before is None and theirs != layout and theirs in sidebar_layout.DEFAULTS
+    return None if we_wrote_it_all else theirs

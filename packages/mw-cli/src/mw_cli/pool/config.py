@@ -17,9 +17,9 @@ class Worker(NamedTuple):
     herdr: bool
 
 
-class _Key(NamedTuple):
+class _Rule(NamedTuple):
     expected: str
-    fits: Callable[[Any], object]
+    accepts: Callable[[Any], object]
     required: bool = False
 
 
@@ -27,22 +27,22 @@ def _word(pattern: str) -> Callable[[Any], object]:
     return lambda value: isinstance(value, str) and re.fullmatch(pattern, value)
 
 
-_SWITCH = _Key("true or false, without quotes", lambda value: isinstance(value, bool))
+_SWITCH = _Rule("true or false, without quotes", lambda value: isinstance(value, bool))
 _WORKER_KEYS = {
-    "name": _Key("a string of letters, digits and . _ @ -", _word(r"[A-Za-z0-9._@-]+"), required=True),
+    "name": _Rule("a string of letters, digits and . _ @ -", _word(r"[A-Za-z0-9._@-]+"), required=True),
     # This rule is also what keeps the config from ever becoming an ssh option or shell syntax.
-    "ssh": _Key(
+    "ssh": _Rule(
         "a string of letters, digits and . _ @ -, with a letter or digit first",
         _word(r"[A-Za-z0-9][A-Za-z0-9._@-]*"),
         required=True,
     ),
-    "slots": _Key(
+    "slots": _Rule(
         "an integer from 1 to 8", lambda value: type(value) is int and 1 <= value <= 8, required=True
     ),
-    "capabilities": _Key(
+    "capabilities": _Rule(
         "a list of strings", lambda value: isinstance(value, list) and all(isinstance(v, str) for v in value)
     ),
-    "remote_binary": _Key("a string", lambda value: isinstance(value, str)),
+    "remote_binary": _Rule("a string", lambda value: isinstance(value, str)),
     "herdr": _SWITCH,
 }
 _TOP_LEVEL = ("version", "workers", "notifications", "controller", "ssh")
@@ -50,7 +50,7 @@ _TOP_LEVEL = ("version", "workers", "notifications", "controller", "ssh")
 
 @dataclass
 class Config:
-    """`workers` holds each one that can be reached, even where the file has `errors`."""
+    """`workers` holds each worker with a usable name and host, even if the file has `errors`."""
 
     workers: list[Worker] = field(default_factory=list)
     notifications: bool = True
@@ -58,7 +58,7 @@ class Config:
     warnings: list[str] = field(default_factory=list)
 
     def named(self, names: list[str]) -> list[Worker]:
-        """The workers with these names, or all of them for none."""
+        """The workers with these names, or all of them if no name is given."""
         known = [worker.name for worker in self.workers]
         for name in names:
             if name not in known:
@@ -67,7 +67,7 @@ class Config:
 
 
 def load_config(path: str | None) -> Config:
-    """For a command that cannot go on with a faulty config."""
+    """Read the config for a command that cannot go on if it is faulty."""
     config = inspect_config(path)
     if config.errors:
         more = f" (and {len(config.errors) - 1} more; see mw-cli doctor)" if config.errors[1:] else ""
@@ -86,7 +86,9 @@ def inspect_config(path: str | None) -> Config:
     config = Config()
     if type(document.get("version")) is not int or document["version"] != 1:
         config.errors.append("version must be 1" if "version" in document else "version = 1 is missing")
-    notifications = _checked(document.get("notifications", {}), {"herdr": _SWITCH}, "[notifications]", config)
+    notifications = _valid_values(
+        document.get("notifications", {}), {"herdr": _SWITCH}, "[notifications]", config
+    )
     config.notifications = notifications.get("herdr", True)
     _read_workers(document, config)
     for key in document:
@@ -115,7 +117,7 @@ def _read_workers(document: dict[str, Any], config: Config) -> None:
     taken: dict[str, set[str]] = {"name": set(), "ssh": set()}
     for number, table in enumerate(tables, 1):
         where = f"[[workers]] number {number}"
-        values = _checked(table, _WORKER_KEYS, where, config)
+        values = _valid_values(table, _WORKER_KEYS, where, config)
         doubled = [key for key, seen in taken.items() if values.get(key) in seen]
         config.errors += [f"{where}: {key} {values[key]} is used twice" for key in doubled]
         if not doubled and taken.keys() <= values.keys():
@@ -124,8 +126,8 @@ def _read_workers(document: dict[str, Any], config: Config) -> None:
                 seen.add(values[key])
 
 
-def _checked(table: object, keys: dict[str, _Key], where: str, config: Config) -> dict[str, Any]:
-    """The values that are right. Each that is not adds an error."""
+def _valid_values(table: object, keys: dict[str, _Rule], where: str, config: Config) -> dict[str, Any]:
+    """Return the values that are valid, and add an error to `config` for each of the others."""
     if not isinstance(table, dict):
         config.errors.append(f"{where} must be a table")
         return {}
@@ -133,7 +135,7 @@ def _checked(table: object, keys: dict[str, _Key], where: str, config: Config) -
     for name, value in table.items():
         if name not in keys:
             config.errors.append(f"{where}: unknown key {name}{_did_you_mean(name, keys)}")
-        elif keys[name].fits(value):
+        elif keys[name].accepts(value):
             values[name] = value
         else:
             config.errors.append(f"{where}: {name} must be {keys[name].expected}")

@@ -2,84 +2,114 @@
 
 import shutil
 from collections.abc import Iterator
+from itertools import zip_longest
 from typing import NamedTuple
 
-from mw_follow_turn.turn import TASK_DIGITS, Json, Outcome, RecordError, Turn, is_id, loads, read_turns
+from mw_follow_turn.turn import (
+    TASK_DIGITS,
+    Json,
+    Outcome,
+    OutcomeKind,
+    RecordError,
+    Turn,
+    is_id,
+    loads,
+    now_millis,
+    read_auto_continued,
+    read_turns,
+)
 from mw_herdr_client.places import account_home
 
 from ..programs.time_limit import run_with_time_limit
-from ..tasks.store import now_millis
 
+# `mw-cli watch` holds a lock of this name, so that only one runs for each herdr.
+WATCH_INSTANCE = "notify"
 # `worker` may have to reach a Mac over ssh.
 WORKER_SECONDS = 15.0
 
 
 class WorkerError(Exception):
-    """The `worker` command failed, hung, or printed something else than its JSON."""
+    """The `worker` command failed, hung, or printed something other than its JSON."""
 
 
-class Ending(NamedTuple):
+class EndedTurn(NamedTuple):
     task_id: str
     title: str
-    turn_number: int
+    number: int
     outcome: Outcome
 
 
-class Endings:
-    """Gives each turn that ends from now on, once. A poll that fails loses nothing: a later one has it."""
+class ListedTask(NamedTuple):
+    """An entry of `worker --json task list`, which has no summary and no outcome but the last."""
+
+    task_id: str
+    title: str
+    is_running: bool
+    ended_turns: int
+    updated_at_millis: int
+    last_outcome: Outcome | None
+
+
+class PoolPoller:
+    """Gives each turn that ends from now on, once. What a failed poll misses, a later one finds."""
 
     def __init__(self, config_path: str | None) -> None:
         self._config = ["--config", config_path] if config_path else []
-        self._began_at = now_millis()
-        # By task, the number of its last turn that was given, or that had ended before we began.
-        self._told: dict[str, int] = {}
-        self._listed_first: set[str] | None = None
+        self._began_at_millis = now_millis()
+        # For each task, this holds the number of the last turn that was given or that ended before we began.
+        self._last_handled: dict[str, int] = {}
+        self._in_first_list: set[str] | None = None
 
-    def poll(self) -> Iterator[Ending]:
+    def poll(self) -> Iterator[EndedTurn]:
         entries = self._ask("list").get("tasks")
         if not isinstance(entries, list):
             raise WorkerError("worker printed no list of tasks")
-        tasks = {entry["task_id"]: entry for entry in entries if _is_task(entry)}
-        if self._listed_first is None:
-            self._listed_first = set(tasks)
+        tasks = [task for task in map(_listed_task, entries) if task]
+        if self._in_first_list is None:
+            self._in_first_list = {task.task_id for task in tasks}
         failure = None
-        for task_id, entry in tasks.items():
+        for task in tasks:
             try:
-                yield from self._news(task_id, entry)
+                yield from self._newly_ended(task, may_be_old=task.task_id in self._in_first_list)
             except WorkerError as error:
                 failure = error
         if failure:
             raise failure
 
-    def _news(self, task_id: str, entry: Json) -> Iterator[Ending]:
-        running = bool(entry.get("active_turn_id")) or entry.get("state") in ("queued", "active")
-        ended = entry["turn_count"] - running
-        # Clocks differ between machines, so they decide only for a task that we may have missed the end of.
-        by_clock = task_id not in self._told and task_id in (self._listed_first or ())
-        updated = entry.get("updated_at_millis")
-        if by_clock and not (isinstance(updated, int) and updated >= self._began_at):
-            self._told[task_id] = ended
-        told = self._told.get(task_id, 0)
-        if ended <= told:
-            self._told[task_id] = told
+    def _newly_ended(self, task: ListedTask, *, may_be_old: bool) -> Iterator[EndedTurn]:
+        # Clocks differ between machines, so they decide only at our first sight of a task older than we are.
+        goes_by_the_clock = may_be_old and task.task_id not in self._last_handled
+        if goes_by_the_clock and task.updated_at_millis < self._began_at_millis:
+            self._last_handled[task.task_id] = task.ended_turns
+        handled = self._last_handled.get(task.task_id, 0)
+        if task.ended_turns <= handled:
+            self._last_handled[task.task_id] = handled
             return
-        for turn in self._turns(task_id, entry, only_the_last=not running and ended == told + 1):
-            if turn.outcome and turn.number > told:
-                self._told[task_id] = turn.number
-                if not (by_clock and 0 < turn.ended_at_millis < self._began_at):
-                    title = entry["title"] if isinstance(entry.get("title"), str) else ""
-                    yield Ending(task_id, title, turn.number, turn.outcome)
+        turns, auto_continued = self._turns(task, handled)
+        for turn, following in zip_longest(turns, turns[1:]):
+            if not turn.outcome or turn.number <= handled:
+                continue
+            self._last_handled[task.task_id] = turn.number
+            is_old = goes_by_the_clock and 0 < turn.ended_at_millis < self._began_at_millis
+            # Under `--questions decide`, mac-worker answers a question itself, and needs no operator for it.
+            is_answered = (
+                turn.outcome.kind == OutcomeKind.NEEDS_INPUT
+                and following
+                and following.job_id in auto_continued
+            )
+            if not is_old and not is_answered:
+                yield EndedTurn(task.task_id, task.title, turn.number, turn.outcome)
 
-    def _turns(self, task_id: str, entry: Json, *, only_the_last: bool) -> list[Turn]:
-        """The list has no summary, and no outcome but the last. With just that missing, it will do."""
+    def _turns(self, task: ListedTask, handled: int) -> tuple[list[Turn], frozenset[str]]:
+        """The task's turns, and the job ids of those that mac-worker started by itself."""
         try:
-            status = self._ask("status", task_id).get("status")
-            return read_turns(status if isinstance(status, dict) else {}, "")
+            answer = self._ask("status", task.task_id).get("status")
+            status = answer if isinstance(answer, dict) else {}
+            return read_turns(status, ""), read_auto_continued(status)
         except (WorkerError, RecordError) as error:
-            match entry.get("last_outcome"):
-                case {"kind": kind, **rest} if only_the_last:
-                    outcome = Outcome.of(kind, reason=str(rest.get("reason") or ""))
-                    return [Turn(entry["turn_count"], "", "", outcome)]
+            # If only the last turn is missing, the list says enough for a ping without a summary.
+            if task.last_outcome and not task.is_running and task.ended_turns == handled + 1:
+                return [Turn(task.ended_turns, "", "", task.last_outcome)], frozenset()
             raise WorkerError(str(error)) from None
 
     def _ask(self, *arguments: str) -> Json:
@@ -97,9 +127,24 @@ class Endings:
             raise WorkerError("worker did not print a JSON object") from None
 
 
-def _is_task(entry: object) -> bool:
-    return (
-        isinstance(entry, dict)
-        and is_id(entry.get("task_id"), TASK_DIGITS)
-        and type(entry.get("turn_count")) is int
-    )
+def _listed_task(entry: object) -> ListedTask | None:
+    match entry:
+        case {"task_id": task_id, "turn_count": int(turn_count), **rest} if is_id(task_id, TASK_DIGITS):
+            is_running = bool(rest.get("active_turn_id")) or rest.get("state") in ("queued", "active")
+            title, updated = rest.get("title"), rest.get("updated_at_millis")
+            return ListedTask(
+                task_id,
+                title if isinstance(title, str) else "",
+                is_running,
+                turn_count - is_running,
+                updated if isinstance(updated, int) else 0,
+                _listed_outcome(rest.get("last_outcome")),
+            )
+    return None
+
+
+def _listed_outcome(value: object) -> Outcome | None:
+    match value:
+        case {"kind": kind, **rest}:
+            return Outcome.of(kind, reason=str(rest.get("reason") or ""))
+    return None

@@ -13,13 +13,24 @@ from .config import Worker
 
 MAX_CONNECTIONS = 64
 
-_SSH_OPTIONS = ("BatchMode=yes", "ConnectTimeout=10", "ClearAllForwardings=yes", "RemoteCommand=none")
-# Whatever else is on stdout is a banner, or the chatter of an rc file.
+_SSH_OPTIONS = (
+    "BatchMode=yes",
+    "ConnectTimeout=10",
+    "RemoteCommand=none",
+    # A worker runs agents, so it gets none of what the operator's ssh config forwards for their own logins.
+    "ClearAllForwardings=yes",
+    "ForwardAgent=no",
+    "ForwardX11=no",
+    "Tunnel=no",
+    # The operator's later logins would share a master connection of ours, and so lose what they forward.
+    "ControlMaster=no",
+)
+# Any other line on stdout is a banner, or was printed by an rc file.
 _REPLY = re.compile(r"^mw-herdr-reply ([a-z]+) (.*)$", re.MULTILINE)
 
 
 class Reply(NamedTuple):
-    """What a worker said, safe to print. `failure` is why it did not get to the end."""
+    """What a worker said, made safe to print. `failure` says why its script did not run to the end."""
 
     worker: Worker
     values: dict[str, str]
@@ -39,10 +50,14 @@ def ask_all(workers: list[Worker], calls: str, seconds: float) -> list[Reply]:
     return [reply.result() for reply in replies]
 
 
+def shell_on(worker: Worker) -> list[str]:
+    """A command that runs the script on its stdin. The login shell, perhaps fish or csh, sees two words."""
+    options = [word for option in _SSH_OPTIONS for word in ("-o", option)]
+    return ["ssh", "-T", *options, "--", worker.ssh, "sh", "-s"]
+
+
 def _ask(worker: Worker, script: bytes, seconds: float) -> Reply:
-    # The script goes on stdin, so the login shell, which may be fish or csh, sees only two plain words.
-    argv = ["ssh", "-T", *(word for option in _SSH_OPTIONS for word in ("-o", option)), "--", worker.ssh]
-    output, failure = run_with_time_limit([*argv, "sh", "-s"], seconds, stdin=script)
+    output, failure = run_with_time_limit(shell_on(worker), seconds, stdin=script)
     values = {key: printable(value[:1000]).strip() for key, value in _REPLY.findall(output)}
     if "end" not in values:
         failure = failure or "the login ended before our script had run; does an rc file read stdin, or exit?"

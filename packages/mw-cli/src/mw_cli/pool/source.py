@@ -44,7 +44,7 @@ def choose_source(given: str | None) -> Wheel | str:
 
 
 def _own_source() -> Wheel | str:
-    """A worker cannot reach a folder or a file of this machine's, so those become a wheel again."""
+    """A worker cannot reach a folder or a file of this machine's, so an installation from one is repacked."""
     try:
         distribution = metadata.distribution("mw-herdr")
     except metadata.PackageNotFoundError:

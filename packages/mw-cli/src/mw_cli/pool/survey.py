@@ -1,4 +1,4 @@
-"""How each worker's herdr stands."""
+"""Ask each worker about its herdr and its watcher, and describe the answer."""
 
 from typing import NamedTuple
 
@@ -12,7 +12,7 @@ from ..diagnosis.findings import Finding, print_section
 from .config import Worker
 from .remote import Reply, ask_all
 
-# ssh's 10 s to connect, and the 5 s of `mw-facts refresh`.
+# ssh has 10 s to connect, and `mw-facts refresh` takes up to 5 s.
 SURVEY_SECONDS = 15.0
 
 _UNAVAILABLE = Finding(
@@ -27,17 +27,19 @@ _TWO_REPORTERS = Finding(
 )
 
 
-class Standing(NamedTuple):
-    """`reason` says why the fact is unknown, where that is more than its age."""
+class WorkerStatus(NamedTuple):
+    """`reason` says why the fact is unknown. It is empty if the fact is merely stale."""
 
     worker: Worker
     fact: Fact
     reason: str
-    watcher: bool
+    answered: bool
+    has_watcher: bool
     watcher_stopped: bool
+    watcher_notifies: bool
 
     @classmethod
-    def of(cls, reply: Reply) -> "Standing":
+    def from_reply(cls, reply: Reply) -> "WorkerStatus":
         fact, reason = Fact(), reply.failure
         if "fact" in reply.values:
             try:
@@ -47,21 +49,25 @@ class Standing(NamedTuple):
         elif "missing" in reply.values:
             reason = f"our programs are not installed there; run: mw-cli setup {reply.worker.name}"
         return cls(
-            reply.worker, fact, reason, "watcher" in reply.values, reply.values.get("watcher") == "stopped"
+            reply.worker,
+            fact,
+            reason,
+            answered="end" in reply.values,
+            has_watcher="watcher" in reply.values,
+            watcher_stopped=reply.values.get("watcher") == "stopped",
+            watcher_notifies="notifies" in reply.values,
         )
 
-    @property
-    def findings(self) -> list[Finding]:
-        expects_rows = self.worker.herdr or self.watcher
+    def findings_about_rows(self) -> list[Finding]:
+        expects_rows = self.worker.herdr or self.has_watcher
         unavailable = [_UNAVAILABLE] if expects_rows and self.fact.state != "available" else []
-        return unavailable + ([_TWO_REPORTERS] if self.worker.herdr and self.watcher else [])
+        return unavailable + ([_TWO_REPORTERS] if self.worker.herdr and self.has_watcher else [])
 
-    @property
-    def diagnosis(self) -> list[Finding]:
-        """For `doctor` alone: just after `setup`, a watcher may still be starting."""
+    def findings_about_the_watcher(self) -> list[Finding]:
+        """`setup` does not ask for these, because the watcher that it installed may still be starting."""
         fix = f"run: mw-cli setup {self.worker.name}"
         stopped = Finding("WATCHER_NOT_STARTED", "a watcher is installed, but is not running", fix)
-        return self.findings + ([stopped] if self.watcher_stopped else [])
+        return [stopped] if self.watcher_stopped else []
 
     def print(self, findings: list[Finding], *, note: str = "") -> None:
         lines = [self.fact.line, *([f"  {self.reason}"] if self.reason else [])]
@@ -73,11 +79,11 @@ class Standing(NamedTuple):
             "herdr": self.fact._asdict(),
             "chip": self.fact.chip,
             "reason": scrub(self.reason) or None,
-            "watcher": self.watcher,
+            "watcher": self.has_watcher,
             "warnings": [finding.as_json() for finding in findings],
         }
 
 
-def survey(workers: list[Worker], *, refresh: bool) -> list[Standing]:
+def survey(workers: list[Worker], *, refresh: bool) -> list[WorkerStatus]:
     calls = "tell_facts refresh" if refresh else "tell_facts"
-    return [Standing.of(reply) for reply in ask_all(workers, calls, SURVEY_SECONDS)]
+    return [WorkerStatus.from_reply(reply) for reply in ask_all(workers, calls, SURVEY_SECONDS)]

@@ -30,16 +30,29 @@ last_line() {
     grep . | tail -n 1
 }
 
-# is_running TEXT, for any process with that in its command line
+# cause_in TEXT: launchctl and systemctl name the cause first, and end with advice such as to run as root.
+cause_in() {
+    printf '%s\n' "$1" | grep -i -m 1 -E 'fail|could not' || printf '%s\n' "$1" | grep -m 1 .
+}
+
+# installers_cause_in TEXT: an installer names the cause last, but for its hints and notices.
+installers_cause_in() {
+    printf '%s\n' "$1" | grep -v -i -E '^ *(hint:|help:|note:|\[notice\])' | last_line
+}
+
+# is_running TEXT succeeds if any process has that text in its command line.
 is_running() {
     case $(ps -A -ww -o args=) in *"$1"*) return 0 ;; esac
     return 1
 }
 
-# tell_facts [refresh]
+# tell_facts [refresh] replies with the state of the watcher and of herdr.
 tell_facts() {
     if [ -f "$service" ]; then
         if is_running "$bin/mw-reporter watch"; then reply watcher running; else reply watcher stopped; fi
+    fi
+    if grep -q -s 'watch --notify' "$service" || is_running "$bin/mw-reporter watch --notify"; then
+        reply notifies yes
     fi
     if has mw-facts; then
         reply fact "$(mw-facts "$@" --json </dev/null 2>&1 | last_line)"
@@ -55,7 +68,7 @@ begin_install() {
     exit 1
 }
 
-# receive_wheel NAME, with the wheel in base64 on stdin
+# receive_wheel NAME saves the wheel that comes in base64 on stdin.
 receive_wheel() {
     source=$new/$1
     base64 --decode >"$source"
@@ -91,7 +104,7 @@ all_programs_run() {
     done
 }
 
-# Installs $source with the first tool that manages to.
+# This installs $source with the first tool that succeeds.
 install_programs() {
     find_python
     failure=
@@ -104,7 +117,7 @@ install_programs() {
             switch_to_new
             return
         fi
-        failure="$tool could not install it: $(printf '%s\n' "$log" | last_line)"
+        failure="$tool could not install it: $(installers_cause_in "$log")"
         rm -rf "$new/env"
     done
     rm -rf "$new"
@@ -117,22 +130,23 @@ install_programs() {
 switch_to_new() {
     previous=$(readlink "$bin/mw-cli")
     for program in $programs; do
-        # By a rename, so that a helper that calls just now never finds the program missing.
+        # The link is replaced by a rename, so that a helper that calls just now never finds it missing.
         if ! { ln -sf "$new/env/bin/$program" "$bin/.$program" && mv -f "$bin/.$program" "$bin/$program"; }; then
             reply error 'cannot write to ~/.local/bin'
             return 1
         fi
     done
-    # The one before stays for a program that is just starting, and older ones while a follower runs from them.
+    # The previous installation stays, because a program may be starting from it at this moment.
+    # An older one stays for as long as a follower runs from it.
     for folder in "$installs"/*; do
         if [ "$folder" = "$new" ] || [ "$folder/env/bin/mw-cli" = "$previous" ]; then continue; fi
-        # A framework Python on macOS shows its own path instead, so any of them could be in use.
+        # A framework Python on macOS shows its own path in ps, so its follower could be from any of them.
         is_running "$folder/" || is_running "/Python $bin/mw-follow-turn" || rm -rf "$folder"
     done
     reply installed "$tool"
 }
 
-# write_service PLIST UNIT
+# write_service PLIST UNIT writes whichever of the two this system uses.
 write_service() {
     mkdir -p "${service%/*}"
     case $service in
@@ -143,18 +157,22 @@ write_service() {
     return 1
 }
 
-# Also after an upgrade, so that a watcher runs the new version.
+# This also follows an upgrade, so that a watcher runs the new version.
 restart_service() {
     [ -f "$service" ] || return 0
     case $service in
     *.plist) problem=$(restart_launchd_agent 2>&1) ;;
     *) problem=$(restart_systemd_unit 2>&1) ;;
-    esac || reply unstarted "$(printf '%s\n' "$problem" | last_line)"
+    esac || reply unstarted "$(cause_in "$problem")"
 }
 
 restart_launchd_agent() {
+    launchctl bootout "gui/$(id -u)/$label" >/dev/null 2>&1
     # bootout returns before the job has gone, and until it has, bootstrap fails.
-    if launchctl bootout "gui/$(id -u)/$label" 2>/dev/null; then sleep 1; fi
+    for pause in 1 1 2 3; do
+        if launchctl bootstrap "gui/$(id -u)" "$service" >/dev/null 2>&1; then return; fi
+        sleep "$pause"
+    done
     launchctl bootstrap "gui/$(id -u)" "$service"
 }
 

@@ -20,7 +20,7 @@ class Finished(NamedTuple):
 
 
 def run_with_time_limit(argv: list[str], seconds: float, *, stdin: bytes = b"") -> Finished:
-    """Files stand in for pipes, which a child such as ssh's connection master would hold open."""
+    """Output goes to files, because a child that stays behind, as ssh's can, would hold a pipe open."""
     name = os.path.basename(argv[0])
     with contextlib.ExitStack() as stack:
         source, output, errors = (stack.enter_context(tempfile.TemporaryFile()) for _ in range(3))

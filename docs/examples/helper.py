@@ -27,7 +27,7 @@ def main(title: str, *command: str) -> int:
     turn: dict[str, object] = {"turn_number": 1, "turn_id": job_id, "started_at_millis": now()}
 
     write(job / "status.json", {"state": "running", "supervisor_pid": os.getpid()})
-    # With claude, codex, cursor or opencode as the agent, the pane shows that agent's events.
+    # With an agent's kind, such as claude or codex, in place of `command`, the pane shows its events.
     write(task / "meta.json", {"worktree_id": worktree, "agent": "command", "title": title})
     write(task / "status.json", {"state": "active", "turns": [turn], "updated_at_millis": now()})
     start = subprocess.Popen(["mw-reporter", "start", project, worktree, job_id])

@@ -8,7 +8,7 @@ import pytest
 
 from mw_cli.supervisor.child import Exit
 from mw_cli.supervisor.verdict import judge
-from mw_follow_turn.streams import READERS
+from mw_follow_turn.agents import StreamReader
 from mw_follow_turn.turn import RecordError, TaskPlace, read_task
 from mw_herdr_client import HerdrError, protocol, replies, scrub
 from mw_reporter.rows import row_for
@@ -39,10 +39,10 @@ def test_stream_readers(rng, rounds, agent):
         text = render(agent, data, **look)
         assert not CONTROL.search(re.sub(r"\x1b\[([1-49]|2[2-49]|3[1-9])m", "", text) if look else text), data
         assert render(agent, data, step=rng.randint(1, 200), **look) == text
-        reader = READERS[agent]()
+        reader = StreamReader(agent)
         reader.feed(data)
         reader.close()
-        assert not CONTROL.search(str(judge(Exit(0), reader).outcome))
+        assert judge(Exit(0), reader).agent in (agent, "command")
 
 
 def test_no_change_to_its_echo_shows_cursors_prompt(rng, rounds):

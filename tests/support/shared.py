@@ -17,7 +17,7 @@ _SCENARIOS = {
     "claude": _RECORDED | {"partial": (0, "needs_input")},
     "codex": _RECORDED | {"bad_flag": (2, "failed"), "no_schema": (0, "done")},
     "cursor": _COMMON | {"partial": (0, "needs_input")},
-    "opencode": _RECORDED | {"denied": (0, "unknown")},
+    "opencode": _RECORDED | {"denied": (0, "blocked")},
 }
 RECORDINGS = {
     f"{agent}/{name}": ending for agent, names in _SCENARIOS.items() for name, ending in names.items()

@@ -7,9 +7,9 @@ import sys
 from mw_herdr_client.program import ExitError, Options, UsageError, run
 
 from . import __version__
+from .agents import AGENT_KINDS
 from .logs import CHUNK_BYTES
 from .pane.pane import Pane, write
-from .streams import AGENT_KINDS
 from .transcript import Look, Transcript
 from .turn import RecordError, TurnIds, find_turn
 

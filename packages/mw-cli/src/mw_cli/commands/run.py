@@ -4,13 +4,12 @@ import os
 import re
 import shlex
 
-from mw_follow_turn.streams import AGENT_KINDS, COMMAND, READERS
-from mw_follow_turn.streams.reader import EventReader
+from mw_follow_turn.agents import AGENT_KINDS, AGENTS, COMMAND, StreamReader, agent_named
 from mw_follow_turn.turn import Turn
 from mw_herdr_client.program import Options, UsageError, complain
 
 from ..run.display import Display
-from ..run.side_channel import SideChannel
+from ..run.side_channel import SideChannel, outcome_of
 from ..supervisor.child import STDOUT, Child
 from ..supervisor.verdict import judge
 from ..tasks.lookup import own_task_by_prefix
@@ -62,15 +61,15 @@ def act(options: Options) -> int:
         display.show(stream, data)
     display.close(interrupted=child.exit.interrupted)
 
-    events = display.events if display.events and display.events.saw_event else None
-    lacked_events = bool(display.events) and not events and (opening != b"" or child.exit.code == 0)
-    verdict = judge(child.exit, events)
+    events = display.events if display.events.saw_event else None
+    lacked_events = agent != COMMAND and not events and (opening != b"" or child.exit.code == 0)
+    verdict = judge(child.exit, display.events)
     side.record_end(child.exit, verdict, COMMAND if lacked_events else agent)
-    display.show_outcome(Turn(side.record.number, side.record.ids.job_id, agent, verdict.outcome))
+    display.show_outcome(Turn(side.record.number, side.record.ids.job_id, agent, outcome_of(verdict)))
     if child.exit.launch_error:
         complain(f"mw-cli: {command[0]}: {child.exit.launch_error}")
     if lacked_events:
-        complain(f"mw-cli: {agent} printed no events. For a transcript, add: {READERS[agent].event_flags}")
+        complain(f"mw-cli: {agent} printed no events. For a transcript, add: {AGENTS[agent].event_flags}")
     if agent == COMMAND and options["--agent"] is None and not options["--raw"] and b'{"type":' in opening:
         complain("mw-cli: if that was an agent behind a wrapper, name it with --agent for a transcript")
     if events and verdict.kind == "needs_input":
@@ -102,8 +101,7 @@ def _working_folder() -> str:
 
 
 def _agent_named(program: str) -> str:
-    name = os.path.basename(program)
-    return next((kind for kind, reader in READERS.items() if name in reader.programs), COMMAND)
+    return agent.kind if (agent := agent_named(program)) else COMMAND
 
 
 def _seconds(duration: str) -> float:
@@ -114,10 +112,9 @@ def _seconds(duration: str) -> float:
     return seconds
 
 
-def _answering_command(task_id: str, program: str, agent: str, events: EventReader) -> str:
+def _answering_command(task_id: str, program: str, agent: str, events: StreamReader) -> str:
     # A wrapper's arguments are its own affair, so the agent is then named directly.
     if _agent_named(program) != agent:
-        program = events.programs[0]
-    session = events.session_id if re.fullmatch(r"\w[\w.-]{0,127}", events.session_id) else "SESSION_ID"
-    arguments = events.resume_arguments.format(session=session).split()
+        program = AGENTS[agent].programs[0]
+    arguments = AGENTS[agent].by_hand(events.session_id)
     return shlex.join(["mw-cli", "run", f"--task={task_id[:12]}", "--", program, *arguments, "your answer"])

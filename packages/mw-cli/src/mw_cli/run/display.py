@@ -5,7 +5,6 @@ import os
 import select
 import sys
 
-from mw_follow_turn.streams.reader import EventReader
 from mw_follow_turn.transcript import Look, Transcript
 from mw_follow_turn.turn import Turn
 
@@ -19,8 +18,7 @@ class Display:
         self._raw = raw
         self._open = {stream for stream, file in ((STDOUT, sys.stdout), (STDERR, sys.stderr)) if file}
         self._transcript = Transcript(agent, Look.of(STDOUT))
-        reader = self._transcript.reader
-        self.events = reader if isinstance(reader, EventReader) else None
+        self.events = self._transcript.reader
 
     def show(self, stream: int, data: bytes) -> None:
         if self._raw:
@@ -29,7 +27,7 @@ class Display:
         with contextlib.suppress(Exception):
             if not self._raw:
                 self._print((self._transcript.stdout if stream == STDOUT else self._transcript.stderr)(data))
-            elif self.events and stream == STDOUT:
+            elif stream == STDOUT:
                 self.events.feed(data)  # For the outcome.
 
     def close(self, *, interrupted: bool) -> None:

@@ -6,7 +6,7 @@ import signal
 from collections.abc import Iterator
 
 from mw_follow_turn.files import open_log
-from mw_follow_turn.turn import Json, RecordError
+from mw_follow_turn.turn import Json, Outcome, RecordError
 from mw_herdr_client import Client, Deadline, HerdrError, current_socket
 from mw_herdr_client.program import complain
 
@@ -15,6 +15,7 @@ from ..supervisor.child import Exit
 from ..supervisor.logs import Logs
 from ..supervisor.verdict import Verdict
 from ..tasks import store
+from ..tasks.stored_text import DETAIL_BYTES, SUMMARY_BYTES, storable
 
 FOCUS_SECONDS = 0.5
 # herdr announces these by itself, as `idle` or `blocked`, in a tab that is not focused.
@@ -63,9 +64,9 @@ class SideChannel:
         }
         how = {"exit_code": ending.status} if ending.status >= 0 else {"terminating_signal": -ending.status}
         with self._best_effort():
-            self.record.update_job(verdict.terminal, **how)
+            self.record.update_job(_terminal(verdict), **how)
         with self._best_effort():
-            self.record.update_turn(verdict.of_turn() | of_turn, verdict.of_task())
+            self.record.update_turn(_of_turn(verdict) | of_turn, _of_task(verdict))
 
     def report_end(self, verdict: Verdict) -> None:
         if self._logs:
@@ -84,7 +85,7 @@ class SideChannel:
             with contextlib.suppress(OSError, RecordError):
                 self.record.update_turn({"herdr": answer})
         if verdict.kind not in _ANNOUNCED_BY_HERDR or not _is_in_background(answer.get("pane_id")):
-            self._answer_of(hooks.notifier(self.record.place.task_id, self._title, verdict.outcome))
+            self._answer_of(hooks.notifier(self.record.place.task_id, self._title, outcome_of(verdict)))
 
     def _answer_of(self, hook: hooks.Hook) -> Json:
         answer = hook.answer()
@@ -116,3 +117,35 @@ def _is_in_background(pane_id: str | None) -> bool:
         return False
     unfocused = {tab.tab_id for tab in snapshot.tabs if not tab.focused}
     return any(pane.pane_id == pane_id and pane.tab_id in unfocused for pane in snapshot.panes)
+
+
+def outcome_of(verdict: Verdict) -> Outcome:
+    question = storable(verdict.questions[0].text, DETAIL_BYTES) if verdict.questions else ""
+    summary, reason = storable(verdict.summary, SUMMARY_BYTES), storable(verdict.reason, DETAIL_BYTES)
+    return Outcome.of(verdict.kind, summary=summary, question=question, reason=reason)
+
+
+def _terminal(verdict: Verdict) -> str:
+    return verdict.kind if verdict.kind in ("failed", "cancelled", "timed_out") else "succeeded"
+
+
+def _of_turn(verdict: Verdict) -> Json:
+    reason = {"reason": storable(verdict.reason, DETAIL_BYTES)} if verdict.reason else {}
+    return {"terminal": _terminal(verdict), "outcome": {"kind": verdict.kind, **reason}}
+
+
+def _of_task(verdict: Verdict) -> Json:
+    questions = [
+        (storable(text, DETAIL_BYTES), _storable(options)) for text, options in verdict.questions[:16]
+    ]
+    return {
+        "state": "open",
+        "last_outcome": _of_turn(verdict)["outcome"],
+        "summary": storable(verdict.summary, SUMMARY_BYTES) or None,
+        "questions": [{"text": text, "options": options} if options else text for text, options in questions],
+        "files_changed": _storable(list(verdict.files_changed)),
+    }
+
+
+def _storable(texts: list[str]) -> list[str]:
+    return [storable(text, DETAIL_BYTES) for text in texts[:16]]

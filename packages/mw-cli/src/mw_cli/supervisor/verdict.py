@@ -1,88 +1,149 @@
-"""From how the command exited and how its stream ended, to what the record says."""
+"""Decide how a turn ended, from how its command exited and what it printed."""
 
 import re
+from collections.abc import Sequence
 from typing import NamedTuple
 
-from mw_follow_turn.streams.reader import EventReader
-from mw_follow_turn.turn import Json, Outcome, Question
+from mw_follow_turn.agents import AGENTS, COMMAND, RUN, UNEXPLAINED, Attempt, StreamReader, ToolReader, Usage
+from mw_follow_turn.turn import OutcomeKind, Question
+from mw_herdr_client.text import redact_secrets
 
-from ..tasks.stored_text import DETAIL_BYTES, SUMMARY_BYTES, storable
 from .child import Exit
+from .closing_question import needed_decision
+from .stderr_reason import stderr_reason
 
-# This keeps any result well within a record's 1 MiB.
-LIST_ENTRIES = 16
 MESSAGE_START_CHARACTERS = 200
+
+_CHARACTERS_READ = 16_000
+_JSON_FLAGS = ("--json", "--experimental-json", "json", "stream-json")
 
 
 class Verdict(NamedTuple):
-    """Its texts are scrubbed, as a helper's records must be."""
+    """Nothing here is scrubbed yet, so whoever stores or sends it has to do that."""
 
-    kind: str
+    kind: OutcomeKind
     summary: str = ""
     questions: tuple[Question, ...] = ()
     reason: str = ""
     files_changed: tuple[str, ...] = ()
-
-    @property
-    def outcome(self) -> Outcome:
-        question = self.questions[0].text if self.questions else ""
-        return Outcome.of(self.kind, summary=self.summary, question=question, reason=self.reason)
-
-    @property
-    def terminal(self) -> str:
-        return self.kind if self.kind in ("failed", "cancelled", "timed_out") else "succeeded"
-
-    def of_turn(self) -> Json:
-        reason = {"reason": self.reason} if self.reason else {}
-        return {"terminal": self.terminal, "outcome": {"kind": self.kind, **reason}}
-
-    def of_task(self) -> Json:
-        return {
-            "state": "open",
-            "last_outcome": self.of_turn()["outcome"],
-            "summary": self.summary or None,
-            "questions": [
-                question._asdict() if question.options else question.text for question in self.questions
-            ],
-            "files_changed": self.files_changed,
-        }
+    allow_flags: tuple[str, ...] = ()
+    """The agent's flags that would allow the call that it was denied, or the plan that it proposed."""
+    agent: str = COMMAND
+    message: str = ""
+    session_id: str = ""
+    usage: Usage = Usage()
+    totals: dict[str, float] = {}  # noqa: RUF012 (it is never changed in place)
 
 
-def judge(ending: Exit, stream: EventReader | None) -> Verdict:
-    """`stream` is `None` for a command that printed no agent's events."""
-    if ending.timed_out:
-        return Verdict("timed_out")
-    finished = ending.status == 0 and (stream is None or stream.closed_normally)
-    if ending.status < 0 or (ending.interrupted and not finished):
-        return Verdict("cancelled")
-    error = (
-        f"could not start: {ending.launch_error}" if ending.launch_error else stream.error if stream else ""
+def judge(
+    ending: Exit, reader: StreamReader, stderr_tail: bytes = b"", command: Sequence[str] = ()
+) -> Verdict:
+    """`reader` has read all of stdout and is closed. `command` shows if the agent was asked for events."""
+    stream, stderr = reader.agent_reader, stderr_tail.decode(errors="replace")
+    if stopped := _stopped(ending, stream):
+        verdict = Verdict(stopped)
+    elif ending.launch_error:
+        verdict = Verdict(OutcomeKind.FAILED, reason=f"could not start: {ending.launch_error}")
+    elif ending.status or (stream and stream.error):
+        reason = _without_prompt(_reason(reader, stderr), command)
+        verdict = Verdict(OutcomeKind.FAILED, reason=reason or f"agent exited {ending.status}")
+    elif stream:
+        stream.consider_stderr(stderr)
+        verdict = _from_events(stream, reader.kind)
+    else:
+        verdict = Verdict(OutcomeKind.UNKNOWN if _is_unreadable(reader, command) else OutcomeKind.DONE)
+    if not stream:
+        return verdict
+    return verdict._replace(
+        agent=reader.kind,
+        message=stream.last_message,
+        session_id=stream.session_id,
+        usage=stream.usage,
+        totals=stream.totals,
     )
-    if error or ending.status:
-        return Verdict("failed", reason=storable(error, DETAIL_BYTES) or f"agent exited {ending.status}")
-    if stream is None:
-        return Verdict("done")
+
+
+def _stopped(ending: Exit, stream: ToolReader | None) -> OutcomeKind | None:
+    if ending.timed_out:
+        return OutcomeKind.TIMED_OUT
+    had_finished = ending.status == 0 and (stream is None or stream.closed_normally)
+    was_told_to_stop = (
+        ending.interrupted or getattr(ending, "cancelled", False) or (stream and stream.was_aborted)
+    )
+    return OutcomeKind.CANCELLED if ending.status < 0 or (was_told_to_stop and not had_finished) else None
+
+
+def _reason(reader: StreamReader, stderr: str) -> str:
+    error = reader.agent_reader.error if reader.agent_reader else ""
+    if " " in error and error != UNEXPLAINED:
+        return error
+    # A single word is only a code. An agent that was not asked for events may print its error on stdout.
+    on_stdout = reader.last_text if reader.kind in AGENTS and not reader.saw_json else ""
+    return stderr_reason(stderr) or error or stderr_reason(on_stdout)
+
+
+def _without_prompt(reason: str, command: Sequence[str]) -> str:
+    """A program that rejects an argument quotes it, and an argument of several words may be the prompt."""
+    for argument in command[1:]:
+        start = argument.strip().partition("\n")[0][:80]
+        if " " in start and (at := reason.find(start)) >= 0:
+            rest = reason[at + len(argument) :] if reason.startswith(argument, at) else ""
+            reason = f"{reason[:at]}…{rest}"
+    return reason
+
+
+def _is_unreadable(reader: StreamReader, command: Sequence[str]) -> bool:
+    """Whether an agent was asked for events and printed JSON that holds none that we know."""
+    asked = any(word.rpartition("=")[2] in _JSON_FLAGS for word in command)
+    return asked and reader.kind in AGENTS and reader.saw_json
+
+
+def _from_events(stream: ToolReader, kind: str) -> Verdict:
+    """The first rule that fits decides."""
     if result := stream.result:
+        allow_flags = AGENTS[kind].allow(stream.denial) if stream.denial and result.status != "done" else ()
         return Verdict(
-            result.status,
-            storable(result.summary, SUMMARY_BYTES),
-            tuple(
-                Question(storable(text, DETAIL_BYTES), _storable_list(options))
-                for text, options in result.questions[:LIST_ENTRIES]
-            ),
-            files_changed=tuple(_storable_list(result.files_changed)),
+            OutcomeKind(result.status),
+            result.summary,
+            tuple(result.questions),
+            files_changed=tuple(result.files_changed),
+            allow_flags=tuple(allow_flags),
         )
-    return Verdict("done", _start_of(stream.last_message)) if finished else Verdict("unknown")
+    summary = _start_of(stream.last_message)
+    if denial := stream.denial:
+        return Verdict(OutcomeKind.BLOCKED, _denied(denial), allow_flags=tuple(AGENTS[kind].allow(denial)))
+    if stream.asked:  # Some agents leave the words of the question out of their events.
+        questions = stream.asked.questions or _closing_questions(stream)
+        allow_flags = AGENTS[kind].allow(stream.proposal) if stream.proposal else ()
+        return Verdict(OutcomeKind.NEEDS_INPUT, summary, tuple(questions), allow_flags=tuple(allow_flags))
+    if not stream.closed_normally:
+        return Verdict(OutcomeKind.UNKNOWN)
+    questions = _closing_questions(stream)
+    return Verdict(OutcomeKind.NEEDS_INPUT if questions else OutcomeKind.DONE, summary, tuple(questions))
+
+
+def _closing_questions(stream: ToolReader) -> list[Question]:
+    for message in (stream.last_message, stream.earlier_answer):
+        if question := needed_decision(message, has_changed_files=stream.has_changed_files):
+            return [question]
+    return []
+
+
+def _denied(denial: Attempt) -> str:
+    subject = denial.call.subject.strip().partition("\n")[0]
+    if denial.call.verb != RUN and subject.startswith("/"):  # A whole path would be scrubbed to nothing.
+        subject = subject.rpartition("/")[2]
+    return _shortened(f"{denial.tool} was denied: {subject}" if subject else f"{denial.tool} was denied")
 
 
 def _start_of(message: str) -> str:
     """Enough for a row, without Markdown's headings and emphasis. The transcript has it all."""
-    text = re.sub(r"(?m)^#+ |\*\*", "", message[: 16 * SUMMARY_BYTES])
-    text = storable(text, SUMMARY_BYTES)
-    return (
-        text if len(text) <= MESSAGE_START_CHARACTERS else f"{text[: MESSAGE_START_CHARACTERS - 1].rstrip()}…"
-    )
+    return _shortened(re.sub(r"(?m)^#+ |\*\*", "", message[:_CHARACTERS_READ]))
 
 
-def _storable_list(texts: list[str]) -> list[str]:
-    return [storable(text, DETAIL_BYTES) for text in texts[:LIST_ENTRIES]]
+def _shortened(text: str) -> str:
+    text = " ".join(text.split())
+    if len(text) <= MESSAGE_START_CHARACTERS:
+        return text
+    # Half of a secret could no longer be recognised, so secrets go before the cut.
+    return f"{redact_secrets(text[:_CHARACTERS_READ])[: MESSAGE_START_CHARACTERS - 1].rstrip()}…"

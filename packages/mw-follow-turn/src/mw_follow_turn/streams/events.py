@@ -18,7 +18,7 @@ class Reasoning(NamedTuple):
 
 
 class Call(NamedTuple):
-    """The start of a tool's work. `verb` is `RUN` for a command; `depth` counts sub-agents."""
+    """The start of a tool's work. `verb` is `RUN` for a command, and `depth` counts sub-agents."""
 
     verb: str
     subject: str
@@ -33,7 +33,7 @@ class Return(NamedTuple):
 
 
 class Change(NamedTuple):
-    """What a call did to a file, as the lines of a unified diff."""
+    """What a call did to a file, as the lines of a unified diff without its header."""
 
     call: Call
     diff: list[str]
@@ -54,6 +54,8 @@ class Failure(NamedTuple):
 
 
 class Result(NamedTuple):
+    """The agent's own account of how its turn ended."""
+
     status: str
     summary: str
     questions: list[Question]
@@ -71,13 +73,16 @@ class Usage(NamedTuple):
 
 
 class Plain(NamedTuple):
-    """Whole lines that are not events."""
+    """A whole line that is not an event."""
 
     text: str
 
 
 class Unknown(NamedTuple):
+    """An event that no reader knows. `line` is its own text, or empty if that could echo the prompt."""
+
     name: str
+    line: str = ""
 
 
 Event = (

@@ -1,14 +1,20 @@
 """Cut bytes into lines, however they arrive, in linear time and bounded memory."""
 
+import re
+
 MAX_LINE_BYTES = 64 * 1024 * 1024
+# A progress bar draws itself again after each carriage return, so only the end of its line is ever seen.
+_PROGRESS_BYTES = 16 * 1024
+_OVERWRITTEN = "…".encode()
+_JSON_START = rb'(?:\xef\xbb\xbf)?[ \t\r]{0,16}\[?\{"'
 
 
 class Lines:
-    """Splits on the byte `\\n` alone: agents write U+2028 unescaped. A line over the limit is `None`."""
+    """Splits on the byte `\\n` alone, since agents write U+2028 unescaped. A line too long is `None`."""
 
     def __init__(self) -> None:
-        self._pieces: list[bytes] = []
-        self._size = 0
+        self._held = bytearray()
+        self._is_too_long = False
 
     def feed(self, data: bytes) -> list[bytes | None]:
         first, *others = data.split(b"\n")
@@ -24,16 +30,23 @@ class Lines:
 
     def close(self) -> list[bytes | None]:
         """The last line, if no newline ended it."""
-        return [self._release()] if self._size else []
+        return [self._release()] if self._held or self._is_too_long else []
 
     def _hold(self, piece: bytes) -> None:
-        self._size += len(piece)
-        if self._size > MAX_LINE_BYTES:
-            self._pieces.clear()
-        else:
-            self._pieces.append(piece)
+        if self._is_too_long:
+            return
+        searched = max(len(self._held) - _PROGRESS_BYTES, 0)
+        self._held += piece
+        if len(self._held) > _PROGRESS_BYTES:
+            last_return = self._held.rfind(b"\r", searched, -_PROGRESS_BYTES)
+            if last_return > 0 and not re.match(_JSON_START, self._held):
+                self._held[:last_return] = _OVERWRITTEN
+        if len(self._held) > MAX_LINE_BYTES:
+            self._held.clear()
+            self._is_too_long = True
 
     def _release(self) -> bytes | None:
-        pieces, size = self._pieces, self._size
-        self._pieces, self._size = [], 0
-        return b"".join(pieces) if size <= MAX_LINE_BYTES else None
+        line = None if self._is_too_long else bytes(self._held)
+        self._held.clear()
+        self._is_too_long = False
+        return line

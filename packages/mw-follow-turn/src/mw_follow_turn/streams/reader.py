@@ -1,27 +1,42 @@
-"""What all readers share: lines in, events out, and a memory of how the stream ended."""
+"""What all readers share: lines go in, events come out, and the reader remembers how the stream ended."""
 
 import codecs
 from abc import ABC, abstractmethod
-from typing import ClassVar
+from collections.abc import Iterable
+from operator import add
 
+import orjson
+
+from ..turn import Carried
 from ..turn.decoding import Json, loads
-from .events import Call, Event, Failure, Message, Notice, Plain, Result, Unknown
+from .embedded import array_members
+from .errors import UNEXPLAINED, error_sentence
+from .events import Event, Failure, Message, Notice, Plain, Result, Unknown, Usage
 from .lines import Lines
 from .result import split_result
 
-# Bounds on what a reader holds for later, so that its memory does not grow with the log.
-MAX_OPEN_CALLS = 256
+# A reader holds no more pieces of a streamed message than this, so its memory does not grow with the log.
 MAX_FRAGMENTS = 50_000
 
-_TOO_LONG = Notice("a line over 64 MiB was skipped")
+TOO_LONG = Notice("a line over 64 MiB was skipped")
+_OTHER_SESSION = Notice("The agent answered from another session, so it may not remember the earlier turns")
+_ECHOING_KINDS = ("user", "message", "message_start", "message_end", "damaged line", "?")
+
+
+def plain(line: bytes | None) -> Event:
+    return TOO_LONG if line is None else Plain(line.removeprefix(codecs.BOM_UTF8).decode(errors="replace"))
+
+
+def opening(line: bytes) -> bytes:
+    """The first few bytes of a line that mean something, which tell JSON from text."""
+    return line[:64].removeprefix(codecs.BOM_UTF8).lstrip()
 
 
 class TextReader:
-    """Reads stderr, and the output of a command that is not an agent."""
+    """Reads stderr, or any other output that holds no events."""
 
     def __init__(self) -> None:
         self._lines = Lines()
-        self._events: list[Event] = []
 
     def feed(self, data: bytes) -> list[Event]:
         return self._read_lines(self._lines.feed(data))
@@ -33,79 +48,116 @@ class TextReader:
         self._lines.close()
 
     def _read_lines(self, lines: list[bytes | None]) -> list[Event]:
-        events: list[Event] = []
-        self._events = events
-        for line in lines:
-            if line is None:
-                events.append(_TOO_LONG)
-            else:
-                self._read_line(line)
-        return events
-
-    def _read_line(self, line: bytes) -> None:
-        self._events.append(Plain(line.decode("utf-8-sig", "replace")))
+        return [plain(line) for line in lines]
 
 
-class EventReader(TextReader, ABC):
-    """Reads one agent's JSON events. `_read_event` may trust their shape: a surprise folds the line."""
+class EventReader(ABC):
+    """Reads one agent's JSON events. `_read_event` may trust their shape, as a surprise folds the line."""
 
-    programs: ClassVar[tuple[str, ...]]
-    """The names that the agent is run by."""
-    event_flags: ClassVar[str]
-    """What makes it print events."""
-    resume_arguments: ClassVar[str]
-    """What continues `{session}`, up to the prompt."""
-
-    def __init__(self) -> None:
-        super().__init__()
-        self.saw_event = False
-        self.closed_normally = False
+    def __init__(self, carried: Carried, folder: str) -> None:
         self.session_id = ""
+        self.closed_normally = False
+        self.was_aborted = False
         self.error = ""
         self.last_message = ""
         self.result: Result | None = None
-        self._open_calls: dict[str, Call] = {}
-        self._folder = ""
-        self._saw_text = False
+        self.usage = Usage()
+        self.totals = dict(carried.totals)
+        self._carried = carried
+        self._folder = folder
+        self._events: list[Event] = []
+        self._line = b""
 
-    def close(self) -> list[Event]:
-        events = super().close()
-        self._release_held()
-        return events
+    @staticmethod
+    @abstractmethod
+    def recognises(event: Json) -> bool:
+        """Whether this agent's stream, rather than another program's, can begin with `event`."""
 
     @abstractmethod
     def _read_event(self, kind: str, event: Json) -> None: ...
 
-    def _release_held(self) -> None:
+    def _release_held(self) -> None:  # noqa: B027 (most readers hold nothing)
         """Emit what was being held back for a later event that never came."""
 
-    def _read_line(self, line: bytes) -> None:
+    def read_lines(self, lines: Iterable[bytes | None]) -> list[Event]:
+        self._events = []
+        self._read_lines(lines)
+        return self._events
+
+    def close(self) -> list[Event]:
+        self._events = []
+        self._release_held()
+        return self._events
+
+    def _read_lines(self, lines: Iterable[bytes | None]) -> None:
+        parse, read_event = orjson.loads, self._read_event
+        for line in lines:
+            if line is None:
+                self._events.append(TOO_LONG)
+                continue
+            self._line = line
+            try:
+                event = parse(line)
+                kind = event["type"]
+            except (ValueError, LookupError, TypeError):
+                if not (event := self._mended(line)):
+                    continue
+                kind = event["type"]
+            try:
+                read_event(kind, event)
+            except Exception:  # Whatever a line holds, it costs only itself.
+                self._fold(kind, event.get("subtype"))
+
+    def _mended(self, line: bytes) -> Json | None:
+        """The event in a line that orjson refused. Any other line is dealt with here, and gives `None`."""
+        start = opening(line)
+        if not start.startswith((b"{", b"[{")):
+            if line.strip(b" \t\r" + codecs.BOM_UTF8):
+                self._events.append(plain(line))
+            return None
         try:
-            event = loads(line)
-            kind = event["type"]
-        except (ValueError, LookupError, TypeError):
-            self._read_other(line)
+            value = loads(line)
+        except ValueError:
+            value = None
+        if type(value) is dict and "type" in value:
+            return value
+        if start.startswith(b"[{") and b'"type"' in line and b'"session_id"' in line:
+            self._read_lines(member for member in array_members(line) if member.startswith(b"{"))
+        elif start.startswith(b'{"') and (value is None or not self.closed_normally):
+            self._fold("damaged line")
+        else:  # JSON after the agent's last event comes from a script that launched it.
+            self._events.append(plain(line))
+        return None
+
+    def _fold(self, kind: object, subtype: object = None) -> None:
+        names = [name[:40] for name in (kind, subtype) if isinstance(name, str) and name] or ["?"]
+        line = "" if names[0] in _ECHOING_KINDS else self._line.decode(errors="replace")
+        self._events.append(Unknown("/".join(names), line))
+
+    def _enter_session(self, session_id: str) -> None:
+        if session_id == self.session_id:
             return
-        self.saw_event = True
-        try:
-            self._read_event(kind, event)
-        except Exception:  # Whatever a line holds, it costs only itself.
-            self._fold(kind, event.get("subtype"))
+        earlier = self._carried.session_id
+        if session_id != earlier:
+            self.totals = {}
+            if earlier and self._carried.is_reply and not self.session_id:
+                self._events.append(_OTHER_SESSION)
+        self.session_id = session_id
 
-    def _read_other(self, line: bytes) -> None:
-        start = line.removeprefix(codecs.BOM_UTF8).lstrip()[:16]
-        if start.startswith(b'{"type"') or (self.saw_event and start.startswith(b'{"')):
-            self._fold("damaged line")  # Not shown as it is: it could be the echo of the prompt.
-        elif start or (self._saw_text and not self.saw_event):  # Between events, a blank line says nothing.
-            self._saw_text = True
-            super()._read_line(line)
+    def _share_of(self, name: str, total: float) -> float:
+        """This turn's part of a figure that the agent counts from the start of its session."""
+        if not total:
+            return 0
+        earlier, self.totals[name] = self.totals.get(name, 0), total
+        return total - earlier if total >= earlier else total
 
-    def _fold(self, *names: object) -> None:
-        self._events.append(Unknown("/".join(name[:40] for name in names if isinstance(name, str)) or "?"))
+    def _spend(self, usage: Usage) -> None:
+        self.usage = Usage._make(map(add, self.usage, usage))
+        self._events.append(usage)
 
     def _say(self, message: str) -> None:
-        """The agent's own words. Only its last message can hold the turn's result."""
-        if not message.strip():
+        """Take the agent's own words. Only its last message can hold the turn's result."""
+        if not message or message.isspace():
             return
         self.last_message = message
         prose, self.result = split_result(message)
@@ -114,17 +166,12 @@ class EventReader(TextReader, ABC):
         if self.result:
             self._events.append(self.result)
 
-    def _fail(self, message: str) -> None:
-        """Agents tend to say a fatal error twice."""
-        if message != self.error:
-            self._events.append(Failure(message))
-        self.error = message
-
-    def _start(self, call_id: str, call: Call) -> None:
-        if len(self._open_calls) >= MAX_OPEN_CALLS:
-            del self._open_calls[next(iter(self._open_calls))]
-        self._open_calls[call_id] = call
-        self._events.append(call)
+    def _fail(self, error: object) -> None:
+        """Take a fatal error. Agents tend to report one twice, and it is shown once."""
+        sentence = error_sentence(error) or self.error or UNEXPLAINED
+        if sentence != self.error:
+            self._events.append(Failure(sentence))
+        self.error = sentence
 
     def _relative(self, path: str) -> str:
         return path.removeprefix(f"{self._folder}/") if self._folder else path

@@ -1,38 +1,63 @@
 """The structured result with which an agent says how its turn went."""
 
-from ..turn import read_questions
+import re
+
 from ..turn.decoding import loads
+from ..turn.format import read_questions
+from .embedded import object_at
 from .events import Result
+
+# Each try may read to the end of the message, so their number is bounded to keep the time linear.
+_MOST_TRIES = 40
+_FENCE_OPENINGS = ("```json", "```JSON", "```jsonc", "```", "~~~json", "~~~", "`")
+_FENCE_CLOSINGS = ("```", "~~~", "`")
 
 
 def read_result(value: object) -> Result | None:
-    match value:
-        case {"status": "done" | "needs_input" | "blocked" as status, "summary": str(summary), **rest}:
-            files = rest.get("files_changed")
-            names = [name for name in files if isinstance(name, str)] if isinstance(files, list) else []
-            return Result(status, summary, read_questions(rest.get("questions")), names)
-    return None
+    if type(value) is not dict:
+        return None
+    status, summary, files = value.get("status"), value.get("summary"), value.get("files_changed")
+    if status not in ("done", "needs_input", "blocked") or type(summary) is not str:
+        return None
+    names = [name for name in files if type(name) is str] if type(files) is list else []
+    return Result(status, summary, read_questions(value.get("questions")), names)
 
 
 def split_result(message: str) -> tuple[str, Result | None]:
-    """A message's prose, and the result that it holds: bare, or in its last fence that has one."""
+    """A message's prose, and the last result in it, whether or not that is in a code fence.
+
+    A result in the middle of a sentence is only a quotation.
+    It has to end the message, or stand on lines of its own.
+    """
     if '"status"' not in message:
         return message, None
-    if result := _parse(message):
+    if message[0] == "{" and (result := _whole(message)):
         return "", result
-    # A JSON string cannot hold a raw newline, so a fence at the start of a line is never inside one.
-    parts = f"\n{message}".split("\n```")
-    for index in reversed(range(1, len(parts))):
-        if result := _parse(parts[index].removeprefix("json").rstrip().removesuffix("```")):
-            before, after = "\n```".join(parts[:index]), "\n```".join(parts[index + 1 :])
-            return f"{before.rstrip()}\n{after}".strip(), result
+    starts = [found.start() for found in re.finditer(r'\{(?=\s{0,40}")', message)]
+    for start in starts[: -_MOST_TRIES - 1 : -1]:
+        if (found := object_at(message, start)) and (result := read_result(found[0])):
+            before, after = _without_fence(message[:start], message[found[1] :])
+            if after.strip() in ("", ".") or (
+                _is_blank(before.rpartition("\n")[2], after.partition("\n")[0])
+            ):
+                return f"{before.rstrip()}\n\n{after.lstrip('.').strip()}".strip(), result
     return message, None
 
 
-def _parse(candidate: str) -> Result | None:
-    if not candidate.lstrip().startswith("{"):
-        return None
+def _whole(message: str) -> Result | None:
     try:
-        return read_result(loads(candidate.encode()))
+        return read_result(loads(message.encode()))
     except ValueError:
         return None
+
+
+def _without_fence(before: str, after: str) -> tuple[str, str]:
+    opening = next((mark for mark in _FENCE_OPENINGS if before.rstrip().endswith(mark)), "")
+    closing = next((mark for mark in _FENCE_CLOSINGS if after.lstrip().startswith(mark)), "")
+    if opening and (closing or not after.strip()):
+        return before.rstrip().removesuffix(opening), after.lstrip().removeprefix(closing)
+    return before, after
+
+
+def _is_blank(*texts: str) -> bool:
+    return not "".join(texts).strip()

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 
-from ..streams import READERS
+from ..agents import StreamReader
 from ..streams.events import Event, Notice
 from ..streams.reader import TextReader
 from ..turn import Turn
@@ -28,7 +28,7 @@ class Transcript:
         hold_ending: bool = False,
         on_events: Callable[[list[Event]], None] | None = None,
     ) -> None:
-        self.reader = READERS.get(agent, TextReader)()
+        self.reader = StreamReader(agent)
         self._stderr = TextReader()
         self._on_events = on_events
         self._renderer = Renderer(look, full=full, folder=folder, hold_ending=hold_ending)

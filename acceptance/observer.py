@@ -36,14 +36,9 @@ class Observer:
         return dict(self._driver.herdr("session.snapshot", {})["snapshot"])
 
     def tabs(self, task_id: str) -> list[str]:
-        """The labels of the task's tabs in the `mac-worker` workspace."""
-        snapshot = self.snapshot()
-        ours = [space["workspace_id"] for space in snapshot["workspaces"] if space["label"] == "mac-worker"]
-        return [
-            tab["label"]
-            for tab in snapshot["tabs"]
-            if tab["workspace_id"] in ours and task_id[:12] in tab["label"]
-        ]
+        """The labels of the task's panes. Unlike its tabs' labels, they have one form for all tasks."""
+        labels = [pane.get("label") or "" for pane in self.snapshot()["panes"]]
+        return [label for label in labels if label.startswith(f"task {task_id[:12]} ")]
 
     def row(self, task_id: str) -> Json:
         rows = [row for row in self.snapshot()["agents"] if row.get("tokens", {}).get("task") == task_id[:12]]

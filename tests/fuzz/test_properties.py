@@ -9,9 +9,9 @@ import pytest
 from mw_cli.supervisor.child import Exit
 from mw_cli.supervisor.verdict import judge
 from mw_follow_turn.agents import StreamReader
+from mw_follow_turn.row import row_for
 from mw_follow_turn.turn import RecordError, TaskPlace, read_task
 from mw_herdr_client import HerdrError, protocol, replies, scrub
-from mw_reporter.rows import row_for
 from tests.fuzz import mutations
 from tests.support.privacy import PATH, PROMPT, SECRET
 from tests.support.records import PROJECT_ID, PoolTask

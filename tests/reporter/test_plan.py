@@ -4,6 +4,7 @@ import pytest
 
 from mw_follow_turn.turn import Outcome, Task, TaskPlace, Turn
 from mw_herdr_client import Pane, Snapshot, Tab, Workspace
+from mw_reporter.launch import RowOptions
 from mw_reporter.plan import plan
 from mw_reporter.view import View
 from mw_reporter.wanted import wanted_row
@@ -23,7 +24,7 @@ def want(digit="1", turn=1, outcome=None, **changes):
         [newest],
         [],
     )
-    return wanted_row(task, titled=False, may_open=True)._replace(**changes)
+    return wanted_row(task, RowOptions(), may_open=True)._replace(**changes)
 
 
 def showing(task, pane_id="p1", tab_id="t1"):

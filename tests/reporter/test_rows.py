@@ -5,7 +5,7 @@ import pytest
 from tests.support.machine import SCRIPTS, wait_for
 from tests.support.privacy import PATH, SECRET
 from tests.support.records import PoolTask
-from tests.support.views import methods, pane_of, pane_text, rows, sent
+from tests.support.views import methods, pane_of, pane_text, rows, sent, two_lines
 
 TEXTS = {"summary": "Summed up.", "questions": [{"text": "Zone?", "options": ["UTC"]}]}
 
@@ -30,6 +30,7 @@ def test_the_state_table(herdr, report, task, kind, record, state, message):
     assert report("start", *task.ids) == {"state": "attached", "pane_id": "w2:p2"}
     if kind != "running":
         assert report("terminal", *task.end(kind, **record).ids) == {"state": "attached", "pane_id": "w2:p2"}
+    status = f"{kind}: {message}" if kind in ("blocked", "unknown", "failed") else message
     common = {"pane_id": "w2:p2", "source": "mac-worker", "agent": "codex"}
     assert sent(herdr, "pane.report_agent")[-1] == common | {"state": state, "message": message}
     assert sent(herdr, "pane.report_metadata")[-1] == common | {
@@ -48,7 +49,8 @@ def test_the_state_table(herdr, report, task, kind, record, state, message):
             "mw_title": "Fix the parser",
             "mw_agent": "codex",
             "mw_outcome": kind,
-            **({} if kind == "running" else {"mw_detail": message}),
+            "mw_row_title": "Fix the parser",
+            **({} if kind == "running" else {"mw_detail": message, "mw_row_status": status}),
         },
     }
 
@@ -66,10 +68,13 @@ def test_the_requests_of_a_turn_and_none_for_a_repeat(herdr, report, task):
         assert methods(herdr) == ["session.snapshot", *expected]
 
 
-@pytest.mark.parametrize(("kind", "name"), [("done", "Fix the parser"), ("failed", "failed: Fix the parser")])
+@pytest.mark.parametrize(
+    ("kind", "name"), [("done", "Fix the parser · done"), ("lost", "Fix the parser · lost")]
+)
 def test_titled(herdr, report, task, kind, name):
     report("terminal", *task.end(kind).ids, "--titled")
-    assert pane_of(herdr, task)["display_agent"] == name
+    assert two_lines(herdr, task) == (f"mac-worker · {task.label}", name)
+    assert "mw_row_title" not in pane_of(herdr, task)["tokens"]
 
 
 def test_a_tab_made_at_the_end_still_reads_done(herdr, report, task):
@@ -146,5 +151,5 @@ def test_a_crash_is_reported_by_the_follower_with_the_panes_socket_and_options(
     supervisor.kill()
     supervisor.wait()
     wait_for(lambda: rows(herdr) == [(task.label, "unknown", "lost")], seconds=5)
-    assert pane_of(herdr, task)["display_agent"] == "lost: Fix the parser"
+    assert pane_of(herdr, task)["display_agent"] == "Fix the parser · lost"
     assert "turn 1: lost" in pane_text(herdr, pane_of(herdr, task))

@@ -42,13 +42,22 @@ def test_close_and_gc_create_nothing(herdr, report, task):
 
 
 def test_a_task_that_closed_itself_stays_until_it_was_seen_and_left(herdr, report, shown):
-    task = shown("done", close_policy="done").close()
+    task = shown("done", close_policy="done")
+    task.end(turn={"ended_at_millis": now_millis() - 11 * 60_000}).close()
     assert report("gc") == counts()
     visit(herdr, pane_of(herdr, task))
     assert report("gc") == counts()
     visit(herdr)
     assert report("gc") == counts(closed=1)
     assert workspaces(herdr) == ["mine"]
+
+
+def test_but_for_ten_minutes_at_least_since_herdr_may_call_it_seen_by_mistake(herdr, report, shown):
+    task = shown("done", close_policy="done")
+    task.end(turn={"ended_at_millis": now_millis() - 9 * 60_000}).close()
+    visit(herdr, pane_of(herdr, task))
+    visit(herdr)
+    assert (report("gc"), rows(herdr)) == (counts(), [(task.label, "idle", "done")])
 
 
 def test_or_for_a_day(herdr, report, shown):
@@ -76,7 +85,7 @@ def test_sync_keeps_a_row_titled(herdr, report, task):
     report("start", *task.ids, "--titled")
     task.end("failed")
     report("sync")
-    assert pane_of(herdr, task)["display_agent"] == "failed: Fix the parser"
+    assert pane_of(herdr, task)["display_agent"] == "Fix the parser · failed"
 
 
 def test_one_refusal_costs_one_row(machine, herdr, new_task):

@@ -7,11 +7,6 @@ from tests.support.machine import wait_for
 from tests.support.views import foreground, pane_ids, pane_of, rows, tabs, workspaces
 
 
-@pytest.fixture(params=["herdr", pytest.param("real_herdr", marks=pytest.mark.live)])
-def server(request):
-    return request.getfixturevalue(request.param)
-
-
 def test_eight_turns_at_once_make_one_workspace(machine, server, new_task):
     tasks = [new_task() for _ in range(8)]
     for process in [machine.start("mw-reporter", "start", *task.ids) for task in tasks + tasks[:2]]:
@@ -78,7 +73,7 @@ def test_in_a_split_tab_only_our_pane_is_replaced_or_closed(server, report, task
         server.call("pane.zoom", {"pane_id": theirs["pane_id"]})
     report("start", *task.end().begin().ids)
     assert rows(server) == [(task.label, "working", "running")]
-    assert tabs(server) == (["1", task.label] if zoomed else [task.label])
+    assert (tabs(server), views.layout_of(server, theirs)["zoomed"]) == ([task.label], zoomed)
     report("close", task.id)
     assert (pane_ids(server), tabs(server)) == ({"w1:p1", theirs["pane_id"]}, ["1"])
 

@@ -1,9 +1,11 @@
 import shutil
+import sys
 import time
 
 import pytest
 
 from tests.support.machine import wait_for
+from tests.support.privacy import SECRET
 from tests.support.records import PoolTask, now_millis
 from tests.support.views import methods, outcome_of, pane_of, rows, tabs, visit
 
@@ -58,6 +60,8 @@ def test_a_turn_that_starts_ends_and_closes_between_polls_stays_until_seen(machi
     wait_for(lambda: len(herdr.requests) > looks + 1)
     assert rows(herdr) == [(task.label, "idle", "done")]
     visit(herdr)
+    task.root, task.folder = machine.host_root, machine.host_root / task.folder.relative_to(task.root)
+    task.end(turn={"ended_at_millis": now_millis() - 11 * 60_000}, state="closed")
     wait_for(lambda: not tabs(herdr))
 
 
@@ -125,3 +129,51 @@ def test_a_second_watcher_says_so_and_exits(machine, watcher):
     for socket in (machine.socket, machine.home / "other.sock"):
         machine.start("mw-reporter", "watch", f"--socket={socket}")
     wait_for(lambda: len(list(machine.home.rglob("watch-*.lock"))) == 2)
+
+
+def test_a_root_that_appears_or_returns_opens_no_tab_for_an_old_turn(machine, herdr, watcher):
+    staging = machine.home / "staging"
+    PoolTask(staging).end()
+    dismissed, asking = PoolTask(staging), PoolTask(staging)
+    watcher()
+    machine.host_root.parent.mkdir(parents=True, exist_ok=True)
+    staging.rename(machine.host_root)
+    for task in (dismissed, asking):
+        task.root, task.folder = machine.host_root, machine.host_root / task.folder.relative_to(staging)
+        task.end("needs_input")
+    wait_for(lambda: outcome_of(herdr, dismissed) == outcome_of(herdr, asking) == "needs_input")
+    herdr.call("tab.close", {"tab_id": pane_of(herdr, dismissed)["tab_id"]})
+
+    machine.host_root.rename(staging)
+    looks = len(herdr.requests)
+    wait_for(lambda: len(herdr.requests) > looks + 1)
+    staging.rename(machine.host_root)
+    later = PoolTask(machine.host_root)
+    wait_for(lambda: outcome_of(herdr, later))
+    assert tabs(herdr) == [asking.label, later.label]
+
+
+def test_with_notify_each_of_a_pools_turns_pings_once_unless_the_pool_answers_it(
+    machine, herdr, new_task, own_task
+):
+    machine.write(".config/mac-worker/config.toml", "[notifications]\nherdr = false\n")
+    new_task().end()
+    asking, answered, twice, ours = new_task(), new_task(), new_task(title=f"Use {SECRET}"), own_task()
+    machine.start("mw-reporter", "watch", "--notify")
+    wait_for(lambda: len(tabs(herdr)) == 4)
+    probe = "from mw_reporter.diagnose import *; import sys; print(notifying_watcher_runs(sys.argv[1]))"
+    assert machine.run(sys.executable, "-c", probe, herdr.socket_path).stdout == "True\n"
+
+    ours.end()
+    answered.end("needs_input", questions=["Tabs or spaces?"])
+    wait_for(lambda: outcome_of(herdr, answered) == "needs_input")
+    answered.begin().turn["auto_continue"] = True
+    answered.save()
+    twice.end("failed", reason="agent exited 1").begin().end("cancelled")
+    asking.end("needs_input", questions=["Which time zone?"])
+    wait_for(lambda: any("Which time zone?" in ping["body"] for ping in herdr.notifications))
+    assert [ping["title"] for ping in herdr.notifications] == [
+        f"task {twice.id12}: failed",
+        f"task {twice.id12}: cancelled",
+        f"task {asking.id12}: needs_input",
+    ]

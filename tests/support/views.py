@@ -70,3 +70,44 @@ def sent(fake, method):
     """The parameters of each such request, without the `seq`, which is the time."""
     calls = [request["params"] for request in fake.requests if request["method"] == method]
     return [{name: value for name, value in params.items() if name != "seq"} for params in calls]
+
+
+def two_lines(herdr, task):
+    """The task's row as herdr's default sidebar draws it."""
+    session, pane = snapshot(herdr), pane_of(herdr, task)
+    (workspace,) = (each for each in session["workspaces"] if each["workspace_id"] == pane["workspace_id"])
+    (tab,) = (each for each in session["tabs"] if each["tab_id"] == pane["tab_id"])
+    return f"{workspace['label']} · {tab['label']}", pane.get("display_agent")
+
+
+def layout_of(herdr, pane):
+    return next(layout for layout in snapshot(herdr)["layouts"] if layout["tab_id"] == pane["tab_id"])
+
+
+def rect_of(herdr, pane):
+    return next(
+        each["rect"] for each in layout_of(herdr, pane)["panes"] if each["pane_id"] == pane["pane_id"]
+    )
+
+
+def focus(herdr):
+    return snapshot(herdr)["focused_pane_id"]
+
+
+GRID_SHAPES = {
+    1: [(1, 1)],
+    2: [(0.5, 1), (0.5, 1)],
+    3: [(0.5, 0.5), (0.5, 0.5), (0.5, 1)],
+    4: [(0.5, 0.5)] * 4,
+}
+
+
+def shape(herdr, panes):
+    """Each pane's width and height, to the nearest quarter of the place that they share in one tab."""
+    assert len({pane["tab_id"] for pane in panes}) == 1
+    rects = [rect_of(herdr, pane) for pane in panes]
+    width = max(rect["x"] + rect["width"] for rect in rects) - min(rect["x"] for rect in rects)
+    height = max(rect["y"] + rect["height"] for rect in rects) - min(rect["y"] for rect in rects)
+    return sorted(
+        (round(4 * rect["width"] / width) / 4, round(4 * rect["height"] / height) / 4) for rect in rects
+    )

@@ -7,6 +7,7 @@ from mw_follow_turn.turn import TASK_DIGITS, RecordError, TurnIds, checked_id
 from mw_herdr_client import Deadline, HerdrError, default_socket, program
 
 from . import __version__, commands
+from .launch import RowOptions
 
 USAGE = """Make herdr's sidebar match the records of headless turns.
 
@@ -14,7 +15,8 @@ Usage:
   mw-reporter start <project_id> <worktree_id> <job_id> [options]
   mw-reporter terminal <project_id> <worktree_id> <job_id> [options]
   mw-reporter close <task_id>... [options]
-  mw-reporter (gc | sync | watch) [options]
+  mw-reporter (gc | sync) [options]
+  mw-reporter watch [--notify] [options]
 
 Commands:
   start     A turn is running: give it a tab and a row. Within 10 s.
@@ -26,14 +28,15 @@ Commands:
 
 Options:
   --socket=PATH  herdr's socket, if not that of the default session.
-  --titled       Name rows by their titles, to suit herdr's default sidebar.
+  --titled       Give a pool's rows their titles and status in herdr's default sidebar.
+  --notify       With watch, also call mw-notify for each of a pool's turns that ends.
   -h --help      Show this text.
   --version      Show the version.
 
 Examples:
   mw-reporter start "$project_id" "$worktree_id" "$job_id"
   mw-reporter sync --socket="$HERDR_SOCKET_PATH"
-  mw-reporter watch --titled
+  mw-reporter watch --titled --notify
 
 Prints one JSON object, and exits 0 whatever herdr does. MW_HERDR_REPORT=0 switches it off.
 """
@@ -68,28 +71,30 @@ def _report(options: program.Options) -> int:
 
 
 def _answer(options: program.Options) -> commands.Answer:
-    socket_path, titled = options["--socket"] or default_socket(), options["--titled"]
+    socket_path = options["--socket"] or default_socket()
+    row_options = RowOptions.of_this_process(titled=options["--titled"])
     deadline = Deadline((START_SECONDS if options["start"] else OTHER_SECONDS) - INTERPRETER_SECONDS)
     if options["watch"]:
-        return _watch(socket_path, titled=titled)
+        return _watch(socket_path, row_options, notify=options["--notify"])
     if options["close"]:
         return commands.close(options["<task_id>"], socket_path, deadline)
     if options["gc"]:
         return commands.collect_garbage(socket_path, deadline)
     if options["sync"]:
-        return commands.sync(socket_path, deadline, titled=titled)
-    return commands.report_turn(options["ids"], socket_path, deadline, titled=titled)
+        return commands.sync(socket_path, deadline, row_options)
+    return commands.report_turn(options["ids"], socket_path, deadline, row_options)
 
 
-def _watch(socket_path: str, *, titled: bool) -> commands.Answer:
+def _watch(socket_path: str, options: RowOptions, *, notify: bool) -> commands.Answer:
     import signal
 
-    from .instance import ROW_WATCHER, claim
+    from .instance import NOTIFYING_WATCHER, ROW_WATCHER, claim
     from .watch import Watcher
 
-    if claim(ROW_WATCHER, socket_path):
+    # The second claim is how `mw-cli doctor` can tell that this watcher notifies.
+    if claim(ROW_WATCHER, socket_path) and (not notify or claim(NOTIFYING_WATCHER, socket_path)):
         signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
-        Watcher(socket_path, titled=titled).run()
+        Watcher(socket_path, options, notify=notify).run()
     program.complain("herdr reporter: a watcher is already running for this socket")
     return commands.DISABLED
 

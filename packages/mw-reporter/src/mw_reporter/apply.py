@@ -2,11 +2,12 @@
 
 from typing import assert_never
 
-from mw_herdr_client import Client, HerdrError, Pane
+from mw_follow_turn.row import Row
+from mw_herdr_client import Client, HerdrError, Pane, next_seq
 
-from . import steps
 from .pane_contents import PaneInspector
-from .rows import NO_FOLLOWER_TOKEN, Row
+from .plan import steps
+from .rows import NO_FOLLOWER_TOKEN, shows, shows_state, tokens_to_send
 
 
 class ReportDroppedError(Exception):
@@ -19,20 +20,36 @@ class Applier:
     def __init__(self, client: Client, inspector: PaneInspector) -> None:
         self._client, self._inspector = client, inspector
         self._moved: dict[str, Pane] = {}
+        self._seq_before_opening: int | None = None
 
     def current(self, pane: Pane) -> Pane:
         """A pane of the plan, with the ids that it has now."""
         return self._moved.get(pane.pane_id, pane)
 
     def apply(self, step: steps.Step) -> None:
+        if isinstance(step, steps.RowStep):
+            self._change_row(step, self.current(step.pane))
+        else:
+            self._change_layout(step)
+
+    def _change_layout(self, step: steps.LayoutStep) -> None:
         client = self._client
         match step:
             case steps.OpenPane():
+                # The follower's reports will have higher numbers, so ours can never overwrite one of them.
+                self._seq_before_opening = next_seq()
                 self._moved[steps.NEW_PANE.pane_id] = self._open(step)
-            case steps.MovePane(pane, target):
-                before = self.current(pane)
-                moved = client.move_pane(before.pane_id, beside=self.current(target))
-                self._moved[pane.pane_id] = moved._replace(tokens=before.tokens)
+            case steps.MovePane(pane, target, direction, takes_focus):
+                pane_id, beside = self.current(pane).pane_id, self.current(target)
+                self._track(
+                    pane, client.move_pane(pane_id, beside=beside, split=direction, focus=takes_focus)
+                )
+            case steps.MovePaneToNewTab(pane):
+                self._track(pane, client.move_pane_to_new_tab(self.current(pane).pane_id, pane.label))
+            case steps.Zoom(pane, zoomed):
+                client.zoom_pane(self.current(pane).pane_id, zoomed=zoomed)
+            case steps.FocusPane(pane):
+                client.focus_pane(self.current(pane).pane_id)
             case steps.ClosePane(pane):
                 # `tab.close` would also end any pane that was split off since the view was taken.
                 client.close_pane(pane.pane_id)
@@ -40,14 +57,28 @@ class Applier:
                 client.rename_pane(pane.pane_id, None)
             case steps.RenameTab(tab_id, label):
                 client.rename_tab(tab_id, label)
-            case steps.Report(pane, row):
-                self._report(self.current(pane), row, is_new=pane is steps.NEW_PANE)
-            case steps.Release(pane):
-                client.release_agent(pane.pane_id, pane.agent)
-            case steps.SetTokens(pane, tokens):
-                client.report_metadata(self.current(pane).pane_id, None, tokens=tokens)
             case _:
                 assert_never(step)
+
+    def _change_row(self, step: steps.RowStep, pane: Pane) -> None:
+        match step:
+            case steps.Report() if step.pane is steps.NEW_PANE:
+                self._report(pane, step.row, step.row.tokens | pane.tokens, self._seq_before_opening)
+            case steps.Report():
+                self._report_again(pane, step.row)
+            case steps.Release():
+                self._client.release_agent(pane.pane_id, pane.agent)
+            case steps.ClearMetadata():
+                self._client.clear_metadata(pane.pane_id, tokens=step.tokens)
+            case steps.SetTokens():
+                self._client.report_metadata(pane.pane_id, None, tokens=step.tokens)
+            case _:
+                assert_never(step)
+
+    def _track(self, pane: Pane, moved: Pane) -> None:
+        self._moved[pane.pane_id] = self.current(pane)._replace(
+            pane_id=moved.pane_id, tab_id=moved.tab_id, workspace_id=moved.workspace_id
+        )
 
     def _open(self, step: steps.OpenPane) -> Pane:
         """In a new workspace, our tab takes the place of the shell that herdr starts it with."""
@@ -78,7 +109,16 @@ class Applier:
         self._client.send_input(shell.pane_id, step.launch.typed_command, ["Enter"])
         return shell
 
-    def _report(self, pane: Pane, row: Row, *, is_new: bool) -> None:
+    def _report_again(self, pane: Pane, row: Row) -> None:
+        if not shows_state(pane, row) and pane.tokens.get("mw_outcome") == row.tokens["mw_outcome"]:
+            # The texts may be right already, and only a change in them cancels herdr's own toast.
+            self._client.report_metadata(pane.pane_id, None, title=row.label)
+        self._report(pane, row, tokens_to_send(row, pane))
+        if not shows(self._client.get_pane(pane.pane_id), row):
+            raise ReportDroppedError
+
+    def _report(self, pane: Pane, row: Row, tokens: dict[str, str], seq: int | None = None) -> None:
+        """The texts follow the state, which cancels herdr's own toast. Ours says more, and always comes."""
         # herdr shows `idle` as `done`, until the operator has looked, only in a pane that was at work.
         if row.state == "idle" and pane.agent_status == "unknown":
             self._client.report_agent(pane.pane_id, row.agent, "working")
@@ -89,7 +129,6 @@ class Applier:
             title=row.title,
             display_agent=row.display_agent,
             state_labels=row.state_labels,
-            tokens=row.tokens | pane.tokens if is_new else row.tokens_for(pane),
+            tokens=tokens,
+            seq=seq,
         )
-        if not is_new and not row.is_shown_by(self._client.get_pane(pane.pane_id)):
-            raise ReportDroppedError

@@ -1,10 +1,14 @@
 """The commands that run once. Each returns the object to print."""
 
-from mw_follow_turn.turn import RecordError, TaskPlace, TurnIds, find_tasks, find_turn, read_task
-from mw_herdr_client import Deadline
+import contextlib
+from collections.abc import Iterator
 
+from mw_follow_turn.turn import TaskPlace, TurnIds, find_tasks, find_turn, read_task
+from mw_herdr_client import Deadline, HerdrError
+
+from .launch import RowOptions
+from .observe import readable_task
 from .sidebar import Sidebar, locked_sidebar
-from .sweep import Sweep
 from .wanted import wanted_row
 
 Answer = dict[str, str | int]
@@ -12,44 +16,62 @@ Answer = dict[str, str | int]
 DISABLED: Answer = {"state": "disabled"}
 
 
-def report_turn(ids: TurnIds, socket_path: str, deadline: Deadline, *, titled: bool) -> Answer:
-    """Both `start` and `terminal`: the record, not the caller, says how the turn stands."""
+def report_turn(ids: TurnIds, socket_path: str, deadline: Deadline, options: RowOptions) -> Answer:
+    """This is both `start` and `terminal`, because the record, not the caller, says how the turn stands."""
     place = find_turn(ids).place
-    with locked_sidebar(socket_path, deadline) as sidebar:
+    with _catching_up(socket_path, place, options), locked_sidebar(socket_path, deadline) as sidebar:
         task = read_task(place)
         if task.turn(ids.job_id) is not task.turns[-1]:
             return DISABLED
-        sidebar.reconcile([wanted_row(task, titled=titled, may_open=not task.closed)])
+        sidebar.reconcile([wanted_row(task, options, may_open=not task.closed)])
     pane_id = sidebar.shown.get(place.task_id[:12])
     return {"state": "attached", "pane_id": pane_id} if pane_id else DISABLED
 
 
 def close(task_ids: list[str], socket_path: str, deadline: Deadline) -> Answer:
-    with locked_sidebar(socket_path, deadline) as sidebar:
-        named = {task_id[:12] for task_id in task_ids}
-        sidebar.reconcile([], [id12 for id12 in sidebar.view.ours if id12 in named])
+    unwanted = tuple(dict.fromkeys(task_id[:12] for task_id in task_ids))
+    with _catching_up(socket_path, unwanted=unwanted), locked_sidebar(socket_path, deadline) as sidebar:
+        sidebar.reconcile([], unwanted)
     return _counts(sidebar)
 
 
 def collect_garbage(socket_path: str, deadline: Deadline) -> Answer:
+    from .sweep import Sweep
+
     with locked_sidebar(socket_path, deadline) as sidebar:
         sidebar.reconcile([], Sweep(sidebar.view).finished)
     return _counts(sidebar)
 
 
-def sync(socket_path: str, deadline: Deadline, *, titled: bool) -> Answer:
-    running = [place for place in find_tasks()[0] if deadline.left() and _is_running(place)]
+def sync(socket_path: str, deadline: Deadline, options: RowOptions) -> Answer:
+    from .sweep import Sweep
+
+    # Reading every record can be slow, so it is done before taking the lock.
+    tasks = (readable_task(place) for place in find_tasks()[0] if deadline.left())
+    running = [task.place for task in tasks if task and task.running]
     with locked_sidebar(socket_path, deadline) as sidebar:
         sweep = Sweep(sidebar.view)
-        sidebar.reconcile(sweep.wanted(running, titled=titled), sweep.finished)
+        sidebar.reconcile(sweep.wanted(running, socket_path, options), sweep.finished)
     return _counts(sidebar)
 
 
-def _is_running(place: TaskPlace) -> bool:
+@contextlib.contextmanager
+def _catching_up(
+    socket_path: str,
+    place: TaskPlace | None = None,
+    options: RowOptions | None = None,
+    unwanted: tuple[str, ...] = (),
+) -> Iterator[None]:
+    """If the block runs out of time, its work goes on in the background."""
     try:
-        return read_task(place).running
-    except RecordError:
-        return False
+        yield
+    except HerdrError as error:
+        if error.kind == "timeout":
+            from . import catch_up  # It is slow to import, and a call that succeeds does not need it.
+
+            with contextlib.suppress(OSError, TypeError):  # The disk is full, or a path is not UTF-8.
+                catch_up.leave(catch_up.Note(place, options or RowOptions(), unwanted), socket_path)
+        raise
 
 
 def _counts(sidebar: Sidebar) -> Answer:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from mw_follow_turn.turn import Task, Turn, TurnIds, is_default_root
 from mw_herdr_client.places import account_home
 
-# What stays in a pane that cannot find the follower, so that the row does too.
+# This stays in a pane that cannot find the follower, so that the row stays too.
 STAND_IN = ["sleep", "2147483647"]
 # `sh -c` reads no rc file, and `exec` leaves the follower as the pane's own process. A root that is not
 # in its default place comes as MW_ROOT, so the server's own XDG_DATA_HOME could only mislead.
@@ -38,14 +38,27 @@ class Launch(NamedTuple):
         return self.env | {"MW_HERDR_PANE": "1"}
 
 
-def launch_for(task: Task, turn: Turn, *, titled: bool) -> Launch:
-    env = {"MW_HERDR_TITLED": "1"} if titled else {}
-    if not is_default_root(task.place.root):
-        env["MW_ROOT"] = task.place.root
-    follower = os.environ.get("MW_FOLLOW_TURN")
-    if follower and os.path.realpath(follower) != os.path.realpath(default_follower()):
-        env["MW_FOLLOW_TURN"] = os.path.abspath(follower) if "/" in follower else follower
-    return Launch(task.ids(turn), env)
+class RowOptions(NamedTuple):
+    """What the caller chose. `follower` is empty unless it is outside its default place."""
+
+    titled: bool = False
+    follower: str = ""
+
+    @classmethod
+    def of_this_process(cls, *, titled: bool) -> "RowOptions":
+        follower = os.environ.get("MW_FOLLOW_TURN", "")
+        if not follower or os.path.realpath(follower) == os.path.realpath(default_follower()):
+            return cls(titled)
+        return cls(titled, os.path.abspath(follower) if "/" in follower else follower)
+
+
+def launch_for(task: Task, turn: Turn, options: RowOptions) -> Launch:
+    env = {
+        "MW_HERDR_TITLED": "1" if options.titled else "",
+        "MW_ROOT": "" if is_default_root(task.place.root) else task.place.root,
+        "MW_FOLLOW_TURN": options.follower,
+    }
+    return Launch(task.ids(turn), {name: value for name, value in env.items() if value})
 
 
 def default_follower() -> str:

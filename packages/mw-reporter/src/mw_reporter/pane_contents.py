@@ -8,7 +8,7 @@ from mw_follow_turn.turn import PROJECT_DIGITS, TASK_DIGITS, is_id
 from mw_herdr_client import Client, Deadline, Foreground, Pane
 
 from .launch import STAND_IN
-from .rows import NO_FOLLOWER_TOKEN
+from .rows import has_follower
 
 NEW_SHELL_SECONDS = 5.0
 RESTORED_SHELL_SECONDS = 3.0
@@ -64,11 +64,6 @@ class PaneInspector:
             return time.time() - os.stat(self._socket_path).st_mtime < RESTORED_SHELL_SECONDS
         except OSError:
             return False
-
-
-def has_follower(pane: Pane) -> bool:
-    """This needs no request, because a pane goes with its process and a restart clears every report."""
-    return bool(pane.agent) and "mw_outcome" in pane.tokens and NO_FOLLOWER_TOKEN not in pane.tokens
 
 
 def classify(foreground: Foreground) -> Content | None:

@@ -6,25 +6,38 @@ import time
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from mw_follow_turn.turn import RecordError, TaskPlace, find_tasks, folder_of_jobs, read_task, task_folders
+from mw_follow_turn.turn import (
+    RecordError,
+    Task,
+    TaskPlace,
+    Turn,
+    find_tasks,
+    folder_of_jobs,
+    now_millis,
+    read_task,
+    status_path,
+    task_folders,
+)
 
 # A job's folder and its task's record are not written at the same moment, and each scan chooses what to
 # watch by what the one before has read.
 SETTLING_SCANS = 3
 SCAN_SECONDS = 10.0
 NEWEST_OPEN_TASKS = 50
+# A root that vanishes may be on a volume that comes back, so its tasks are remembered for this long.
+AWAY_SECONDS = 60.0
 
 Stamp = tuple[int, int] | None
 
 
 class _Progress(NamedTuple):
-    job_id: str
+    number: int
     state: str
     closed: bool
 
 
 def stamp(path: str) -> Stamp:
-    """Differs once the file has been written or replaced."""
+    """This differs once the file has been written or replaced."""
     try:
         status = os.stat(path)
     except OSError:
@@ -33,7 +46,7 @@ def stamp(path: str) -> Stamp:
 
 
 class RecordChanges:
-    """`moved_on` gathers the tasks in which a turn started or ended since the first poll.
+    """`moved_on` gathers the tasks in which a turn started or ended since we began, and `ended` the turns.
 
     Thousands of tasks cost too much to look at each time. So a poll covers those that are likely to change:
     the running ones, those with a row, and the newest that are still open. It covers all the others when a
@@ -43,15 +56,24 @@ class RecordChanges:
     def __init__(self) -> None:
         self.running: set[TaskPlace] = set()
         self.moved_on: set[TaskPlace] = set()
+        self.ended: list[tuple[Task, Turn]] = []
         self.unreadable: dict[TaskPlace, str] = {}
-        self._job_folders: dict[TaskPlace, str] = {}  # Of the tasks that can have another turn.
+        self._job_folders: dict[TaskPlace, str] = {}  # Only a task that can have another turn has one.
         self._newest_open: list[TaskPlace] = []
         self._folders: dict[str, Stamp] = {}
         self._stamps: dict[TaskPlace, Stamp] = {}
         self._progress: dict[TaskPlace, _Progress] = {}
         self._scans_owed, self._scan_at = 0, 0.0
+        self._last_seen: dict[str, float] = {}  # This says when each root last held tasks.
+        self._began_at_millis = now_millis()
         self.poll(())
-        self.moved_on.clear()
+
+    def a_root_is_away(self) -> bool:
+        """Whether a root that held tasks has vanished, so recently that their rows should stay."""
+        recent = [
+            root for root, moment in self._last_seen.items() if time.monotonic() - moment < AWAY_SECONDS
+        ]
+        return not all(os.path.isdir(f"{root}/tasks") for root in recent)
 
     def poll(self, with_rows: Iterable[TaskPlace]) -> bool:
         """Whether anything that a row shows has changed."""
@@ -59,11 +81,11 @@ class RecordChanges:
         # A crash changes no file, and a record that could not be read may have been half made.
         to_read = self.running | self.unreadable.keys()
         for place in places:
-            latest = stamp(f"{place.folder}/status.json")
+            latest = stamp(status_path(place))
             if latest is None or latest != self._stamps.get(place):
                 self._stamps[place] = latest
                 to_read.add(place)
-        return any([self._read(place) for place in to_read]) or gone  # noqa: C419 (every one is read)
+        return any([self._read(place) for place in to_read]) or gone  # noqa: C419 (each must be read)
 
     def _is_scan_due(self) -> bool:
         if not self._folders or any(stamp(folder) != known for folder, known in self._folders.items()):
@@ -76,7 +98,8 @@ class RecordChanges:
         self._scan_at = time.monotonic() + SCAN_SECONDS
         self._folders = {folder: stamp(folder) for folder in {*task_folders(), *self._job_folders.values()}}
         places, complete = find_tasks()
-        gone = self._stamps.keys() - places if complete else ()
+        self._last_seen |= dict.fromkeys({place.root for place in places}, time.monotonic())
+        gone = self._stamps.keys() - places if complete and not self.a_root_is_away() else ()
         for place in gone:
             self._forget(place)
         self._newest_open = heapq.nlargest(
@@ -88,7 +111,8 @@ class RecordChanges:
         try:
             task = read_task(place)
         except RecordError as error:
-            self.unreadable[place] = str(error)
+            if os.path.lexists(place.folder):
+                self.unreadable[place] = str(error)
             return False
         self.unreadable.pop(place, None)
         (self.running.add if task.running else self.running.discard)(place)
@@ -99,10 +123,22 @@ class RecordChanges:
         if not task.turns:
             return False
         before = self._progress.get(place)
-        self._progress[place] = now = _Progress(task.turns[-1].job_id, task.turns[-1].state, task.closed)
-        if before is None or (before.job_id, before.state) != (now.job_id, now.state):
+        self._progress[place] = now = _Progress(task.turns[-1].number, task.state, task.closed)
+        ended = [turn for turn in task.turns if turn.outcome and self._is_news(task, turn, before)]
+        self.ended += [(task, turn) for turn in ended]
+        if ended or (task.running and (before is None or before.number != now.number)):
             self.moved_on.add(place)
         return now != before
+
+    def _is_news(self, task: Task, turn: Turn, before: _Progress | None) -> bool:
+        """Whether a turn that has ended did so on our watch, and has not been counted yet."""
+        if before is None:
+            # The task is new to us, but that may only be because its root has just appeared.
+            ended_at_millis = turn.ended_at_millis or (
+                task.updated_at_millis if turn is task.turns[-1] else 0
+            )
+            return ended_at_millis > self._began_at_millis
+        return turn.number > before.number or (turn.number == before.number and before.state == "running")
 
     def _forget(self, place: TaskPlace) -> None:
         for table in (self._stamps, self._progress, self._job_folders, self.unreadable):

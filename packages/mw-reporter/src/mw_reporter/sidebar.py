@@ -12,7 +12,7 @@ from .apply import Applier, ReportDroppedError
 from .lock import try_lock
 from .pane_contents import PaneInspector
 from .plan import Change, plan
-from .steps import NEW_PANE
+from .plan.steps import NEW_PANE
 from .view import View
 from .wanted import WantedRow
 
@@ -28,7 +28,6 @@ class Sidebar:
     """
 
     def __init__(self, socket_path: str, deadline: Deadline) -> None:
-        self.socket_path = socket_path
         self.opened = self.closed = 0
         self.shown: dict[str, str] = {}
         self._client = Client(socket_path, deadline)
@@ -49,7 +48,7 @@ class Sidebar:
         """
         self.closed += sum(len(self.view.ours.get(id12, ())) for id12 in unwanted)
         while wanted or unwanted:
-            self._refusals += observe.inspect_panes(self.view, self._inspector, wanted, unwanted)
+            self._refusals += observe.complete_view(self.view, self._inspector, wanted, unwanted)
             changes, postponed = plan(self.view, wanted, unwanted)
             self._view = None
             refused_before = len(self._refusals)

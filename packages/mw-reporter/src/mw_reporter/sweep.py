@@ -1,42 +1,50 @@
 """Go over all rows at once, to decide which are over and what the others should show."""
 
+import os
 import time
 from collections.abc import Collection
 
-from mw_follow_turn.turn import RecordError, Task, TaskPlace, find_tasks, read_task
+from mw_follow_turn.row import POOL_NAME, elapsed_text, label_for
+from mw_follow_turn.turn import OutcomeKind, Task, TaskPlace, find_tasks, read_private
 from mw_herdr_client import Pane
 
-from .rows import DISPLAY_AGENT, elapsed_text, label_for
+from .launch import RowOptions
+from .observe import by_id12, readable_task
 from .view import View
 from .wanted import WantedRow, wanted_row
 
-UNSEEN_ROW_SECONDS = 24 * 60 * 60
+# From herdr 0.9, the server can call a row `idle` though the operator has not looked at it.
+SHORTEST_STAY_SECONDS = 10 * 60
+LONGEST_STAY_SECONDS = 24 * 60 * 60
 
 
 class Sweep:
     """Make one only while holding the lock, or a row that was opened meanwhile would pass for an orphan."""
 
-    def __init__(self, view: View) -> None:
+    def __init__(self, view: View, *, keep_orphans: bool = False) -> None:
         self._view = view
-        places, self._found_every_task = find_tasks()
-        self.places = {place.task_id[:12]: place for place in reversed(places)}  # The first root wins.
+        places, found_every_task = find_tasks()
+        self._keep_orphans = keep_orphans or not found_every_task
+        self.places = by_id12(places)
         self.finished = [id12 for id12, panes in view.ours.items() if self._is_finished(id12, panes)]
 
     def wanted(
-        self, to_open: Collection[TaskPlace], *, titled: bool, elapsed: bool = False
+        self, to_open: Collection[TaskPlace], socket_path: str, options: RowOptions, *, elapsed: bool = False
     ) -> list[WantedRow]:
-        """The rows that stay, and one for each task in `to_open`."""
+        """The rows that stay, and one for each task in `to_open` that belongs in this session."""
         opening = {place.task_id[:12] for place in to_open}
         rows = []
         for id12 in [*self._view.ours, *sorted(opening - self._view.ours.keys())]:
-            task = None if id12 in self.finished else self._read(id12)
+            task = None if id12 in self.finished else readable_task(self.places.get(id12))
             if task is None or not task.turns:
                 continue
             # A sweep does not know the options of the command that opened a row, but it can see them.
-            panes = self._view.ours.get(id12, ())
-            was_titled = any(pane.display_agent not in ("", DISPLAY_AGENT) for pane in panes)
-            may_open = id12 in opening and (not task.closed or _awaits_a_look(task))
-            row = wanted_row(task, titled=titled or was_titled, may_open=may_open)
+            was_titled = any(
+                pane.display_agent not in ("", POOL_NAME) for pane in self._view.ours.get(id12, ())
+            )
+            own_options = options._replace(titled=options.titled or was_titled)
+            is_due = id12 in opening and (not task.closed or _awaits_a_look(task))
+            row = wanted_row(task, own_options, may_open=is_due and _belongs_to(task, socket_path))
             if elapsed and task.running and (began := task.turns[-1].started_at_millis):
                 row = row._replace(elapsed=elapsed_text(time.time() - began / 1000))
             rows.append(row)
@@ -45,27 +53,30 @@ class Sweep:
     def _is_finished(self, id12: str, panes: list[Pane]) -> bool:
         if id12 not in self.places:
             # A working row may belong to a root that this command was not told of.
-            return self._found_every_task and all(pane.agent_status != "working" for pane in panes)
-        task = self._read(id12)
+            return not self._keep_orphans and all(pane.agent_status != "working" for pane in panes)
+        task = readable_task(self.places[id12])
         if task is None or not task.closed:
             return False
-        return not _awaits_a_look(task) or any(self._was_seen(task, pane) for pane in panes)
+        if not _awaits_a_look(task):
+            return True
+        return _age(task) >= SHORTEST_STAY_SECONDS and any(self._was_seen(task, pane) for pane in panes)
 
     def _was_seen(self, task: Task, pane: Pane) -> bool:
         """herdr turns `done` into `idle` when the operator looks. While they still look, the row stays."""
         is_last_turn = pane.label == label_for(task.place.task_id, task.turns[-1].number)
         return is_last_turn and pane.agent_status == "idle" and not self._view.tabs[pane.tab_id].focused
 
-    def _read(self, id12: str) -> Task | None:
-        try:
-            return read_task(self.places[id12]) if id12 in self.places else None
-        except RecordError:
-            return None
+
+def _belongs_to(task: Task, socket_path: str) -> bool:
+    """A task of ours has its row in the session where it started."""
+    own_socket = read_private(task.place).socket if task.ours else ""
+    return not own_socket or os.path.realpath(own_socket) == os.path.realpath(socket_path)
 
 
 def _awaits_a_look(task: Task) -> bool:
     """Whether a closed task closed itself on `done`, within the last day."""
-    if not (task.closes_on_done and task.turns and task.turns[-1].state == "done"):
-        return False
-    ended_at_millis = task.turns[-1].ended_at_millis or task.updated_at_millis
-    return time.time() - ended_at_millis / 1000 < UNSEEN_ROW_SECONDS
+    return task.closes_on_done and task.state == OutcomeKind.DONE and _age(task) < LONGEST_STAY_SECONDS
+
+
+def _age(task: Task) -> float:
+    return time.time() - (task.turns[-1].ended_at_millis or task.updated_at_millis) / 1000

@@ -6,19 +6,22 @@ from mw_follow_turn.turn import TaskPlace, task_name
 from mw_herdr_client import Deadline, HerdrError
 from mw_herdr_client.program import complain
 
+from .launch import RowOptions
+from .pings import Pings
 from .record_changes import RecordChanges, Stamp, stamp
 from .sidebar import locked_sidebar
 from .sweep import Sweep
 
 POLL_SECONDS = 0.4
-# How often herdr is asked when no record has changed, to learn what the operator has seen or closed.
+# When no record has changed, herdr is asked this often, to learn what the operator has seen or closed.
 LOOK_SECONDS = 2.0
 SWEEP_SECONDS = 5.0
 
 
 class Watcher:
-    def __init__(self, socket_path: str, *, titled: bool) -> None:
-        self._socket_path, self._titled = socket_path, titled
+    def __init__(self, socket_path: str, options: RowOptions, *, notify: bool) -> None:
+        self._socket_path, self._options = socket_path, options
+        self._pings = Pings(socket_path) if notify else None
         self._changes = RecordChanges()
         self._with_rows: set[TaskPlace] = set()
         self._socket: Stamp = None
@@ -34,6 +37,9 @@ class Watcher:
             socket, self._socket = self._socket, stamp(self._socket_path)
             if changed or socket != self._socket or time.monotonic() >= self._look_at:
                 self._sweep()
+            ended, self._changes.ended = self._changes.ended, []
+            if self._pings:
+                self._pings.poll(ended)
             self._log_unreadable()
             time.sleep(POLL_SECONDS)
 
@@ -41,11 +47,13 @@ class Watcher:
         changes, failure, pause = self._changes, "", LOOK_SECONDS
         try:
             with locked_sidebar(self._socket_path, Deadline(SWEEP_SECONDS)) as sidebar:
-                sweep = Sweep(sidebar.view)
-                wanted = sweep.wanted(changes.running | changes.moved_on, titled=self._titled, elapsed=True)
+                sweep = Sweep(sidebar.view, keep_orphans=changes.a_root_is_away())
+                to_open = changes.running | changes.moved_on
+                wanted = sweep.wanted(to_open, self._socket_path, self._options, elapsed=True)
                 try:
                     sidebar.reconcile(wanted, sweep.finished)
-                finally:  # Or, while one row fails, another that the operator closed would keep coming back.
+                finally:
+                    # Otherwise, while one row fails, another that the operator closed would keep coming back.
                     self._with_rows = {sweep.places[id12] for id12 in sidebar.shown}
                     changes.moved_on -= self._with_rows
             changes.moved_on.clear()
@@ -59,7 +67,7 @@ class Watcher:
         self._failure = failure
 
     def _log_unreadable(self) -> None:
-        """Only what stays unreadable for two polls: a task's files do not all appear at once."""
+        """A record is logged only if it stays unreadable for two polls, since files appear one by one."""
         reasons = self._changes.unreadable
         lasting, self._unreadable = self._unreadable & reasons.keys(), set(reasons)
         for place in lasting - self._logged:

@@ -2,10 +2,10 @@
 
 from typing import NamedTuple
 
-from mw_herdr_client import Pane
+from mw_follow_turn.row import Row
+from mw_herdr_client import Direction, Pane
 
-from .launch import Launch
-from .rows import Row
+from ..launch import Launch
 
 # This stands for the pane that the `OpenPane` earlier in the same change has made.
 NEW_PANE = Pane("new", "", "", "", "", "unknown", "", "", {}, {})
@@ -26,6 +26,21 @@ class MovePane(NamedTuple):
 
     pane: Pane
     target: Pane
+    direction: Direction
+    takes_focus: bool = False
+
+
+class MovePaneToNewTab(NamedTuple):
+    pane: Pane
+
+
+class Zoom(NamedTuple):
+    pane: Pane
+    zoomed: bool
+
+
+class FocusPane(NamedTuple):
+    pane: Pane
 
 
 class ClosePane(NamedTuple):
@@ -54,9 +69,18 @@ class Release(NamedTuple):
     pane: Pane
 
 
+class ClearMetadata(NamedTuple):
+    """Take back the row's texts, and merge these tokens."""
+
+    pane: Pane
+    tokens: dict[str, str]
+
+
 class SetTokens(NamedTuple):
     pane: Pane
     tokens: dict[str, str]
 
 
-Step = OpenPane | MovePane | ClosePane | DisownPane | RenameTab | Report | Release | SetTokens
+LayoutStep = OpenPane | MovePane | MovePaneToNewTab | Zoom | FocusPane | ClosePane | DisownPane | RenameTab
+RowStep = Report | Release | ClearMetadata | SetTokens
+Step = LayoutStep | RowStep

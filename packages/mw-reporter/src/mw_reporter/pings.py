@@ -1,0 +1,70 @@
+"""Have `mw-notify` announce each of a pool's turns that ends, for `watch --notify`."""
+
+import contextlib
+import os
+import queue
+import subprocess
+import threading
+import time
+
+from mw_follow_turn.siblings import sibling
+from mw_follow_turn.turn import WAITING_KINDS, Outcome, OutcomeKind, Task, Turn
+from mw_herdr_client import scrub
+
+from .observe import readable_task
+
+# mac-worker may answer a question by itself, with a turn that it starts from the laptop. We wait this long
+# for that turn before calling the operator.
+AUTO_CONTINUE_SECONDS = 4.0
+NOTIFIER_SECONDS = 10.0
+
+_DETAIL_OPTIONS = {"needs_input": "--question", "failed": "--reason"}
+
+
+class Pings:
+    """The calls are made one at a time, in a thread, so that a slow herdr never holds up the rows."""
+
+    def __init__(self, socket_path: str) -> None:
+        self._socket_path = socket_path
+        self._held: list[tuple[float, Task, Turn]] = []
+        self._commands: queue.SimpleQueue[list[str]] = queue.SimpleQueue()
+        threading.Thread(target=self._call_notifier, daemon=True).start()
+
+    def poll(self, ended: list[tuple[Task, Turn]]) -> None:
+        """Take the turns that have ended since the last poll, and announce those that are due."""
+        now = time.monotonic()
+        for task, turn in ended:
+            if not task.ours:  # `mw-cli` announces its own.
+                delay = AUTO_CONTINUE_SECONDS if turn.state == OutcomeKind.NEEDS_INPUT else 0
+                self._held.append((now + delay, task, turn))
+        due = [(task, turn) for due_at, task, turn in self._held if due_at <= now]
+        self._held = [entry for entry in self._held if entry[0] > now]
+        for task, turn in sorted(due, key=lambda entry: entry[1].state not in WAITING_KINDS):
+            if turn.outcome and not _was_answered_by_pool(task, turn):
+                self._commands.put(self._command(task, turn.outcome))
+
+    def _command(self, task: Task, outcome: Outcome) -> list[str]:
+        # Anyone on the machine can read an argv, so the texts are scrubbed here as well.
+        return [
+            sibling("mw-notify"),
+            task.place.task_id,
+            outcome.kind,
+            f"--title={scrub(task.title)[:1024]}",
+            f"{_DETAIL_OPTIONS.get(outcome.kind, '--summary')}={scrub(outcome.detail)[:1024]}",
+            # Running this watcher is the opt-in, whatever mac-worker's config says.
+            f"--config={os.devnull}",
+            f"--socket={self._socket_path}",
+        ]
+
+    def _call_notifier(self) -> None:
+        while command := self._commands.get():
+            with contextlib.suppress(OSError, subprocess.TimeoutExpired):
+                subprocess.run(command, input=b"", capture_output=True, timeout=NOTIFIER_SECONDS)
+
+
+def _was_answered_by_pool(task: Task, turn: Turn) -> bool:
+    if turn.state != OutcomeKind.NEEDS_INPUT or not (now := readable_task(task.place)):
+        return False
+    return any(
+        each.number == turn.number + 1 and each.job_id in now.details.auto_continued for each in now.turns
+    )

@@ -1,0 +1,126 @@
+"""Groups and `--beside`. Both servers leave 94 by 39 cells for the panes of a tab."""
+
+import pytest
+
+from tests.support import views
+from tests.support.views import focus, layout_of, pane_of, rect_of, rows, shape, tabs, two_lines
+
+CALLER = {"pane_id": "w1:p1", "tab_id": "w1:t1"}
+
+
+def shape_of(server, tasks):
+    return shape(server, [pane_of(server, task) for task in tasks])
+
+
+def test_a_group_grows_and_shrinks_through_each_shape(server, report, started):
+    tasks = []
+    for count in range(1, 5):
+        tasks.append(started(group="audit", folder=f"/work/{count}"))
+        assert shape_of(server, tasks) == views.GRID_SHAPES[count]
+    assert (tabs(server), views.workspaces(server)) == (["audit"], ["mine", "↳ 1"])
+    while len(tasks) > 1:
+        tallest = max(tasks, key=lambda task: rect_of(server, pane_of(server, task))["height"])
+        tasks.remove(tallest)
+        report("close", tallest.delete().id)
+        assert shape_of(server, tasks) == views.GRID_SHAPES[len(tasks)]
+    assert (tabs(server), focus(server)) == (["audit"], "w1:p1")
+
+
+def test_a_full_group_gains_a_tab_and_gives_it_up_again(server, report, started):
+    tasks = [started(group="audit") for _ in range(7)]
+    rects = [rect_of(server, pane_of(server, task)) for task in tasks]
+    assert [(rect["width"], rect["height"]) for rect in rects[4:]] == [(47, 10), (47, 10), (94, 39)]
+    assert tabs(server) == ["audit", "audit"]
+    report("close", *(task.delete().id for task in tasks[:3]))
+    assert (tabs(server), shape_of(server, tasks[3:])) == (["audit"], views.GRID_SHAPES[4])
+
+
+def test_each_member_has_a_row_that_starts_with_its_name_or_title(herdr, report, started):
+    named, long = started(group="audit", name="csv"), started("Long " * 30, group="audit")
+    report("terminal", *named.end("needs_input", question="Zone?").ids)
+    assert two_lines(herdr, named) == ("↳ shop · audit", "csv · Zone?")
+    assert two_lines(herdr, long)[1] == f"{'Long ' * 7}Long… · working"
+
+
+def test_beside_takes_the_right_half_of_the_callers_place_and_gives_it_back(server, report, started):
+    theirs = server.call("pane.split", {"target_pane_id": "w1:p1", "direction": "down"})["pane"]
+    before = layout_of(server, CALLER)
+    place, their_place = rect_of(server, CALLER), rect_of(server, theirs)
+    tasks = [started(f"Part {number}", beside="w1:p1") for number in range(3)]
+    assert rect_of(server, CALLER) == place | {"width": 47}
+    assert (rect_of(server, theirs), focus(server), tabs(server)) == (their_place, "w1:p1", [])
+    assert shape_of(server, tasks) == views.GRID_SHAPES[3]
+    assert two_lines(server, tasks[1]) == ("mine · 1", "Part 1 · working")
+    report("close", tasks.pop(0).delete().id)
+    assert shape_of(server, tasks) == views.GRID_SHAPES[2]
+    report("close", *(task.delete().id for task in tasks))
+    assert layout_of(server, CALLER) == before
+
+
+def test_without_its_caller_a_grid_gets_a_tab(herdr, started):
+    tasks = [started(beside="w9:p9") for _ in range(2)]
+    assert (tabs(herdr), shape_of(herdr, tasks)) == (["tasks"], views.GRID_SHAPES[2])
+
+
+def test_a_grid_survives_a_restart(server, report, started):
+    tasks = [started(group="audit") for _ in range(3)]
+    before = [rect_of(server, pane_of(server, task)) for task in tasks]
+    server.restart()
+    assert report("sync")["opened"] == 3
+    assert [rect_of(server, pane_of(server, task)) for task in tasks] == before
+    assert {state for _, state, _ in rows(server)} == {"working"}
+    assert shape_of(server, [*tasks, started(group="audit")]) == views.GRID_SHAPES[4]
+
+
+def test_a_grid_that_the_operator_has_resized_is_not_rearranged(server, report, started):
+    column, *halves = (started(group="audit") for _ in range(3))
+    tab_id = pane_of(server, column)["tab_id"]
+    server.call("layout.set_split_ratio", {"tab_id": tab_id, "path": [True], "ratio": 0.75})
+    report("close", column.delete().id)
+    assert shape_of(server, halves) == [(1, 0.25), (1, 0.75)]
+
+
+def test_a_member_that_the_operator_moved_away_stays_there_alone(herdr, report, started):
+    moved = started(group="audit")
+    place = {"type": "tab", "tab_id": "w1:t1", "split": "down"}
+    herdr.call("pane.move", {"pane_id": pane_of(herdr, moved)["pane_id"], "destination": place})
+    started(group="audit")
+    report("start", *moved.end().begin().ids)
+    assert (tabs(herdr), pane_of(herdr, moved)["tab_id"]) == (["audit"], "w1:t1")
+
+
+@pytest.mark.parametrize("zoomed", [False, True])
+@pytest.mark.parametrize("change", ["its new turn", "another's new turn", "a start", "a close"])
+def test_the_focus_and_the_zoom_stay(server, report, started, zoomed, change):
+    column, upper, watched = (started(group="audit") for _ in range(3))
+    server.call("pane.zoom" if zoomed else "pane.focus", {"pane_id": pane_of(server, watched)["pane_id"]})
+    if change == "a start":
+        started(group="audit")
+    elif change == "a close":
+        report("close", column.delete().id)
+    else:
+        report("start", *(watched if change == "its new turn" else upper).end().begin().ids)
+    pane = pane_of(server, watched)
+    assert (focus(server), layout_of(server, pane)["zoomed"], tabs(server)) == (
+        pane["pane_id"],
+        zoomed,
+        ["audit"],
+    )
+
+
+def test_a_zoom_in_another_tab_stays_and_so_does_the_operator(server, report, started):
+    zoomed, _ = (started(group="audit") for _ in range(2))
+    server.call("pane.zoom", {"pane_id": pane_of(server, zoomed)["pane_id"]})
+    views.visit(server)
+    report("start", *zoomed.end().begin().ids)
+    pane = pane_of(server, zoomed)
+    layout = layout_of(server, pane)
+    assert (focus(server), layout["zoomed"], layout["focused_pane_id"]) == ("w1:p1", True, pane["pane_id"])
+
+
+def test_a_member_whose_move_failed_joins_at_the_next_report(machine, herdr, report, started, own_task):
+    first, second = started(group="audit"), own_task(group="audit")
+    herdr.script("fail", method="pane.move")
+    assert machine.json("mw-reporter", "start", *second.ids) == {"state": "unavailable"}
+    report("terminal", *second.end().ids)
+    assert (tabs(herdr), shape_of(herdr, [first, second])) == (["audit"], views.GRID_SHAPES[2])

@@ -4,6 +4,8 @@ from collections.abc import Iterator
 
 import orjson
 
+from mw_follow_turn.agents import AGENT_KINDS
+
 from ..local import herdr_config, sidebar_layout
 from ..local.installation import config_path, read_backup, read_config
 from ..local.sidebar_layout import Layout
@@ -25,7 +27,7 @@ def check_herdr_settings() -> Iterator[Finding]:
     after_setup = herdr_config.wanted_layout(text, read_backup(), with_machine=False)
     setup_mends_it = not sidebar_layout.repeating_tokens(after_setup)
     yield from _check_layout(layout, "rows", setup_mends_it=setup_mends_it)
-    for agent in ("claude", "codex", "cursor", "opencode"):
+    for agent in AGENT_KINDS:
         if isinstance(own := setting(document, (*herdr_config.ROWS_BY_AGENT_KEY, agent)), list):
             yield from _check_layout(own, f"rows_by_agent.{agent}", setup_mends_it=False)
 

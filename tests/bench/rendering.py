@@ -6,7 +6,10 @@ import timeit
 import pytest
 
 from mw_follow_turn.logs import CHUNK_BYTES
-from tests.bench.measuring import Figure, medians, ms, ratio, timed
+from mw_follow_turn.streams.events import Message
+from mw_follow_turn.transcript import Look, Transcript
+from mw_follow_turn.transcript.markdown import parser
+from tests.bench.measuring import medians, ratio, timed
 from tests.support.machine import needs
 from tests.support.shared import RECORDINGS, SHARED, recording
 from tests.support.streams import codex_ran, lines, render
@@ -24,7 +27,7 @@ def repeated(agent, size):
 
 
 def recordings(machine):
-    for agent, at_most, peer in (("claude", 3, ("claudep", "show")), ("codex", 6, ("jq", "-r", ".type"))):
+    for agent, at_most, peer in (("codex", 3.5, ("jq", "-r", ".type")), ("claude", 2, ("claudep", "show"))):
         path = machine.write(f"{agent}.jsonl", repeated(agent, 32 * MIB))
         parse, ours, theirs = medians(
             7,
@@ -32,23 +35,26 @@ def recordings(machine):
             timed(machine, "mw-follow-turn", "render", f"--agent={agent}", path),
             timed(machine, needs(peer[0]), *peer[1:], path),
         )
-        figure = ratio(f"`render`, 32 MiB of {agent.title()}", ours, "`orjson.loads` alone", parse, at_most)
-        yield figure._replace(baseline=f"{figure.baseline}; `{' '.join(peer)}`: {theirs / parse:.2f}×")
-        if agent == "claude":
-            yield ratio("The same", ours, "`claudep show`", theirs, 1)
+        yield ratio(f"`render`, 32 MiB of {agent.title()}", ours, "`orjson.loads` alone", parse, at_most)
+        yield ratio("The same", ours, f"`{' '.join(peer)}`", theirs, 1)
 
 
 def for_a_terminal(_):
-    """In this process, since a pseudo-terminal's own speed would hide ours."""
+    """This is timed in this process, since a pseudo-terminal's own speed would hide ours."""
     for agent in ("claude", "codex"):
         data = repeated(agent, 4 * MIB)
-        plain, drawn = medians(7, _in_process(agent, data), _in_process(agent, data, colour=True, width=80))
-        what = f"4 MiB of {agent.title()}, in colour and wrapped at 80 columns"
-        yield Figure(what, f"{ms(drawn)}, {drawn / plain:.2f}×", f"Plain: {ms(plain)}", "", None)
+        plain, parsed, drawn = medians(
+            7,
+            _in_process(agent, data),
+            _parsing_markdown(agent, data),
+            _in_process(agent, data, colour=True, width=80),
+        )
+        what = f"4 MiB of {agent.title()}, in colour at 80 columns"
+        yield ratio(what, drawn, "Plain text, plus parsing its Markdown alone", plain + parsed, 1.5)
 
 
 def long_line(_):
-    """In this process, since the shorter takes less time than a process's start varies by."""
+    """This is timed in this process, since the shorter takes less than a start varies by."""
     streams = [lines(codex_ran("make", "a word\n" * (size // 8))) for size in (16 * MIB // 10, 16 * MIB)]
     small, large = medians(21, *(_in_process("codex", data) for data in streams))
     yield ratio("One line of 16 MiB, where linear is 10×", large, "One of 1.6 MiB", small, 15)
@@ -56,3 +62,9 @@ def long_line(_):
 
 def _in_process(agent, data, **look):
     return lambda: timeit.timeit(lambda: render(agent, data, step=CHUNK_BYTES, **look), number=1)
+
+
+def _parsing_markdown(agent, data):
+    events = Transcript(agent, Look()).reader.feed(data)
+    messages = [event.text for event in events if isinstance(event, Message)]
+    return lambda: timeit.timeit(lambda: [len(parser().parse(text)) for text in messages], number=1)

@@ -199,3 +199,9 @@ def test_the_ending_leaves_out_what_the_outcome_line_says(events, turn, ending):
 def test_a_result_that_work_follows_keeps_its_place():
     text = shown("codex", codex_says(json.dumps(RESULT)), codex_ran("make", ""), turn=ended("done"))
     assert text.index("? Zone?") < text.index("$ make")
+
+
+def test_full_shows_an_unknown_event_as_it_was_written():
+    events = codex_says("Hi."), {"type": "turn.paused", "why": "lunch"}
+    assert "lunch" not in shown("codex", *events)
+    assert shown("codex", *events, full=True).endswith(lines(events[1]).decode())

@@ -9,9 +9,9 @@ from mw_herdr_client.program import ExitError, Options, UsageError, run
 from . import __version__
 from .agents import AGENT_KINDS
 from .logs import CHUNK_BYTES
-from .pane.pane import Pane, write
+from .pane.screen import DISPLAY, write
 from .transcript import Look, Transcript
-from .turn import RecordError, TurnIds, find_turn
+from .turn import RecordError, Task, Turn, TurnIds, find_turn
 
 USAGE = f"""Show a headless agent's turn as a readable, live transcript.
 
@@ -58,9 +58,21 @@ def _follow(options: Options) -> None:
         raise ExitError(str(error), os.EX_USAGE) from None
     try:
         task = find_turn(ids)
-        Pane(task, task.turn(ids.job_id)).show(stay=not options["--exit"])
+        _show(task, task.turn(ids.job_id), stay=not options["--exit"])
     except RecordError as error:
         raise ExitError(str(error), os.EX_SOFTWARE) from None
+
+
+def _show(task: Task, turn: Turn, *, stay: bool) -> None:
+    # The reporter sets this variable. Only then is the terminal ours alone, to read keys from and to erase.
+    if "MW_HERDR_PANE" in os.environ and os.isatty(DISPLAY):
+        from .pane.pane import Pane
+
+        Pane(task, turn).show(stay=stay)
+    else:
+        from .pane.plain import follow_plainly
+
+        follow_plainly(task, turn, stay=stay)
 
 
 def _render(agent: str, path: str | None) -> None:
@@ -70,7 +82,7 @@ def _render(agent: str, path: str | None) -> None:
         source = open(0 if path is None or path == "-" else path, "rb", buffering=0)  # noqa: SIM115
     except OSError as error:
         raise ExitError(f"{path}: {error.strerror}", os.EX_NOINPUT) from None
-    transcript = Transcript(agent, Look.of(1))
+    transcript = Transcript(agent, Look.of(DISPLAY))
     with source:
         while data := source.read(CHUNK_BYTES):
             write(transcript.stdout(data))

@@ -14,6 +14,7 @@ from .turn import (
     RecordError,
     Task,
     Turn,
+    carried_into,
     job_folder,
     read_private,
     read_reply,
@@ -50,6 +51,8 @@ class Follower:
         self._transcript = Transcript(
             turn.agent,
             look,
+            detect=task.details.agent_is_guess and turn.outcome is None,
+            carried=carried_into(task, turn),
             full=full,
             folder=read_private(task.place).folder if task.ours else "",
             hold_ending=True,
@@ -128,7 +131,7 @@ class Follower:
         return 0
 
     def skip_to_last(self, limit: int) -> int:
-        """Pass over whole lines until at most `limit` bytes are left to read, and return the bytes skipped."""
+        """Pass over whole lines until at most `limit` bytes are left, and return the bytes skipped."""
         if self.log_bytes() <= limit:
             return 0
         with contextlib.suppress(UnreadableLogError):
@@ -137,9 +140,7 @@ class Follower:
             self._skip(Log.STDERR, stderr - stderr_kept)
             self._skip(Log.STDOUT, stdout - (limit - stderr_kept))
             if self._logs.offsets[Log.STDOUT]:
-                # The first line names the agent, its session and its folder, which the rest relies on.
-                first, newline, _ = self._logs.read(Log.STDOUT, 0, CHUNK_BYTES).partition(b"\n")
-                self._transcript.reader.feed(first + newline if newline else b"")
+                self._read_first_event()
         return self._bytes_skipped
 
     def _skip(self, log: Log, count: int) -> None:
@@ -149,6 +150,14 @@ class Follower:
         nearby = self._logs.read(log, count - 1, CHUNK_BYTES * 16)
         self._logs.offsets[log] = count + max(nearby.find(b"\n"), 0)
         self._bytes_skipped += self._logs.offsets[log]
+
+    def _read_first_event(self) -> None:
+        """It names the agent, its session and its folder, which the later events rely on."""
+        reader = self._transcript.reader
+        for line in self._logs.read(Log.STDOUT, 0, CHUNK_BYTES).split(b"\n")[:-1]:
+            if reader.saw_event:
+                return
+            reader.feed(line + b"\n")
 
     def _reread_if_due(self) -> None:
         version = None
@@ -174,7 +183,7 @@ class Follower:
         return max(times) or time.time()
 
     def _questions(self) -> list[Question]:
-        """The record's questions are scrubbed, so they stand in only for someone who reads a terminal."""
+        """The record's questions are scrubbed, so they are a last resort, and for a terminal only."""
         is_superseded = any(turn.number > self.turn.number for turn in self.task.turns)
         if self.turn.state != "needs_input" or is_superseded:
             return []

@@ -1,122 +1,172 @@
-"""Be a pane's process: title it, draw the turn, announce its state, and stay until told to go."""
+"""Be the process of a pane that the reporter opened: draw the task, follow its turn, and answer keys."""
 
+import contextlib
 import os
+import select
 import signal
-import sys
-import termios
+import time
 
-from ..follow import Follower
-from ..siblings import sibling
 from ..transcript import Look
-from ..transcript.cleaning import clean_line
-from ..transcript.look import paint
-from ..turn import RecordError, Task, Turn
+from ..transcript.headings import task_heading
+from ..turn import RecordError, Task, Turn, read_private
 from .announcements import status_sequence, title_sequence
+from .controls import Controls
+from .footer import ended_status, footer_line, keys_offered, running_status, worker_command
+from .history import FIRST_SCREEN_BYTES, History, first_screen
+from .keys import CANCEL, REPLY
+from .live_row import LiveRow
+from .resting import Handover, is_worth_resting, rest, take_handover
+from .screen import DISPLAY, Screen, write
 
-# A longer transcript is left as the terminal reflows it.
+# A redraw shows again all that was shown, up to this much of the logs.
 MAX_REDRAW_BYTES = 8 * 1024 * 1024
-# Nobody else will report a crash, and many followers may be asking a busy herdr at once.
-CRASH_REPORT_ATTEMPTS = 3
-
-_CLEAR_SCREEN_AND_SCROLLBACK = "\x1b[H\x1b[2J\x1b[3J"
-_ANNOUNCED_STATES = {"running": "working", "done": "done", "needs_input": "blocked", "blocked": "blocked"}
-
-
-def write(text: str) -> None:
-    if text:
-        sys.stdout.buffer.write(text.encode(errors="replace"))
-        sys.stdout.buffer.flush()
 
 
 class Pane:
     def __init__(self, task: Task, turn: Turn) -> None:
         self._task, self._turn = task, turn
-        self._on_terminal = os.isatty(1)
-        # The reporter sets this. Only then is the terminal ours alone, to mute and to draw again.
-        self._opened_by_reporter = self._on_terminal and "MW_HERDR_PANE" in os.environ
-        self._width = 0
-        self._can_redraw = self._opened_by_reporter
+        self._screen = Screen()
+        self._controls = Controls(task, self._screen)
+        self._row = LiveRow(task, turn)
+        self._look = Look.of(DISPLAY)
+        self._history = History(task, turn, self._look, FIRST_SCREEN_BYTES)
+        self._is_following = self._has_drawn = True
+        self._step, self._step_began_at = -1, 0.0
 
     def show(self, *, stay: bool) -> None:
-        if self._opened_by_reporter:
-            _ignore_keys()
-        if self._on_terminal:
-            write(title_sequence(self._task))
-        self._announce()
-        announced = self._turn.outcome
-        self._draw()
-        if self._turn.outcome != announced:
-            self._announce()
-        if self._turn.state == "lost":
-            self._report_crash()
-        signal.signal(signal.SIGWINCH, lambda *_: None)
-        while stay:
-            if self._is_resized():
-                self._draw()
-            else:
-                signal.pause()
-
-    def _draw(self) -> None:
-        """Lines are broken to fit, so a new width means starting over."""
-        while True:
-            if self._width:
-                write(_CLEAR_SCREEN_AND_SCROLLBACK)
-            look = Look.of(1)
-            self._width = look.width
-            if self._on_terminal:
-                write(self._header(look))
-            if self._follow(Follower(self._task, self._turn, look)):
-                return
-
-    def _follow(self, follower: Follower) -> bool:
-        """Whether it got to the end."""
+        if handover := take_handover():
+            self._resume(handover)
+        signals = self._catch_signals()
         try:
-            for piece in follower.follow():
-                write(piece)
-                self._turn = follower.turn
-                self._can_redraw &= follower.bytes_read <= MAX_REDRAW_BYTES
-                if self._is_resized():
-                    return False
-        except RecordError as error:
-            write(f"\n{error}\n")
-            self._can_redraw = False
-        return True
+            if not handover:
+                self._begin()
+            self._update()
+            while stay or self._is_following:
+                self._rest_if_idle()
+                self._controls.update(self._wait(signals))
+                self._update()
+        finally:
+            self._screen.leave()
 
-    def _header(self, look: Look) -> str:
-        where = clean_line(f"turn {self._turn.number} · {self._turn.agent}")
-        title = paint(look.bold, clean_line(self._task.title))
-        return look.hang("", "", f"{title}  {paint(look.dim, where)}".lstrip()) + "\n"
+    def _catch_signals(self) -> int:
+        """Return a descriptor that becomes readable when the terminal is resized or a command ends."""
+
+        def leave(*_: object) -> None:
+            self._screen.leave()
+            os._exit(0)
+
+        reading, writing = os.pipe()
+        os.set_blocking(writing, False)
+        signal.set_wakeup_fd(writing, warn_on_full_buffer=False)
+        for number in (signal.SIGHUP, signal.SIGTERM):
+            signal.signal(number, leave)
+            signal.pthread_sigmask(signal.SIG_UNBLOCK, [number])  # `rest` has blocked it.
+        # The last three come from keys that are meant for a command which shares our process group.
+        # A handler, unlike `SIG_IGN`, is not passed on to that command.
+        for number in (signal.SIGWINCH, signal.SIGCHLD, signal.SIGINT, signal.SIGQUIT, signal.SIGTSTP):
+            signal.signal(number, lambda *_: None)
+        return reading
+
+    def _begin(self) -> None:
+        task, turn = self._task, self._turn
+        self._screen.take()
+        write(title_sequence(task) + status_sequence(task, turn))
+        self._screen.add(task_heading(task, turn, self._look))
+        if task.ours and (folder := read_private(task.place).folder):
+            if os.environ.get("MW_ROOT"):
+                os.environ["MW_ROOT"] = os.path.abspath(os.environ["MW_ROOT"])
+            with contextlib.suppress(OSError):  # A split of this pane opens where its process works.
+                os.chdir(folder)
+        self._history, pieces = first_screen(task, turn, self._look)
+        self._screen.add("".join(pieces))
+
+    def _resume(self, handover: Handover) -> None:
+        self._screen.resume(handover.terminal_settings)
+        self._controls.notes = handover.notes
+        self._look = Look(colour=self._look.colour, width=handover.width)
+        self._history = History(self._task, self._turn, self._look, handover.budget)
+        self._is_following = self._has_drawn = False
+
+    def _rest_if_idle(self) -> None:
+        if self._is_following or not self._has_drawn or not self._controls.is_idle:
+            return
+        self._has_drawn = False
+        if is_worth_resting(self._history.bytes_drawn) and os.path.isdir(self._task.place.folder):
+            budget, settings = self._history.budget_to_draw_it_again(), self._screen.settings_found
+            rest(
+                self._task.ids(self._turn), Handover(self._look.width, budget, self._controls.notes, settings)
+            )
+
+    def _update(self) -> None:
+        while not self._screen.is_lent and (self._controls.wants_redraw or self._is_resized()):
+            self._redraw()
+        if self._is_following:
+            self._follow()
+        self._screen.show_footer(self._controls.footer(self._look) or self._footer())
 
     def _is_resized(self) -> bool:
-        return self._can_redraw and os.get_terminal_size(1).columns != self._width
+        return self._screen.width != self._look.width
 
-    def _announce(self) -> None:
-        if self._on_terminal:
-            write(status_sequence(self._task, self._turn))
-
-    def _report_crash(self) -> None:
-        """A supervisor that was killed cannot call the reporter, so we do."""
-        socket_path = os.environ.get("HERDR_SOCKET_PATH")
-        if "MW_HERDR_PANE" not in os.environ or not socket_path or self._turn.ended_at_millis:
+    def _redraw(self) -> None:
+        """Lines are broken to fit, so a new width means starting over."""
+        self._look, self._controls.wants_redraw = Look.of(DISPLAY), False
+        if not os.path.isdir(self._task.place.folder):  # Only the screen still has the transcript.
             return
-        import subprocess
+        task, turn = self._history.follower.task, self._history.follower.turn
+        budget = min(self._history.budget_to_draw_it_again(), MAX_REDRAW_BYTES)
+        self._history, self._has_drawn = History(task, turn, self._look, budget), True
+        self._screen.clear()
+        write(title_sequence(task))
+        self._screen.add(task_heading(task, turn, self._look))
+        for piece in self._history.pieces():
+            self._screen.add(piece)
+        self._screen.add(self._controls.notes_text(self._look))
+        self._step = self._history.activity.step
 
-        options = [f"--socket={socket_path}", *(["--titled"] if os.environ.get("MW_HERDR_TITLED") else [])]
-        command = [sibling("mw-reporter"), "terminal", *self._task.ids(self._turn), *options]
+    def _follow(self) -> None:
+        follower, activity = self._history.follower, self._history.activity
         try:
-            for _ in range(CRASH_REPORT_ATTEMPTS):
-                # In a session of its own, because it may have to replace this very pane.
-                done = subprocess.run(command, input=b"", capture_output=True, start_new_session=True)
-                if b"unavailable" not in done.stdout:
-                    return
-        except OSError as error:
-            write(f"mw-reporter could not be told: {error.strerror}\n")
+            for piece in follower.poll():
+                self._screen.add(piece)
+        except RecordError as error:
+            self._is_following = False
+            self._screen.add(f"\n{error}\n")
+            return
+        announced, self._turn = self._turn, follower.turn
+        if self._turn.outcome != announced.outcome:
+            write(status_sequence(self._task, self._turn))
+        if follower.is_finished:
+            self._is_following = False
+            self._screen.show_footer(self._footer())
+            LiveRow(follower.task, self._turn).settle()
+            return
+        if activity.step != self._step:
+            self._step, self._step_began_at = activity.step, follower.last_output_at
+        self._row.show(activity.words, max(time.time() - follower.last_output_at, 0))
 
+    def _footer(self) -> str:
+        task, turn = self._task, self._turn
+        if self._is_following:
+            status = running_status(
+                turn,
+                time.time(),
+                doing=self._history.activity.detail,
+                doing_since=self._step_began_at,
+                last_output_at=self._history.follower.last_output_at,
+            )
+        else:
+            status = ended_status(turn)
+        on_the_laptop = (
+            "" if task.ours or task.closed else worker_command(task, REPLY if turn.outcome else CANCEL)
+        )
+        return footer_line(status, keys_offered(task, turn), self._look, extra=on_the_laptop)
 
-def _ignore_keys() -> None:
-    """A stray key would litter the transcript, and a Ctrl-C would take the row with it."""
-    if os.isatty(0):
-        settings = termios.tcgetattr(0)
-        settings[0] &= ~termios.IXON
-        settings[3] &= ~(termios.ECHO | termios.ISIG)
-        termios.tcsetattr(0, termios.TCSANOW, settings)
+    def _wait(self, signals: int) -> list[int]:
+        """Sleep until there is something to do. Once the turn has ended, that is only a key or a signal."""
+        pauses = [self._history.follower.pause] if self._is_following else []
+        if (deadline := self._controls.deadline) is not None:
+            pauses.append(max(deadline - time.monotonic(), 0))
+        readable = select.select([signals, *self._controls.descriptors], [], [], min(pauses, default=None))[0]
+        if signals in readable:
+            os.read(signals, 4096)
+        return readable

@@ -1,6 +1,6 @@
-"""A turn's logs as text for a person. Bytes go in and text comes out, with no I/O."""
+"""Make text for a person out of a turn's logs. Bytes go in and text comes out, with no I/O."""
 
-from .logs import Transcript
 from .look import Look
+from .transcript import Transcript
 
 __all__ = ["Look", "Transcript"]

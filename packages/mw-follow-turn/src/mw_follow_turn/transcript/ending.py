@@ -1,8 +1,7 @@
 """Draw how a turn ended: its result, its questions, what it cost, and the outcome line."""
 
 from ..streams.events import Result
-from ..turn import Turn
-from ..turn.outcome import Question
+from ..turn import Question, Turn
 from .cleaning import clean, clean_line
 from .look import Look, Style, paint
 from .markdown import markdown_block

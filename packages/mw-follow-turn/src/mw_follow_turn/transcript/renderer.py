@@ -6,8 +6,7 @@ from typing import Any
 
 from ..streams import events
 from ..streams.events import Call, Event
-from ..turn import Turn
-from ..turn.outcome import Question
+from ..turn import Question, Turn
 from .cleaning import clean, clean_line
 from .ending import is_outcome_detail, outcome_line, result_block
 from .figures import counted, usage_text
@@ -94,9 +93,9 @@ class Renderer:
         return "" if previous is None or (joins and previous == block) else "\n"
 
     def _unknown(self, event: events.Unknown) -> str:
-        if self._full and (line := getattr(event, "line", "")):
-            return self._count_folded() + self._plain(events.Plain(line))
-        is_named = event.name in self._folded or len(self._folded) < FOLDED_NAMES or self._full
+        if self._full and event.line:
+            return self._count_folded() + self._plain(events.Plain(event.line))
+        is_named = event.name in self._folded or len(self._folded) < FOLDED_NAMES
         self._folded[event.name if is_named else "others"] += 1
         return ""
 

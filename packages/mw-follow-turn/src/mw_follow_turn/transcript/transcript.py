@@ -5,8 +5,7 @@ from collections.abc import Callable, Sequence
 from ..agents import StreamReader
 from ..streams.events import Event, Notice
 from ..streams.reader import TextReader
-from ..turn import Turn
-from ..turn.outcome import Question
+from ..turn import Carried, Question, Turn
 from .look import Look
 from .renderer import Renderer
 
@@ -14,8 +13,9 @@ from .renderer import Renderer
 class Transcript:
     """Each method returns the text to print next. An `agent` that we have no reader for is plain text.
 
-    With `full`, nothing is shortened. Paths in `folder` are shown as relative ones. With `hold_ending`, a
-    result, an error and the usage wait for `outcome` or `release`, unless more work follows them.
+    With `detect`, the stream's first events decide the agent. With `full`, nothing is shortened. Paths in
+    `folder` are shown as relative ones. With `hold_ending`, a result, an error and the usage wait for
+    `outcome` or `release`, unless more work follows them.
     """
 
     def __init__(
@@ -23,12 +23,14 @@ class Transcript:
         agent: str,
         look: Look,
         *,
+        detect: bool = False,
+        carried: Carried | None = None,
         full: bool = False,
         folder: str = "",
         hold_ending: bool = False,
         on_events: Callable[[list[Event]], None] | None = None,
     ) -> None:
-        self.reader = StreamReader(agent)
+        self.reader = StreamReader(agent, detect=detect, carried=carried or Carried(), folder=folder)
         self._stderr = TextReader()
         self._on_events = on_events
         self._renderer = Renderer(look, full=full, folder=folder, hold_ending=hold_ending)

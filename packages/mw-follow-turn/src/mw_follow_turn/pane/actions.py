@@ -1,0 +1,63 @@
+"""Run the `mw-cli` command behind a key. The follower itself changes nothing."""
+
+import os
+import subprocess
+
+from ..siblings import sibling
+from ..transcript.look import PAGER_COLUMNS
+from .keys import ATTACH, CANCEL, CLOSE, OPEN, REPLY
+
+MAX_COMPLAINT_BYTES = 1024 * 1024
+
+_COMMANDS = {REPLY: "reply", ATTACH: "attach", CANCEL: "cancel", CLOSE: "close"}
+# The trap keeps the shell waiting for the pager after a Ctrl-C, which a pager survives.
+_PAGER_SCRIPT = 'trap : INT QUIT; "$0" logs "$1" --all --full 2>&1 | ${PAGER:-less}'
+
+
+class Action:
+    """A running command. Starting it raises `OSError` if `mw-cli` is missing."""
+
+    def __init__(self, key: str, task_id: str, *, width: int) -> None:
+        self.key = key
+        self._complaint = b""
+        program = sibling("mw-cli")
+        if key == OPEN:
+            # `less` is to show colour, to stay for a short text, and to run nothing that is typed into it.
+            options = f"{os.environ.get('LESS', '')} -R -+F -+E"
+            added = {PAGER_COLUMNS: str(width), "LESS": options, "LESSSECURE": "1"}
+            command, environment = ["sh", "-c", _PAGER_SCRIPT, program, task_id], os.environ | added
+        else:
+            command, environment = [program, _COMMANDS[key], task_id], dict(os.environ)
+        # A command that uses the terminal stays in our process group, where herdr looks for an agent.
+        # The others leave our session, because herdr ends every process in it when they remove this pane.
+        unseen = subprocess.DEVNULL if key in (CANCEL, CLOSE) else None
+        self._process = subprocess.Popen(
+            command,
+            env=environment,
+            stdin=unseen,
+            stdout=unseen,
+            stderr=None if key in (ATTACH, OPEN) else subprocess.PIPE,
+            start_new_session=key in (CANCEL, CLOSE),
+        )
+        if self._process.stderr:
+            os.set_blocking(self._process.stderr.fileno(), False)
+
+    @property
+    def descriptors(self) -> list[int]:
+        """These are to be watched, so that the command never waits for its stderr to be read."""
+        stderr = self._process.stderr
+        return [stderr.fileno()] if stderr and not stderr.closed else []
+
+    @property
+    def complaint(self) -> str:
+        return self._complaint.decode(errors="replace").strip()
+
+    def poll(self) -> int | None:
+        """Return the command's exit code, once it has one."""
+        code, stderr = self._process.poll(), self._process.stderr
+        if stderr and not stderr.closed:
+            data = stderr.read()
+            self._complaint = (self._complaint + (data or b""))[:MAX_COMPLAINT_BYTES]
+            if data == b"" or code is not None:
+                stderr.close()
+        return code

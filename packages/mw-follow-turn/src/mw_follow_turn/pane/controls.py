@@ -1,0 +1,139 @@
+"""What the keys do: ask for confirmation, lend the terminal to a command, and report how it went."""
+
+import os
+import time
+from typing import TYPE_CHECKING
+
+from ..transcript import Look
+from ..transcript.cleaning import clean
+from ..transcript.look import paint
+from ..turn import Task
+from .footer import question_line, worker_command
+from .keys import ATTACH, CANCEL, CLOSE, OPEN, REPLY, STRAY, YES, Keys
+from .screen import DISPLAY, KEYBOARD, Screen
+
+if TYPE_CHECKING:
+    from .actions import Action
+
+QUESTION_SECONDS = 10.0
+MAX_NOTES = 5
+
+_LEFT_BY_THE_OPERATOR = 130
+_UNDER_WAY = {CANCEL: "Cancelling…", CLOSE: "Closing…"}
+
+
+class Controls:
+    """`wants_redraw` is set when a command has drawn over the transcript. The pane clears it."""
+
+    def __init__(self, task: Task, screen: Screen) -> None:
+        self.wants_redraw = False
+        self._task, self._screen = task, screen
+        self._keys = Keys()
+        self._action: Action | None = None
+        self._asking_about, self._asking_until = "", 0.0
+        self._saw_stray_keys = False
+        self.notes: list[str] = []
+
+    @property
+    def descriptors(self) -> list[int]:
+        listening = [KEYBOARD] if self._screen.has_keyboard and not self._screen.is_lent else []
+        return listening + (self._action.descriptors if self._action else [])
+
+    @property
+    def is_idle(self) -> bool:
+        return self._action is None and self.deadline is None
+
+    @property
+    def deadline(self) -> float | None:
+        """When `update` has to be called though nothing has happened, by the monotonic clock."""
+        return self._keys.deadline or (self._asking_until if self._asking_about else None)
+
+    def footer(self, look: Look) -> str:
+        """Return what takes the footer's place just now, if anything does."""
+        if self._action:
+            return look.clip(_UNDER_WAY.get(self._action.key, ""), 1)
+        if self._asking_about:
+            return question_line(self._asking_about, look)
+        if self._saw_stray_keys and self._keys.is_ignoring:
+            return look.clip("Typing is ignored here. Pause, then press one key.", 1)
+        return ""
+
+    def notes_text(self, look: Look) -> str:
+        """Return the refusals so far. They outlast a redraw, because one may hold a typed reply."""
+        return "".join([_note(text, look) for text in self.notes])
+
+    def update(self, readable: list[int]) -> None:
+        now = time.monotonic()
+        if self._action and (code := self._action.poll()) is not None:
+            self._finish(self._action, code)
+        elif KEYBOARD in readable:
+            self._press(self._keys.feed(self._read_keys(), now))
+        else:
+            self._press(self._keys.settle(now))
+        if now >= self._asking_until:
+            self._asking_about = ""
+
+    def _read_keys(self) -> bytes:
+        try:
+            data = os.read(KEYBOARD, self._keys.bytes_to_read)
+        except BlockingIOError:
+            return b""
+        except OSError:
+            data = b""
+        self._screen.has_keyboard = bool(data)  # A terminal that has gone would be readable for ever.
+        return data
+
+    def _press(self, key: str) -> None:
+        if not key or self._action:
+            return
+        asked_about, self._asking_about = self._asking_about, ""
+        self._saw_stray_keys = key == STRAY and not asked_about
+        if asked_about and key == YES:
+            self._start(asked_about)
+        elif asked_about or key in (STRAY, YES):
+            self._keys.ignore_until_quiet(time.monotonic())
+        elif key != OPEN and not self._task.ours:
+            self._say(f"This task belongs to a pool. On your laptop, type: {worker_command(self._task, key)}")
+        elif key in (CANCEL, CLOSE):
+            self._asking_about, self._asking_until = key, time.monotonic() + QUESTION_SECONDS
+        else:
+            self._start(key)
+
+    def _start(self, key: str) -> None:
+        from .actions import Action  # It loads `subprocess`, which a pane that is only read never needs.
+
+        if key in (REPLY, ATTACH, OPEN):
+            self._screen.lend(keep_keys_unseen=key == REPLY)
+        try:
+            self._action = Action(key, self._task.place.task_id, width=self._screen.width)
+        except OSError as error:
+            self._screen.take()
+            self._refuse(f"mw-cli could not be run: {error.strerror}. Is it installed beside mw-follow-turn?")
+
+    def _finish(self, action: "Action", code: int) -> None:
+        self._action = None
+        # These two write their refusals to the terminal itself, where a redraw would wipe them out.
+        refusal_is_on_screen = 0 < code < 128 and action.key in (ATTACH, OPEN)
+        if self._screen.is_lent:
+            self.wants_redraw = not refusal_is_on_screen
+            self._screen.take(after_a_crash=code < 0 or code > _LEFT_BY_THE_OPERATOR)
+        if code == 0 and action.key != OPEN:
+            self.notes.clear()
+        elif code not in (0, _LEFT_BY_THE_OPERATOR):
+            self._refuse(
+                "" if refusal_is_on_screen else action.complaint or f"mw-cli ended with status {code}."
+            )
+
+    def _refuse(self, text: str) -> None:
+        # What was typed for the command is now ours to read, and must not be taken for keys.
+        self._keys.ignore_until_quiet(time.monotonic())
+        if text:
+            self._say(text)
+
+    def _say(self, text: str) -> None:
+        self.notes = [*[note for note in self.notes if note != text], text][-MAX_NOTES:]
+        self._screen.add(_note(text, Look.of(DISPLAY)))
+
+
+def _note(text: str, look: Look) -> str:
+    return "\n" + look.hang(paint(look.yellow, "! "), "  ", clean(text))

@@ -1,0 +1,65 @@
+"""The pane's last line: the time, what is running, and the keys."""
+
+from ..agents import COMMAND
+from ..transcript import Look
+from ..transcript.columns import columns
+from ..transcript.figures import duration_text
+from ..transcript.look import paint
+from ..turn import Task, Turn
+from .keys import ATTACH, CANCEL, CLOSE, OPEN, REPLY, YES
+
+QUIET_WORTH_SAYING_SECONDS = 60
+# The keys lose their names before the status gets less room than this.
+NARROWEST_STATUS = 16
+
+_KEY_NAMES = {REPLY: "reply", ATTACH: "attach", CANCEL: "cancel", CLOSE: "close", OPEN: "full log"}
+_QUESTIONS = {CANCEL: "Cancel this turn?", CLOSE: "Close the task and delete its records?"}
+_WORKER_COMMANDS = {REPLY: "say {} --message '…'", CANCEL: "cancel {}", CLOSE: "close {}"}
+
+
+def running_status(turn: Turn, now: float, *, doing: str, doing_since: float, last_output_at: float) -> str:
+    """Return a line such as `4m 12s · 31s: $ make test`. What may be clipped comes last."""
+    parts = [duration_text(now - turn.started_at_millis / 1000)] if turn.started_at_millis else []
+    if now - last_output_at >= QUIET_WORTH_SAYING_SECONDS:
+        parts.append(f"quiet for {duration_text(now - last_output_at)}")
+    elif now - doing_since >= 1 and doing != "running":
+        doing = f"{duration_text(now - doing_since)}: {doing}"
+    return " · ".join([*parts, doing])
+
+
+def ended_status(turn: Turn) -> str:
+    if not turn.started_at_millis or not turn.ended_at_millis:
+        return "ended"
+    return f"took {duration_text((turn.ended_at_millis - turn.started_at_millis) / 1000)}"
+
+
+def keys_offered(task: Task, turn: Turn) -> list[str]:
+    if not task.ours:
+        return [OPEN]
+    if turn.outcome is None:
+        return [CANCEL, OPEN]
+    return [CLOSE, OPEN] if turn.agent == COMMAND else [REPLY, ATTACH, CLOSE, OPEN]
+
+
+def worker_command(task: Task, key: str) -> str:
+    """Return what does the work of `key` for a pool's task, which only mac-worker may change."""
+    return f"worker task {_WORKER_COMMANDS.get(key, _WORKER_COMMANDS[REPLY]).format(task.place.task_id)}"
+
+
+def footer_line(status: str, keys: list[str], look: Look, *, extra: str = "") -> str:
+    """Fit `status`, the keys and, if there is room for it, `extra` on a line that never wraps."""
+    named = "  ".join([f"{paint(look.bold, key)} {paint(look.dim, _KEY_NAMES[key])}" for key in keys])
+    bare = paint(look.bold, " ".join(keys))
+    choices = [f"{named}  {paint(look.dim, extra)}"] if extra else []
+    for right in [*choices, named, bare]:
+        used = columns(right) + len(" │ ") + 1
+        if look.width - used >= min(columns(status), NARROWEST_STATUS):
+            return paint(look.dim, f"{look.clip(status, used)} │ ") + right
+    return look.clip(status, 1)
+
+
+def question_line(key: str, look: Look) -> str:
+    long = f"{_QUESTIONS[key]} Press {YES} for yes, or any other key for no."
+    choices = [long, f"{_QUESTIONS[key]} {YES}/n", f"{_KEY_NAMES[key].title()}? {YES}/n"]
+    fitting = next((choice for choice in choices if len(choice) < look.width), choices[-1])
+    return paint(look.bold, look.clip(fitting, 1))

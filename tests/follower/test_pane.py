@@ -1,0 +1,292 @@
+"""The follower as a pane's process. Its keys run a stand-in for `mw-cli`, which notes how it was called."""
+
+import json
+import os
+import re
+import shlex
+import shutil
+import signal
+import termios
+import time
+
+import psutil
+import pytest
+
+from mw_follow_turn.pane.activity import Activity
+from mw_follow_turn.pane.footer import footer_line, question_line
+from mw_follow_turn.transcript import Look, Transcript
+from mw_follow_turn.transcript.columns import columns
+from mw_follow_turn.turn import find_tasks, job_folder, read_task
+from tests.support.machine import SCRIPTS, needs, wait_for
+from tests.support.records import PoolTask
+from tests.support.streams import codex_ran, codex_says, item, lines
+from tests.support.terminals import Pty, Tmux
+
+PANE = {"MW_HERDR_PANE": "1"}
+CLOSED = {"type": "turn.completed"}
+ENDED_KEYS = "r reply  a attach  x close  o full log"
+
+
+def asks(*options):
+    question = {"text": "Which?", "options": options}
+    return codex_says(json.dumps({"status": "needs_input", "summary": "A choice.", "questions": [question]}))
+
+
+def run_turn(machine, *events, options=()):
+    machine.run(
+        "mw-cli", "run", "--agent=codex", *options, "--", "cat", stdin=lines(*events, CLOSED).decode()
+    )
+    (place,) = find_tasks(str(machine.own_root))[0]
+    return read_task(place)
+
+
+def ids_of(task):
+    return task.ids if isinstance(task, PoolTask) else task.ids(task.turns[-1])
+
+
+def pane(machine, task, program="mw-follow-turn", **size):
+    return Tmux(machine, f"cd /; MW_HERDR_PANE=1 exec {shlex.join([str(program), *ids_of(task)])}", **size)
+
+
+def follower_beside(machine, script):
+    """A follower whose `mw-cli` adds its arguments to `~/calls`, and then runs `script`."""
+    machine.write("calls", "")
+    machine.program("mw-cli", f'echo "$@" >> ~/calls\n{script}')
+    return shutil.copy(SCRIPTS / "mw-follow-turn", machine.home / "bin")
+
+
+def calls(machine):
+    return (machine.home / "calls").read_text().splitlines()
+
+
+@pytest.fixture
+def task(machine):
+    return run_turn(machine, asks("UTC", "local"), options=["--title=Dates"])
+
+
+def test_it_shows_every_turn_with_its_reply_and_its_own_summary(machine):
+    first = run_turn(machine, codex_says("First."), options=["--title=Dates"])
+    task = run_turn(machine, asks("/srv/a/x.csv", "/srv/b/x.csv"), options=[f"--task={first.place.task_id}"])
+    with open(f"{job_folder(task.place.root, ids_of(task))}/reply.txt", "w") as reply:
+        reply.write("Go \x1b[2Jon")
+    with pane(machine, task, columns=60) as screen:
+        screen.shows(ENDED_KEYS)
+        *text, footer = [line.rstrip("─ ") for line in screen.lines() if line]
+    assert text == [
+        "Dates  turn 2 · codex",
+        *("── turn 1", "• First.", "turn 1: done — First."),
+        *("── turn 2", "> Go on", "• A choice.", "? Which?", "  1. /srv/a/x.csv", "  2. /srv/b/x.csv"),
+        "turn 2: needs_input — Which?",
+    ]
+    assert re.fullmatch(rf"took \d+s │ {ENDED_KEYS}", footer)
+
+
+def test_the_footer_stays_last_and_says_what_runs_and_for_how_long(machine):
+    task = PoolTask(machine.host_root).log(lines(item("command_execution", "started", command="make test")))
+    with pane(machine, task, columns=60) as screen:
+        wait_for(lambda: re.fullmatch(r"\d+s · \d+s: \$ make test │ o full log", screen.lines()[-1]))
+        task.log(lines(codex_ran("make test", "ok")))
+        wait_for(lambda: "thinking" in screen.lines()[-1])
+        task.end()
+        screen.shows("took")
+        assert screen.lines()[2:-1] == ["$ make test", "  │ ok", "  └ exit 0", "", "turn 1: done", ""]
+
+
+def test_a_long_silence_is_counted_from_the_log_and_not_from_the_panes_start(machine):
+    task = PoolTask(machine.host_root).log(lines(codex_says("hi")))
+    task.turn["started_at_millis"] -= 3_600_000
+    os.utime(task.save().job / "stdout.log", (time.time() - 360,) * 2)
+    with pane(machine, task) as screen:
+        screen.shows("1h 0m · quiet for 6m")
+
+
+def test_after_a_resize_the_scrollback_holds_one_copy_at_the_new_width(machine):
+    task = PoolTask(machine.host_root).log(lines(*[codex_says("word " * 12)] * 20))
+    with pane(machine, task, columns=100, lines=10) as screen:
+        screen.shows("o full log")
+        screen.resize(33)
+        wait_for(lambda: screen.lines().count("• word word word word word word") == 20)
+        text = "\n".join(screen.lines())
+    assert (text.count("word"), text.count("Fix the parser"), text.count("│")) == (240, 1, 1)
+
+
+@pytest.mark.parametrize("ending", [signal.SIGTERM, signal.SIGHUP, "--exit"])
+def test_the_terminal_is_left_as_it_was_found(machine, ending):
+    task = PoolTask(machine.host_root)
+    follower = Pty(machine, "mw-follow-turn", *task.ids, "--exit", env=PANE)
+    wait_for(lambda: "full log" in follower.read())
+    # With either of the first two, a long line or Ctrl-O would stop the transcript on macOS.
+    assert not follower.settings()[3] & (termios.ICANON | termios.IEXTEN | termios.ECHO | termios.ISIG)
+    follower.type("\x0f\x19\x13\x03" + "long " * 150)
+    task.log("goes on\n")
+    wait_for(lambda: "goes on" in follower.read())
+    task.end() if ending == "--exit" else follower.process.send_signal(ending)
+    assert follower.read_to_end().endswith("\x1b[?25h\x1b[?2004l")
+    assert (follower.process.returncode, follower.settings()) == (0, follower.settings_at_first)
+
+
+def test_r_runs_reply_in_the_tasks_folder_with_the_keys_typed_meanwhile(machine, task):
+    script = (
+        "sleep 0.3; { dd bs=1 count=4; echo; pwd -P; ps -o pgid= -p $$ -p $PPID | uniq | wc -l; } >> ~/calls"
+    )
+    with pane(machine, task, follower_beside(machine, script)) as screen:
+        screen.shows(ENDED_KEYS)
+        screen.press("rUTC!")
+        wait_for(lambda: len(calls(machine)) == 4)
+    assert [line.strip() for line in calls(machine)] == [
+        f"reply {task.place.task_id}",
+        "UTC!",
+        str(machine.folder),
+        "1",
+    ]
+
+
+def test_a_refusal_stays_in_the_pane_and_what_was_typed_for_the_command_does_nothing(machine, task):
+    with pane(machine, task, follower_beside(machine, "echo 'mw-cli: it is busy' >&2; exit 75")) as screen:
+        screen.shows(ENDED_KEYS)
+        screen.press("rrr")
+        screen.shows("! mw-cli: it is busy")
+        screen.resize(16)
+        screen.shows("! mw-cli: it is\n  busy")
+    assert len(calls(machine)) == 1
+
+
+def test_attach_gets_the_terminal_as_it_was_and_the_pane_recovers_from_its_crash(machine, task):
+    script = r"printf '\033[?1049hagent>'; read line; echo $line >> ~/calls; stty raw; kill -INT 0"
+    with pane(machine, task, follower_beside(machine, script)) as screen:
+        screen.shows(ENDED_KEYS)
+        before = screen.lines()
+        screen.press("a")
+        screen.shows("agent>")
+        screen.press("hello", "Enter")
+        screen.shows(ENDED_KEYS)
+        assert screen.lines()[: len(before) - 1] == before[:-1]
+    assert calls(machine) == [f"attach {task.place.task_id}", "hello"]
+
+
+def test_a_refusal_to_attach_is_not_drawn_over(machine, task):
+    with pane(machine, task, follower_beside(machine, "echo 'no session' >&2; exit 1")) as screen:
+        screen.shows(ENDED_KEYS)
+        screen.press("a")
+        wait_for(lambda: screen.lines()[-3] == "no session" and ENDED_KEYS in screen.lines()[-1])
+
+
+@pytest.mark.parametrize(("key", "command"), [("c", "cancel"), ("x", "close")])
+def test_cancel_and_close_ask_first_and_outlive_the_pane(machine, task, key, command):
+    script = "kill -HUP -$PPID; sleep 0.2; echo finished >> ~/calls"
+    with pane(machine, task, follower_beside(machine, script)) as screen:
+        screen.shows(ENDED_KEYS)
+        screen.press(key)
+        screen.shows("Press y for yes")
+        assert calls(machine) == []
+        screen.press("y")
+        wait_for(lambda: calls(machine) == [f"{command} {task.place.task_id}", "finished"])
+
+
+def test_no_paste_or_sentence_runs_anything(machine, task):
+    with pane(machine, task, follower_beside(machine, "")) as screen:
+        screen.shows(ENDED_KEYS)
+        screen.press("x")
+        screen.shows("Press y for yes")
+        screen.paste("y\nr\na\nc\ny\n")
+        screen.press("add a retry to x", "Enter", "cy", "Enter")
+        screen.shows("Typing is ignored")
+        screen.shows(ENDED_KEYS)
+        screen.press("y")
+        time.sleep(0.8)
+        assert ENDED_KEYS in screen.screen()
+    assert calls(machine) == []
+
+
+def test_o_pages_the_whole_log_and_comes_back(machine):
+    needs("less")
+    task = run_turn(machine, codex_says("**Bold.**"), codex_ran("seq", "".join(f"{n}\n" for n in range(20))))
+    with pane(machine, task) as screen:
+        screen.shows("16 more lines")
+        screen.press("o")
+        screen.shows("• Bold.\n\n$ seq\n  │ 0\n  │ 1\n")
+        screen.press("q")
+        screen.shows(ENDED_KEYS)
+
+
+def test_a_pools_pane_names_the_worker_command_and_runs_nothing(machine):
+    task = PoolTask(machine.host_root).end("needs_input", questions=[{"text": "Zone?", "options": ["UTC"]}])
+    with pane(machine, task, follower_beside(machine, ""), columns=120) as screen:
+        screen.shows(f"│ o full log  worker task say {task.id} --message")
+        assert "? Zone?\n  1. UTC\n" in screen.screen()
+        screen.press("x")
+        screen.shows(f"On your laptop, type: worker task close {task.id}")
+    assert calls(machine) == []
+
+
+def test_a_long_task_starts_with_what_was_left_out_and_keeps_every_ending(machine):
+    task = PoolTask(machine.host_root)
+    for number in range(1, 33):
+        if number >= 31:
+            task.log(lines(codex_ran("make", "line\n" * 2000)) * 400)
+        task.log(lines(codex_says(f"Last words of {number}."))).end()
+        task = task.begin() if number < 32 else task
+    text = Pty(machine, "mw-follow-turn", *task.ids, "--exit", env=PANE | {"NO_COLOR": "1"}).read_to_end()
+    assert re.findall(r"Last words of (\d+)\.\n\nturn \1: done", text) == [str(n) for n in range(2, 33)]
+    assert "Left out: 1 earlier turn. Press o" in text
+    assert len(re.findall(r"Left out: the first [\d.]+ MiB of this turn's output. Press o", text)) == 2
+    assert "unknown event" not in text
+
+
+def test_a_finished_pane_never_wakes(machine):
+    follower = Pty(machine, "mw-follow-turn", *PoolTask(machine.host_root).end().ids, env=PANE)
+    wait_for(lambda: "full log" in follower.read())
+    process = psutil.Process(follower.process.pid)
+    wait_for(lambda: process.status() == psutil.STATUS_SLEEPING)
+    time.sleep(0.2)
+    before = process.num_ctx_switches()
+    time.sleep(1.2)
+    assert process.num_ctx_switches() == before
+
+
+def test_a_finished_pane_starts_afresh_unseen_and_still_does_all_its_work(machine):
+    task = PoolTask(machine.host_root).log(lines(codex_says("**茶** " + "word " * 20))).end()
+    follower = Pty(machine, "mw-follow-turn", *task.ids, env=PANE)
+    wait_for(lambda: "full log" in follower.read())
+    process = psutil.Process(follower.process.pid)
+    wait_for(lambda: "MW_HERDR_PANE_AT_REST" in process.environ())
+    follower.type("x")
+    wait_for(lambda: "worker task close" in follower.read())
+    assert follower.read().count("茶") == 1
+    follower.resize(30)
+    process.send_signal(signal.SIGWINCH)
+    wait_for(
+        lambda: re.search(
+            "茶.*On your", follower.read().partition("\x1b[2J")[2].replace("\n  ", " "), re.DOTALL
+        )
+    )
+    process.terminate()
+    follower.read_to_end()
+    assert (follower.process.returncode, follower.settings()) == (0, follower.settings_at_first)
+
+
+def test_the_activity_is_in_our_own_words():
+    activity = Activity()
+    transcript = Transcript("codex", Look(), on_events=activity.observe)
+    steps = [{"text": "secret", "completed": done} for done in (True, False)]
+    for event, words in [
+        ({"type": "thread.started", "thread_id": "t"}, "running"),
+        (item("reasoning", text="secret"), "thinking"),
+        (item("command_execution", "started", command="secret"), "running a command"),
+        (codex_ran("secret", ""), "thinking"),
+        (item("file_change", changes=[{"path": "secret", "kind": "update"}]), "editing"),
+        (item("mcp_tool_call", "started", server="secret", tool="secret"), "using a tool"),
+        (item("todo_list", items=steps), "plan 1/2"),
+        ({"type": "error", "message": "Reconnecting... secret"}, "retrying"),
+        (codex_says("secret"), "plan 1/2"),
+    ]:
+        transcript.stdout(lines(event))
+        assert activity.words == words
+
+
+def test_the_footer_never_wraps():
+    for width in range(3, 130):
+        look = Look(colour=True, width=width)
+        footer = footer_line("4m 2s · 9s: $ 茶" * 9, list("raxo"), look, extra="worker task say")
+        assert columns(footer) < width
+        assert columns(question_line("x", look)) < width

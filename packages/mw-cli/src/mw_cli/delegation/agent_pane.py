@@ -1,14 +1,15 @@
 """The herdr pane of an interactive agent: whose it is, and whether it is safe to type there."""
 
 import os
+from collections.abc import Callable
 from enum import Enum, auto
 
 import psutil
 
+from mw_follow_turn.agents import AGENTS
 from mw_follow_turn.turn import WakeTarget
 from mw_herdr_client import Client, HerdrError, Process
 
-from .input_boxes import AWAITS_PROMPT
 from .screen import legible_lines
 
 
@@ -32,6 +33,11 @@ def agent_above_us(client: Client, pane_id: str) -> WakeTarget | None:
                 if ancestor.pid in its_pids:
                     return WakeTarget(pane_id, terminal_id, agent, ancestor.pid)
     return None
+
+
+def screen_check_of(target: WakeTarget) -> Callable[[list[str]], bool] | None:
+    """How to tell that this agent's input box is empty, if we know."""
+    return AGENTS[target.agent].awaits_prompt if target.agent in AGENTS else None
 
 
 def readiness(client: Client, target: WakeTarget) -> Readiness:
@@ -74,6 +80,6 @@ def _shows_empty_input(client: Client, target: WakeTarget) -> bool:
     """herdr also calls an agent idle while it shows a menu or holds a draft, so read the screen."""
     with_colours = {"pane_id": target.pane_id, "source": "visible", "format": "ansi", "strip_ansi": False}
     match client.call("pane.read", with_colours):
-        case {"read": {"text": str(screen)}} if target.agent in AWAITS_PROMPT:
-            return AWAITS_PROMPT[target.agent](legible_lines(screen))
+        case {"read": {"text": str(screen)}} if awaits_prompt := screen_check_of(target):
+            return awaits_prompt(legible_lines(screen))
     return False

@@ -20,8 +20,7 @@ from mw_follow_turn.turn import (
 from mw_herdr_client import Client, HerdrError
 from mw_herdr_client.program import ExitError
 
-from .agent_pane import Readiness, agent_above_us, readiness, type_prompt
-from .input_boxes import AWAITS_PROMPT
+from .agent_pane import Readiness, agent_above_us, readiness, screen_check_of, type_prompt
 
 PATIENCE_SECONDS = 600.0
 POLL_SECONDS = 1.0
@@ -38,7 +37,7 @@ def caller_to_wake(socket: str) -> WakeTarget:
         raise _refusal(f"cannot ask herdr about this pane ({error.kind}), as happens in a sandbox") from None
     if target is None:
         raise _refusal("is for a command that an interactive agent runs in its herdr pane")
-    if target.agent not in AWAITS_PROMPT:
+    if not screen_check_of(target):
         raise _refusal(f"cannot tell when it is safe to type into {target.agent}")
     return target
 

@@ -85,6 +85,8 @@ class Agent(NamedTuple):
     """Gives the flags that would allow a denied call, and as little else as the agent's flags can."""
     rearrange: Callable[[list[str]], list[str]] = lambda arguments: arguments
     """Corrects a finished command line, for an agent that wants some flag in another place or form."""
+    awaits_prompt: Callable[[list[str]], bool] | None = None
+    """Says whether its screen, with faint text made blank, shows an empty input box and no dialog."""
 
     def start(self, flags: Sequence[str], prompt: bytes, environ: Environment) -> Invocation:
         request = Request(self._without_ours(flags), prompt, environ, is_first_turn=True)

@@ -67,6 +67,19 @@ def _allow(attempt: Attempt) -> list[str]:
     return [f"--allowedTools={attempt.tool}"]
 
 
+def _awaits_prompt(lines: list[str]) -> bool:
+    empty_box = r"""(?mx)
+        ^ ─+ (?: [ ][^@\n]+[ ]─+ )? \n   # The upper rule may name the session. An @ names a subagent in view.
+        ❯ \n
+        ─+ \n
+        (?P<footer> [^❯─]* ) \Z          # A later pointer or rule belongs to a menu or a dialog.
+    """  # noqa: RUF001
+    box = re.search(empty_box, "\n".join(lines) + "\n")
+    return box is not None and not re.search(
+        r"(?i)\b(esc|enter) to\b|search prompts|for commands", box["footer"]
+    )
+
+
 AGENT = Agent(
     kind="claude",
     programs=("claude",),
@@ -106,4 +119,5 @@ AGENT = Agent(
     """,
     missing_session="no conversation found",
     allow=_allow,
+    awaits_prompt=_awaits_prompt,
 )

@@ -206,6 +206,16 @@ def _rearrange(arguments: list[str]) -> list[str]:
     return words_of([*leading, *(part for part in parts if part not in leading)])
 
 
+def _awaits_prompt(lines: list[str]) -> bool:
+    empty_box = r"""(?mx)
+        ^ ─* \n
+        › \n
+        ─* \n
+        [^›─]* for[ ](?:shortcuts|agents) [^›─]* \Z   # A search, a menu or a draft replaces these hints.
+    """  # noqa: RUF001
+    return re.search(empty_box, "\n".join(lines)) is not None
+
+
 _FLAGS = FlagTable(
     kept="""
         -c|--config=+ --enable=+ --disable=+ --strict-config -m|--model= --oss --local-provider= -p|--profile=
@@ -238,4 +248,5 @@ AGENT = Agent(
     missing_session="no rollout found",
     allow=lambda attempt: ["--sandbox=workspace-write"] if attempt.tool == "apply_patch" else [],
     rearrange=_rearrange,
+    awaits_prompt=_awaits_prompt,
 )

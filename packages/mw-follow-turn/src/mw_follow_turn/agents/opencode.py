@@ -1,5 +1,7 @@
 """OpenCode 1 and 2, in whose events a tool appears only once it has finished."""
 
+import itertools
+import re
 from operator import add
 from typing import ClassVar
 
@@ -142,6 +144,21 @@ def _rearrange(arguments: list[str]) -> list[str]:
     return words_of(part.value if isinstance(part, Flag) and part.name == "--dir" else part for part in parts)
 
 
+def _awaits_prompt(lines: list[str]) -> bool:
+    """Its empty box is three blank rows and then its mode, with a bar on their left and an edge below.
+
+    While a dialog is open the box is still there, but faint.
+    """
+    edges = [(row, edge) for row, line in enumerate(lines) if (edge := re.search("╹▀+", line))]
+    if not edges:
+        return False
+    bottom, edge = edges[-1]
+    upwards = (line[edge.start() : edge.end()] for line in reversed(lines[:bottom]))
+    box = [row[1:].strip() for row in itertools.takewhile(lambda row: row.startswith("┃"), upwards)][::-1]
+    typed, mode = box[:3], box[3:]  # In a narrow pane the mode takes several rows.
+    return bool(mode) and all(mode) and not any(typed) and not mode[0].startswith("Shell")
+
+
 _FLAGS = FlagTable(
     kept="-m|--model= --agent= --auto --pure --print-logs --log-level= --port= --dir=",
     headless="--variant= --thinking --attach= -u|--username= --dangerously-skip-permissions",
@@ -166,4 +183,5 @@ AGENT = Agent(
     # No flag allows one tool. This one approves whatever the operator's rules do not deny.
     allow=lambda attempt: ["--agent=build"] if attempt.call.verb == PROPOSE else ["--auto"],
     rearrange=_rearrange,
+    awaits_prompt=_awaits_prompt,
 )

@@ -18,8 +18,10 @@ class Dialect:
     history_key = "messages"
     content_key = "content"
 
-    def __init__(self, body):
-        self.body = body
+    def __init__(self, path, body):
+        self.body, self.history = body, body[self.history_key]
+        # Gemini's API alone names the model in the path.
+        self.model = body.get("model") or path.rpartition("/")[2].partition(":")[0]
 
     @property
     def has_tools(self):
@@ -30,7 +32,7 @@ class Dialect:
     def user_texts(self):
         """Every piece of text that was sent as the user's, oldest first. Tool results are not among them."""
         texts = []
-        for entry in self.body[self.history_key]:
+        for entry in self.history:
             if entry.get("role") == "user":
                 content = entry[self.content_key]
                 pieces = [{"text": content}] if isinstance(content, str) else content
@@ -50,7 +52,7 @@ class Anthropic(Dialect):
         else:
             opening, filling = {"type": "text", "text": ""}, {"type": "text_delta", "text": answer}
         tokens = {"input_tokens": TOKENS_IN, "output_tokens": TOKENS_OUT}
-        envelope = {"type": "message", "id": _fresh("msg"), "model": self.body["model"], "role": "assistant"}
+        envelope = {"type": "message", "id": _fresh("msg"), "model": self.model, "role": "assistant"}
         stop = {"stop_reason": "tool_use" if isinstance(answer, Call) else "end_turn"}
         return (
             _event("message_start", message=envelope | {"content": [], "usage": tokens})

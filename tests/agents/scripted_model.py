@@ -96,7 +96,7 @@ class _Exchange(BaseHTTPRequestHandler):
         if not dialect:
             self.send_error(HTTPStatus.NOT_FOUND)
             return
-        request = dialect(json.loads(body))
+        request = dialect(self.path, json.loads(body))
         match self.server.answer(request):
             case Refusal(status, reason):
                 error = {"code": status, "type": "invalid_request_error", "message": reason}

@@ -116,3 +116,42 @@ def test_each_library_is_loaded_only_when_needed(machine, text, width, loaded):
         "print(*{'markdown_it', 'wcwidth'} & set(sys.modules))"
     )
     assert machine.run(sys.executable, "-c", script).stdout == f"{loaded}\n"
+
+
+PIECES = [
+    *("*", "**", "_", "__", "~~", "`", "\n```\n", "[", "](", ")", "![", "<", ">", "|", "\\", "&#10;", "&#9;"),
+    *(
+        "\n",
+        "\n\n",
+        "\n- ",
+        "\n  - ",
+        "\n1. ",
+        "\n> ",
+        "\n# ",
+        "\n---\n",
+        "\n    ",
+        "\n|a|b|\n|-|:-:|\n",
+        "\t",
+    ),
+    *(
+        " ",
+        "  ",
+        "word",
+        "a long run of words ",
+        "茶",
+        "🍵",
+        "❤️",
+        "e\u0301",
+        "\u200d",
+        "http://x.test/",
+        "&#155;",
+    ),
+]
+
+
+def test_any_mixture_of_marks_is_drawn_within_the_width_and_with_its_styles_ended(rng, rounds):
+    for _ in range(600 * rounds):
+        text, width = "".join(rng.choices(PIECES, k=rng.randint(1, 40))), rng.randint(8, 60)
+        for row in render("codex", lines(codex_says(text)), width=width, colour=True).split("\n")[:-1]:
+            assert 0 <= wcswidth(unstyled(row)) <= width, (text, width)
+            assert not re.search(r"\x1b\[(1|2|3|4|9|36)m[^\x1b]*$", row), (text, width)

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 # The parser takes seconds over a longer text, and drops whatever is nested deeper. Both keep their marks.
 MAX_CHARACTERS = 64 * 1024
-MAX_NESTING = 60
+MAX_NESTING = 30
 # With less room than this, nested lists and quotes are no longer indented.
 NARROWEST_INDENTED = 8
 RULE_COLUMNS = 40
@@ -147,7 +147,7 @@ class _Page:
         address, label_at = "", 0
         for token in tokens:
             if token.type == "text":
-                parts.append(clean(token.content))  # An entity such as `&#13;` has just been decoded.
+                parts.append(_decoded(token.content))
             elif token.type == "code_inline":
                 parts.append(paint(look.cyan if look.colour else ("`", "`"), token.content))
             elif token.type == "link_open":
@@ -155,7 +155,7 @@ class _Page:
             elif token.type == "link_close":
                 parts[label_at:] = [self._link("".join(parts[label_at:]), address)]
             elif token.type == "image":
-                parts.append(self._link(clean(token.content), str(token.attrs["src"])))
+                parts.append(self._link(_decoded(token.content), str(token.attrs["src"])))
             elif token.nesting > 0:
                 styles.append(self._style(token))
                 parts.append(styles[-1][0])
@@ -174,6 +174,11 @@ class _Page:
 
     def _link(self, label: str, address: str) -> str:
         """The address is shown, so that a label cannot hide where it leads and the terminal can open it."""
-        address = clean(address).replace("\n", " ")
+        address = _decoded(address)
         shown = paint(self._look.underlined, address)
         return shown if label in ("", address) else f"{label} ({shown})"
+
+
+def _decoded(text: str) -> str:
+    """The parser turns an entity such as `&#13;` into its character, so its text has to be cleaned again."""
+    return clean(text).replace("\n", " ")

@@ -69,12 +69,14 @@ class Observer:
         )
 
     def notified(self, task_id: str, outcome: str, title: str, sound: str) -> None:
-        requests = self._driver.requests()
-        if requests is None:
+        def was_sent() -> bool:
+            requests = self._driver.requests() or []
+            sent = [request["params"] for request in requests if request["method"] == "notification.show"]
+            found = [(params["title"], title in params.get("body", ""), params["sound"]) for params in sent]
+            return (f"task {task_id[:12]}: {outcome}", True, sound) in found
+
+        if self._driver.requests() is None:
             self.person_confirms(f"a {outcome} notification with the title")
         else:
-            sent = [request["params"] for request in requests if request["method"] == "notification.show"]
-            wanted = (f"task {task_id[:12]}: {outcome}", True, sound)
-            found = [(params["title"], title in params.get("body", ""), params["sound"]) for params in sent]
-            self.expect(wanted in found, f"a {outcome} notification with the title and the {sound} sound")
+            self.eventually(was_sent, f"a {outcome} notification with the title and the {sound} sound")
         self.person_confirms(f"hearing the {sound} sound")

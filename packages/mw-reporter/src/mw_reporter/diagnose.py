@@ -5,7 +5,6 @@ from mw_herdr_client import Client
 from .instance import NOTIFYING_WATCHER, ROW_WATCHER, is_claimed
 from .launch import default_follower as default_follower
 from .pane_contents import classify
-from .record_changes import stamp as stamp
 from .rows import labelled_task
 
 

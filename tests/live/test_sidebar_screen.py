@@ -1,0 +1,77 @@
+"""What a client that is attached to a real herdr draws, with herdr's default sidebar."""
+
+import pytest
+
+from mw_follow_turn.turn import Attachment
+from mw_herdr_client import Client
+from tests.support import views
+from tests.support.machine import wait_for
+from tests.support.own_tasks import OwnTask
+from tests.support.terminals import Tmux
+from tests.support.toasts import client_with_toasts, toasts
+
+pytestmark = pytest.mark.live
+
+
+@pytest.fixture
+def started(machine, real_herdr):
+    def start(title, **options):
+        task = OwnTask(machine.own_root, title, folder=str(machine.folder), **options)
+        machine.run("mw-reporter", "start", *task.ids)
+        return task
+
+    return start
+
+
+def test_the_rows_and_a_grid(machine, real_herdr, started):
+    with Tmux(machine, "herdr", columns=130, lines=45) as screen:
+        screen.shows("mine")
+        asking, failing = started("Add CSV"), started("Upgrade")
+        group = [started(f"Audit {name}", name=name, group="audit") for name in ("cart", "tax", "mail", "api")]
+        machine.run("mw-reporter", "terminal", *asking.end("needs_input", question="Which time zone?").ids)
+        machine.run("mw-reporter", "terminal", *failing.end("failed", reason="401 bad key").ids)
+        views.visit(real_herdr, views.pane_of(real_herdr, group[0]))
+        for text in ("↳ shop · Add CSV", "Which time zone?", "failed: 401 bad key", "↳ shop · audit", "tax · 0m · "):
+            screen.shows(text)
+        print(screen.screen())
+        borders = [line for line in screen.screen().splitlines() if "┌" in line]
+        assert [line.count("┌ task ") for line in borders] == [2, 2]
+
+
+def test_herdrs_own_toast_is_cancelled_at_an_end_and_after_each_repair(machine, real_herdr, started):
+    with client_with_toasts(machine, real_herdr) as screen:
+        done, asking = started("One").end(), started("Two").end("needs_input", question="Zone?")
+        for task in (done, asking):
+            machine.run("mw-reporter", "terminal", *task.ids)
+        assert toasts(screen, first_within=2.5) == []
+
+        with asking.attached(Attachment.IN_HERDR):
+            machine.run("mw-reporter", "terminal", *asking.ids)
+        client = Client(real_herdr.socket_path)
+        client.report_agent(views.pane_of(real_herdr, done)["pane_id"], "codex", "working")
+        machine.run("mw-reporter", "sync")
+        assert sorted(state for _, state, _ in views.rows(real_herdr)) == ["blocked", "done"]
+        assert toasts(screen, first_within=2.5) == []
+
+        # This shows that the silence above means something.
+        client.report_agent(views.pane_of(real_herdr, done)["pane_id"], "codex", "blocked")
+        wait_for(lambda: "needs attention" in screen.screen())
+
+
+def test_the_row_comes_back_after_an_agent_has_run_and_exited_in_its_pane(machine, real_herdr):
+    """This stand-in for the follower runs a program that herdr takes for Codex, when it is told to."""
+    codex = machine.program("codex", "read line")
+    follower = machine.program("follower", f"while read line; do {codex}; done")
+    task = OwnTask(machine.own_root).end("needs_input", question="Zone?")
+    machine.run("mw-reporter", "terminal", *task.ids, env={"MW_FOLLOW_TURN": str(follower)})
+    pane = views.pane_of(real_herdr, task)
+    with task.attached(Attachment.IN_HERDR):
+        machine.run("mw-reporter", "terminal", *task.ids)
+        views.type_line(real_herdr, pane, "attach")
+        (detected,) = wait_for(lambda: views.snapshot(real_herdr)["agents"])
+        assert (detected["agent"], detected.get("display_agent")) == ("codex", None)
+        views.type_line(real_herdr, pane, "leave")
+        wait_for(lambda: not views.snapshot(real_herdr)["agents"])
+    machine.run("mw-reporter", "terminal", *task.ids)
+    assert views.rows(real_herdr) == [(task.label, "blocked", "needs_input")]
+    assert views.two_lines(real_herdr, task) == ("↳ shop · Fix the parser", "Zone?")

@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from tests.bench import following, pool, rendering, starting
+from tests.bench import following, pool, rendering, rows, starting
 from tests.support.machine import Machine
 
 PARTS = {
@@ -24,6 +24,8 @@ PARTS = {
     "reply-prompt": following.reply_prompt,
     "first-screen": following.first_screen,
     "hangup": following.hangup,
+    "activity": rows.activity,
+    "fifty": rows.fifty,
     "watch": pool.watch,
     "workers": pool.workers,
 }

@@ -27,11 +27,19 @@ def test_the_rows_and_a_grid(machine, real_herdr, started):
     with Tmux(machine, "herdr", columns=130, lines=45) as screen:
         screen.shows("mine")
         asking, failing = started("Add CSV"), started("Upgrade")
-        group = [started(f"Audit {name}", name=name, group="audit") for name in ("cart", "tax", "mail", "api")]
+        group = [
+            started(f"Audit {name}", name=name, group="audit") for name in ("cart", "tax", "mail", "api")
+        ]
         machine.run("mw-reporter", "terminal", *asking.end("needs_input", question="Which time zone?").ids)
         machine.run("mw-reporter", "terminal", *failing.end("failed", reason="401 bad key").ids)
         views.visit(real_herdr, views.pane_of(real_herdr, group[0]))
-        for text in ("↳ shop · Add CSV", "Which time zone?", "failed: 401 bad key", "↳ shop · audit", "tax · 0m · "):
+        for text in (
+            "↳ shop · Add CSV",
+            "Which time zone?",
+            "failed: 401 bad key",
+            "↳ shop · audit",
+            "tax · 0m · ",
+        ):
             screen.shows(text)
         print(screen.screen())
         borders = [line for line in screen.screen().splitlines() if "┌" in line]

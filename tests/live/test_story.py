@@ -5,7 +5,7 @@ import pytest
 from mw_herdr_client import HerdrError
 from tests.support import views
 from tests.support.machine import wait_for
-from tests.support.records import PoolTask
+from tests.support.records import PoolTask, now_millis
 from tests.support.streams import codex_says, lines
 from tests.support.terminals import Tmux
 from tests.support.views import outcome_of, pane_of
@@ -47,13 +47,15 @@ def test_the_watcher_and_then_the_plugin_keep_every_row_true(machine, real_herdr
     finishing.end(summary="Leap days now parse.").close()
     assert machine.run("mw-cli", "setup", "--local", "--yes").returncode == 0
     with Tmux(machine, "herdr") as screen:
-        for text in ("mac-worker · lost", "Which time zone?", "Leap days now parse."):
+        for text in ("Upgrade deps", "  lost", "Which time zone?", "Leap days now parse."):
             screen.shows(text)
         print(screen.screen())
         views.visit(herdr, pane_of(herdr, finishing))
         screen.shows("turn 1: done — Leap days now parse.")
         assert machine.json("mw-reporter", "gc")["closed"] == 0
         views.visit(herdr)
+        long_ago = {"ended_at_millis": now_millis() - 11 * 60_000}
+        finishing.end(turn=long_ago, state="closed")
         wait_for(lambda: outcome_of(herdr, finishing) is None)
 
     watcher.terminate()

@@ -24,7 +24,9 @@ class Pty:
         termios.tcsetwinsize(self._screen, (24, columns))
 
     def settings(self):
-        return termios.tcgetattr(self._screen)
+        settings = termios.tcgetattr(self._screen)
+        settings[3] &= ~termios.PENDIN  # macOS sets this by itself when line editing comes back on.
+        return settings
 
     def type(self, text):
         os.write(self._screen, text.encode())

@@ -94,9 +94,6 @@ class Follower:
         yield from self.new_text()
         if self.bytes_read > before:
             self.last_output_at = time.time()
-        elif time.monotonic() >= self._busy_until:
-            # A result or an error that the agent has outlived for so long is not kept from view any more.
-            yield self._transcript.release()
 
     def new_text(self) -> Iterator[str]:
         """Yield what the logs have gained, and then the ending if `turn` has one."""
@@ -107,6 +104,9 @@ class Follower:
 
     def new_output(self) -> Iterator[str]:
         """Yield what the logs have gained, without a look at the record."""
+        # A result or an error is not kept from view once the agent has outlived it for some seconds.
+        if time.monotonic() >= self._busy_until and (outlived := self._transcript.release()):
+            yield outlived
         try:
             for log, data in self._logs.new_output():
                 self._busy_until = time.monotonic() + BUSY_FOR_SECONDS

@@ -119,6 +119,7 @@ class Day:
 def test_any_day_ends_in_the_right_grids(machine, herdr, own_task, monkeypatch, rng, rounds, story):
     monkeypatch.setattr("os.environ", machine.env)
     rng.seed(f"{rng.random()} {story}")
+    herdr.resize(*rng.choice([(94, 39), (67, 23), (211, 57)]))
     day = Day(herdr, own_task, rng)
     ours = [day.start] * 4 + [day.next_step] * 3 + [day.close] * 2 + [day.restart]
     for _ in range(40 * rounds):

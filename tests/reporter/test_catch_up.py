@@ -69,6 +69,14 @@ def test_a_close_that_was_overtaken_by_a_new_turn_leaves_its_row(machine, herdr,
     assert tabs(herdr) == [task.title]
 
 
+def test_a_repair_that_runs_out_of_time_is_finished(machine, herdr, started):
+    task = started()
+    herdr.restart()
+    with stalled(herdr):
+        time_out(machine, ("sync",))
+    wait_for(lambda: rows(herdr) == [(task.label, "working", "running")], seconds=5)
+
+
 def test_it_gives_up_when_herdr_has_gone(machine, herdr, task):
     with stalled(herdr):
         time_out(machine, ("start", *task.ids))

@@ -1,7 +1,12 @@
 """Groups and `--beside`. Both servers leave 94 by 39 cells for the panes of a tab."""
 
+import contextlib
+
 import pytest
 
+from mw_herdr_client import Deadline, HerdrError
+from mw_reporter import commands
+from mw_reporter.launch import RowOptions
 from tests.support import views
 from tests.support.views import focus, layout_of, pane_of, rect_of, rows, shape, tabs, two_lines
 
@@ -118,9 +123,29 @@ def test_a_zoom_in_another_tab_stays_and_so_does_the_operator(server, report, st
     assert (focus(server), layout["zoomed"], layout["focused_pane_id"]) == ("w1:p1", True, pane["pane_id"])
 
 
-def test_a_member_whose_move_failed_joins_at_the_next_report(machine, herdr, report, started, own_task):
-    first, second = started(group="audit"), own_task(group="audit")
-    herdr.script("fail", method="pane.move")
-    assert machine.json("mw-reporter", "start", *second.ids) == {"state": "unavailable"}
-    report("terminal", *second.end().ids)
-    assert (tabs(herdr), shape_of(herdr, [first, second])) == (["audit"], views.GRID_SHAPES[2])
+@pytest.mark.parametrize("fault", ["fail", "hang_up"])
+@pytest.mark.parametrize("grid", [{"group": "audit"}, {"beside": "w1:p1"}], ids=str)
+@pytest.mark.parametrize("change", ["a start", "a new turn"])
+def test_whichever_request_fails_the_next_report_mends_the_grid(
+    machine, herdr, own_task, monkeypatch, fault, grid, change
+):
+    monkeypatch.setattr("os.environ", machine.env)
+
+    def show(task):
+        commands.report_turn(task.ids, herdr.socket_path, Deadline(10), RowOptions())
+
+    for step in range(5 if change == "a start" else 7):
+        tasks = [own_task(**grid) for _ in range(3)]
+        for task in tasks[change == "a start" :]:
+            show(task)
+        changing = tasks[0] if change == "a start" else tasks[0].end().begin()
+        herdr.script(fault, skip=step)
+        herdr.requests.clear()
+        with contextlib.suppress(HerdrError):  # A refused `layout.apply` has its fallback.
+            show(changing)
+        assert len(herdr.requests) > step
+        show(changing)
+        assert shape_of(herdr, tasks) == views.GRID_SHAPES[3]
+        assert rows(herdr) == sorted((task.label, "working", "running") for task in tasks)
+        assert tabs(herdr) == ["audit"] * ("group" in grid)
+        commands.close([task.delete().id for task in tasks], herdr.socket_path, Deadline(10))

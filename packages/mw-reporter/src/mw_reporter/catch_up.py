@@ -9,7 +9,6 @@ import contextlib
 import os
 import sys
 import time
-from typing import NamedTuple
 
 import orjson
 
@@ -18,6 +17,7 @@ from mw_follow_turn.turn import TaskPlace, find_tasks
 from mw_herdr_client import Deadline, HerdrError
 
 from . import instance
+from .commands import Work, repair_all
 from .launch import RowOptions
 from .observe import by_id12, readable_task
 from .sidebar import Sidebar, locked_sidebar
@@ -32,21 +32,13 @@ PASSES = 2
 _NAME = "catch-up"
 
 
-class Note(NamedTuple):
-    """Either the row of the task at `place` is to be shown, or the rows of the `unwanted` id12s are to go."""
-
-    place: TaskPlace | None = None
-    options: RowOptions = RowOptions()
-    unwanted: tuple[str, ...] = ()
-
-
-def leave(note: Note, socket_path: str) -> None:
+def leave(note: Work, socket_path: str) -> None:
     """The process holds none of our caller's descriptors, so nobody who reads our output waits for it."""
     import subprocess
 
     socket_path = os.path.abspath(socket_path)
     make_folder(folder := _folder(socket_path))
-    content = [note.place and list(note.place), list(note.options), note.unwanted]
+    content = [note.place and list(note.place), list(note.options), note.unwanted, note.is_sync]
     replace_file(f"{folder}/{time.time_ns()}-{os.getpid()}", orjson.dumps(content))
     # We take the claim and hand it on, or commands that time out together would each start a process.
     if (claim := instance.try_claim(_NAME, socket_path)) is not None:
@@ -80,17 +72,19 @@ def _work(socket_path: str, claim: int | None) -> None:
         claim = instance.try_claim(_NAME, socket_path) if _read_notes(folder) else None
 
 
-def _attempt(socket_path: str, notes: dict[str, Note]) -> bool:
+def _attempt(socket_path: str, notes: dict[str, Work]) -> bool:
     """Whether there is no more to wait for. macOS refuses connections to a stalled herdr once many wait."""
     try:
         with locked_sidebar(socket_path, Deadline(ATTEMPT_SECONDS)) as sidebar:
             _reconcile(sidebar, notes)
+        for options in {note.options for note in notes.values() if note.is_sync}:
+            repair_all(socket_path, Deadline(ATTEMPT_SECONDS), options)
     except HerdrError as error:
         return error.kind not in ("timeout", "refused")
     return True
 
 
-def _reconcile(sidebar: Sidebar, notes: dict[str, Note]) -> None:
+def _reconcile(sidebar: Sidebar, notes: dict[str, Work]) -> None:
     with_rows = sidebar.view.ours  # This is the request that waits, so the records are read after it.
     places = by_id12(find_tasks()[0]) if any(note.unwanted for note in notes.values()) else {}
     rows: dict[str, WantedRow | None] = {}
@@ -107,14 +101,14 @@ def _reconcile(sidebar: Sidebar, notes: dict[str, Note]) -> None:
     sidebar.reconcile([row for row in rows.values() if row], [id12 for id12 in rows if not rows[id12]])
 
 
-def _read_notes(folder: str) -> dict[str, Note]:
+def _read_notes(folder: str) -> dict[str, Work]:
     """They come in the order in which they were written. A draft's name starts with a dot."""
     notes = {}
     for name in sorted(name for name in os.listdir(folder) if name.partition("-")[0].isdigit()):
-        notes[name] = Note()
+        notes[name] = Work()
         with open(f"{folder}/{name}", "rb") as file, contextlib.suppress(ValueError, TypeError):
-            place, options, unwanted = orjson.loads(file.read())
-            notes[name] = Note(place and TaskPlace(*place), RowOptions(*options), tuple(unwanted))
+            place, options, unwanted, is_sync = orjson.loads(file.read())
+            notes[name] = Work(place and TaskPlace(*place), RowOptions(*options), tuple(unwanted), is_sync)
     return notes
 
 

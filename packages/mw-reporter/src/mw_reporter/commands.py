@@ -2,6 +2,7 @@
 
 import contextlib
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from mw_follow_turn.turn import TaskPlace, TurnIds, find_tasks, find_turn, read_task
 from mw_herdr_client import Deadline, HerdrError
@@ -16,10 +17,19 @@ Answer = dict[str, str | int]
 DISABLED: Answer = {"state": "disabled"}
 
 
+class Work(NamedTuple):
+    """What a command is to do: show the task at `place`, remove the `unwanted` id12s' rows, or repair all."""
+
+    place: TaskPlace | None = None
+    options: RowOptions = RowOptions()
+    unwanted: tuple[str, ...] = ()
+    is_sync: bool = False
+
+
 def report_turn(ids: TurnIds, socket_path: str, deadline: Deadline, options: RowOptions) -> Answer:
     """This is both `start` and `terminal`, because the record, not the caller, says how the turn stands."""
     place = find_turn(ids).place
-    with _catching_up(socket_path, place, options), locked_sidebar(socket_path, deadline) as sidebar:
+    with _catching_up(Work(place, options), socket_path), locked_sidebar(socket_path, deadline) as sidebar:
         task = read_task(place)
         if task.turn(ids.job_id) is not task.turns[-1]:
             return DISABLED
@@ -30,7 +40,7 @@ def report_turn(ids: TurnIds, socket_path: str, deadline: Deadline, options: Row
 
 def close(task_ids: list[str], socket_path: str, deadline: Deadline) -> Answer:
     unwanted = tuple(dict.fromkeys(task_id[:12] for task_id in task_ids))
-    with _catching_up(socket_path, unwanted=unwanted), locked_sidebar(socket_path, deadline) as sidebar:
+    with _catching_up(Work(unwanted=unwanted), socket_path), locked_sidebar(socket_path, deadline) as sidebar:
         sidebar.reconcile([], unwanted)
     return _counts(sidebar)
 
@@ -44,6 +54,11 @@ def collect_garbage(socket_path: str, deadline: Deadline) -> Answer:
 
 
 def sync(socket_path: str, deadline: Deadline, options: RowOptions) -> Answer:
+    with _catching_up(Work(options=options, is_sync=True), socket_path):
+        return repair_all(socket_path, deadline, options)
+
+
+def repair_all(socket_path: str, deadline: Deadline, options: RowOptions) -> Answer:
     from .sweep import Sweep
 
     # Reading every record can be slow, so it is done before taking the lock.
@@ -56,12 +71,7 @@ def sync(socket_path: str, deadline: Deadline, options: RowOptions) -> Answer:
 
 
 @contextlib.contextmanager
-def _catching_up(
-    socket_path: str,
-    place: TaskPlace | None = None,
-    options: RowOptions | None = None,
-    unwanted: tuple[str, ...] = (),
-) -> Iterator[None]:
+def _catching_up(work: Work, socket_path: str) -> Iterator[None]:
     """If the block runs out of time, its work goes on in the background."""
     try:
         yield
@@ -70,7 +80,7 @@ def _catching_up(
             from . import catch_up  # It is slow to import, and a call that succeeds does not need it.
 
             with contextlib.suppress(OSError, TypeError):  # The disk is full, or a path is not UTF-8.
-                catch_up.leave(catch_up.Note(place, options or RowOptions(), unwanted), socket_path)
+                catch_up.leave(work, socket_path)
         raise
 
 

@@ -8,7 +8,7 @@ from ..streams.fields import content_text, text
 from ..streams.messages import MessagesReader
 from ..streams.tools import ASK, PROPOSE, TODO, Attempt
 from ..turn.decoding import Json
-from .agent import Agent, Invocation, Request, instruct_after_prompt, instruct_in_system_prompt
+from .agent import Agent, instruct_in_system_prompt
 from .flags import FlagTable
 
 
@@ -52,13 +52,6 @@ class ClaudeReader(MessagesReader):
     def _failed_command(self, output: str) -> tuple[str, int] | None:
         code = re.match(r"Exit code (\d{1,3})(?:\n|\Z)", output)
         return (output[code.end() :], int(code[1])) if code else None
-
-
-def _instruct(request: Request) -> Invocation:
-    # Claude refuses the text flag beside the file flag.
-    if request.named("--append-system-prompt-file"):
-        return instruct_after_prompt(request)
-    return instruct_in_system_prompt(request)
 
 
 def _allow(attempt: Attempt) -> list[str]:
@@ -106,10 +99,14 @@ AGENT = Agent(
             --prompt-suggestions=?
         """,
         ours="-p|--print --output-format= --verbose --input-format= --replay-user-messages",
-        one_turn="-c|--continue -r|--resume=? --session-id= --fork-session --from-pr=? --teleport=? --file=*",
-        sessionless="--no-session-persistence -w|--worktree=? --cloud=? --environment= --bg|--background",
+        # A resumed session goes back into its worktree by itself.
+        one_turn="""
+            -c|--continue -r|--resume=? --session-id= --fork-session --from-pr=? --teleport=? --file=*
+            -w|--worktree=? --tmux
+        """,
+        sessionless="--no-session-persistence --cloud=? --environment= --bg|--background",
     ),
-    instruct=_instruct,
+    instruct=instruct_in_system_prompt,
     # An interactive Claude describes its own session to its commands, and that is no setting of the task's.
     variables=r"""
         (?!CLAUDE_(?:CODE_(?:ENTRYPOINT|EXECPATH|SSE_PORT|SESSION|CHILD|MESSAGING)

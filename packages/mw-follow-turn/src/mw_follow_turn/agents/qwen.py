@@ -4,12 +4,14 @@ import re
 from typing import ClassVar
 
 from ..streams.events import RUN, Usage
+from ..streams.fields import figure
 from ..streams.messages import MessagesReader
 from ..streams.tools import ASK, PROPOSE, TODO, Attempt
 from ..turn.decoding import Json
 from .agent import Agent, instruct_in_system_prompt
 from .flags import FlagTable
 
+_TOKEN_COUNTS = ("input_tokens", "cache_read_input_tokens", "output_tokens")
 _COMMAND_REPORT = r"(?s)\nOutput: (.*)\nError: [^\n]*\nExit Code: (\d{1,3})\n"
 
 
@@ -43,15 +45,16 @@ class QwenReader(MessagesReader):
         return (report[1].removeprefix("(empty)"), int(report[2])) if report else None
 
     def _usage(self, event: Json) -> Usage:
-        """Unlike Claude, Qwen has already counted the cached tokens among those of the input."""
-        usage = super()._usage(event)
-        return usage._replace(input_tokens=usage.input_tokens - usage.cached_tokens)
+        """Qwen counts tokens from the start of the session, with the cached ones among those of the input."""
+        tokens = [self._share_of(name, figure(event.get("usage"), name)) for name in _TOKEN_COUNTS]
+        return Usage(*tokens)._replace(millis=figure(event, "duration_ms"))
 
 
 def _allow(attempt: Attempt) -> list[str]:
-    return (
-        ["--approval-mode=auto-edit"] if attempt.call.verb == PROPOSE else [f"--allowed-tools={attempt.tool}"]
-    )
+    """Qwen judges `write_file`, and a command that writes a file, by its rule for edits."""
+    verb = attempt.call.verb
+    by_name = [] if verb in ("Write", "Edit", PROPOSE) else [f"--allowed-tools={attempt.tool}"]
+    return [*by_name, "--approval-mode=auto-edit"] if verb == RUN or not by_name else by_name
 
 
 AGENT = Agent(

@@ -210,6 +210,8 @@ class MessagesReader(ToolReader, ABC):
         else:
             self._fail(error or subtype.removeprefix("success"))
             self._has_ended = True
+        if command := event.get("local_command"):
+            self._events.append(Notice(f"The agent took the prompt as its own command, /{command}"))
         self._has_worked = False
         self._release_held()
         self._spend(self._usage(event))

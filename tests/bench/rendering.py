@@ -3,15 +3,13 @@
 import sys
 import timeit
 
-import pytest
-
 from mw_follow_turn.logs import CHUNK_BYTES
 from mw_follow_turn.streams.events import Message
 from mw_follow_turn.transcript import Look, Transcript
 from mw_follow_turn.transcript.markdown import parser
 from tests.bench.measuring import medians, ratio, timed
 from tests.support.machine import needs
-from tests.support.shared import RECORDINGS, SHARED, recording
+from tests.support.recordings import RECORDINGS, recording
 from tests.support.streams import codex_ran, lines, render
 
 MIB = 1024 * 1024
@@ -19,10 +17,8 @@ PARSE_ONLY = "import orjson, sys\nfor line in open(sys.argv[1], 'rb'): orjson.lo
 
 
 def repeated(agent, size):
-    """An agent's recordings, over and over. `extra` is mostly one long line, which would flatter us."""
-    if not SHARED.is_dir():
-        pytest.skip("there is no ../shared")
-    once = b"".join(recording(name) for name in RECORDINGS if name.startswith(agent) and "extra" not in name)
+    """An agent's recordings, over and over."""
+    once = b"".join(recording(name) for name in RECORDINGS if name.startswith(agent))
     return once * (size // len(once) + 1)
 
 

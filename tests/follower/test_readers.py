@@ -1,12 +1,32 @@
 import json
 import shlex
+import tracemalloc
 
 import pytest
 
-from tests.support import streams
+from mw_follow_turn.agents import StreamReader
+from mw_follow_turn.streams.events import (
+    Call,
+    Change,
+    Failure,
+    Message,
+    Notice,
+    Plain,
+    Return,
+    Unknown,
+    Usage,
+)
+from mw_follow_turn.turn import Carried
+from tests.support import shared, streams
+from tests.support.machine import within
 from tests.support.privacy import PROMPT
-from tests.support.shared import RECORDINGS, SHARED, needs_shared, recording
+from tests.support.recordings import DATA, RECORDED_AGENTS, RECORDINGS, recording
 from tests.support.streams import STORIES, claude, claude_calls, claude_gets, codex_says, lines, transcript_of
+
+
+def events_of(agent, data, **options):
+    reader = StreamReader(agent, **options)
+    return reader.feed(data) + reader.close()
 
 
 @pytest.mark.parametrize("agent", STORIES)
@@ -22,29 +42,122 @@ def test_every_agent_tells_the_same_story(agent):
     assert PROMPT not in text
 
 
-@needs_shared
 def test_the_table_has_every_recording():
-    assert {
-        f"{path.parent.name}/{path.name}" for path in SHARED.glob("streams/*/*/") if path.is_dir()
-    } == set(RECORDINGS)
+    assert {f"{path.parent.name}/{path.name}" for path in DATA.glob("streams/*/*")} == set(RECORDINGS)
 
 
-@needs_shared
-@pytest.mark.parametrize("name", RECORDINGS)
-def test_recordings(name):
+@pytest.mark.parametrize("name", [name for name in RECORDINGS if recording(name)])
+def test_no_recording_shows_json_or_its_prompt(name):
+    agent = name.split("/")[0]
+    text = streams.render(agent, recording(name))
+    assert text or name == "codex/sigint"
+    assert streams.render(agent, recording(name), step=7) == text
+    for unwanted in ("unknown event", '"status"', '"type"', "-lc", PROMPT, "None"):
+        assert unwanted not in text
+
+
+@pytest.mark.parametrize("agent", RECORDED_AGENTS)
+def test_every_real_agent_tells_the_same_story(agent):
+    events = events_of(agent, recording(f"{agent}/done"), folder="/Users/dev/shop")
+    assert [event.text for event in events if type(event) is Message] == [
+        "I will look at the cart.",
+        "Totals now keep their cents.",
+    ]
+    returns = {event.call.subject: event for event in events if type(event) is Return}
+    failed = returns["echo 1 failed; exit 3"]
+    assert (failed.output.strip(), failed.exit_code) == ("1 failed", None if agent == "gemini" else 3)
+    assert Call("Edit", "cart.py") in events
+    diffs = {event.call.subject: event.diff for event in events if type(event) is Change}
+    if agent != "codex":  # Its stream has no diffs.
+        assert [line[0] for line in diffs["cart.py"] if "sum(prices)" in line] == ["-", "+"]
+        assert diffs["NOTES.md"] == ["+Totals keep cents."]
+    assert [type(event) for event in events].count(Usage) == 1
+
+
+@pytest.mark.parametrize("agent", RECORDED_AGENTS)
+@pytest.mark.parametrize("expected", ["command", "claude", "cursor"])
+def test_the_stream_tells_the_agent_whatever_a_launcher_prints(agent, expected):
+    noise = [b"added 3 packages", b'{"type": "log", "level": 1}']
+    reader = StreamReader(expected, detect=True)
+    events = reader.feed(b"\n".join([*noise, recording(f"{agent}/done") + b'{"deployed": true}\n']))
+    assert reader.kind == agent
+    assert [event.text.encode() for event in events if type(event) is Plain] == [
+        *noise,
+        b'{"deployed": true}',
+    ]
+
+
+def test_without_detection_the_kind_is_as_given():
+    for kind in ("command", "codex"):
+        reader = StreamReader(kind)
+        assert Message("Totals now keep their cents.") not in reader.feed(recording("claude/done"))
+        assert reader.kind == kind
+
+
+def test_a_reply_from_another_session_is_a_notice():
+    def notices(session_id, is_reply):
+        events = events_of("codex", lines(*STORIES["codex"]), carried=Carried(session_id, {}, is_reply))
+        return [event.text for event in events if type(event) is Notice]
+
+    (notice,) = notices("session-0", True)
+    assert "another session" in notice
+    assert notices("session-1", True) == notices("session-0", False) == []
+
+
+def test_pis_retries_are_notices_and_its_last_error_shows_once():
+    kinds = [type(event) for event in events_of("pi", recording("pi/api_error"))]
+    assert kinds == [Notice, Notice, Notice, Failure]
+
+
+def test_a_server_that_did_not_start_and_a_denial_are_notices():
+    servers = [{"name": "stock", "status": "failed"}, {"name": "docs", "status": "connected"}]
+    end = {"type": "result", "result": "", "permission_denials": [{"tool_name": "Bash", "tool_use_id": "t"}]}
+    events = events_of("claude", lines(STORIES["claude"][0] | {"mcp_servers": servers}, end))
+    assert events[:2] == [Notice("The MCP server stock did not start (failed)"), Notice("Bash was denied")]
+
+
+def test_an_unknown_event_keeps_its_text_unless_it_may_echo_the_prompt():
+    news, echo = {"type": "news", "text": "Hello"}, {"type": "user", "message": PROMPT}
+    events = events_of("claude", lines(STORIES["claude"][0], news, echo))
+    assert events == [Unknown("news", json.dumps(news)), Unknown("user", "")]
+
+
+@pytest.mark.parametrize("kind", ["command", "claude"])
+def test_60_mb_of_progress_on_one_line_takes_little_memory(kind):
+    reader, chunk = StreamReader(kind, detect=True), b"downloading 42%\r" * 4096
+    tracemalloc.start()
+    try:
+        with within(20):
+            assert not any(reader.feed(chunk) for _ in range(1100))
+            (last,) = reader.feed(b"all done\n")
+        peak = tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+    assert last.text.endswith("\rall done")
+    assert peak < 1 << 20
+
+
+@shared.needs_shared
+@pytest.mark.parametrize("name", shared.RECORDINGS)
+def test_shared_recordings(name):
     agent, scenario = name.split("/")
-    text = transcript_of(agent, recording(name))
+    text = transcript_of(agent, shared.recording(name))
     for unwanted in ("unknown event", '"status"', "-lc", "\x1b", "Find out why", "None"):
         assert unwanted not in text
+    if name in ("cursor/api_error", f"{agent}/bad_flag"):
+        assert text == ""
+        return
     once = {
         "done": ["loses a cent", "■ Done", "└ exit 1", "Changed: cart.py, CHANGELOG.md"],
         "needs_input": ["? Should I round each line"],
         "partial": ["? Should I round each line", "I'll look at the repository and reproduce"],
         "extra": ["has one caller", "importing", "no such SKU", "■ Done"],
-        "api_error": ["✗ error: "] * (agent != "cursor"),
-        "killed": ["$ python3 slow_check.py"] * (agent != "opencode"),
+        "api_error": ["✗ error: "],
+        "killed": ["I'll look at the repository" if agent == "opencode" else "$ python3 slow_check.py"],
+        "no_schema": ["tokens in"],
+        "denied": ["was denied"],
     }
-    assert all(text.count(wanted) == 1 for wanted in once.get(scenario, []))
+    assert [text.count(wanted) for wanted in once[scenario]] == [1] * len(once[scenario])
 
 
 @pytest.mark.parametrize(

@@ -2,6 +2,8 @@
 
 import pytest
 
+from mw_cli.supervisor.verdict import Exit, judge
+from mw_follow_turn.agents import StreamReader
 from mw_herdr_client import HerdrError, protocol, scrub
 from tests.fuzz import mutations
 from tests.support import streams
@@ -39,3 +41,12 @@ def test_deep_nesting(opening):
         protocol.decode_reply(deep, "x")
     nested = streams.lines(streams.claude_calls("Tool", a="HERE")).replace(b'"HERE"', b"[" * 900 + b"]" * 900)
     assert "1 unknown event" in streams.render("claude", nested)
+
+
+def test_the_verdict(rng, rounds):
+    for run in runs(rng, rounds):
+        reader = StreamReader("codex")
+        with within(5):
+            reader.feed(streams.lines(streams.codex_says(f"{run}?"), {"type": "turn.completed"}))
+            assert judge(Exit(0), reader).kind in ("done", "needs_input")
+            assert judge(Exit(1), reader, run.encode()).kind == "failed"

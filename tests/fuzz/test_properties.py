@@ -8,29 +8,30 @@ import pytest
 
 from mw_cli.supervisor.child import Exit
 from mw_cli.supervisor.verdict import judge
-from mw_follow_turn.agents import StreamReader
+from mw_follow_turn.agents import AGENTS, StreamReader
 from mw_follow_turn.row import row_for
 from mw_follow_turn.turn import RecordError, TaskPlace, read_task
 from mw_herdr_client import HerdrError, protocol, replies, scrub
 from tests.fuzz import mutations
 from tests.support.privacy import PATH, PROMPT, SECRET
+from tests.support.recordings import RECORDINGS, recording
 from tests.support.records import PROJECT_ID, PoolTask
-from tests.support.shared import RECORDINGS, SHARED, recording
 from tests.support.streams import STORIES, codex_says, lines, render
 
 CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e]")
 
 
 def corpus(agent):
-    recorded = [recording(name) for name in RECORDINGS if name.startswith(agent) and SHARED.is_dir()]
+    recorded = [recording(name) for name in RECORDINGS if name.startswith(agent) and "json" not in name]
     streams = [[json.loads(line) for line in data.split(b"\n") if 0 < len(line) < 5000] for data in recorded]
-    return [STORIES[agent]] * 4 + [events for events in streams if events]
+    composed = [STORIES[agent]] * 4 if agent in STORIES else []
+    return composed + [events for events in streams if events]
 
 
-@pytest.mark.parametrize("agent", STORIES)
+@pytest.mark.parametrize("agent", AGENTS)
 def test_stream_readers(rng, rounds, agent):
-    stories = corpus(agent)
-    for _ in range(300 * rounds):
+    stories, outcomes = corpus(agent), set()
+    for _ in range(150 * rounds):
         events = [
             mutations.mutated(rng, event) if rng.random() < 0.3 else event for event in rng.choice(stories)
         ]
@@ -39,10 +40,14 @@ def test_stream_readers(rng, rounds, agent):
         text = render(agent, data, **look)
         assert not CONTROL.search(re.sub(r"\x1b\[([1-49]|2[2-49]|3[1-9])m", "", text) if look else text), data
         assert render(agent, data, step=rng.randint(1, 200), **look) == text
-        reader = StreamReader(agent)
+        reader = StreamReader(rng.choice([agent, "command"]), detect=True)
         reader.feed(data)
         reader.close()
-        assert judge(Exit(0), reader).agent in (agent, "command")
+        verdict = judge(Exit(rng.choice([0, 0, 1])), reader, mutations.text(rng).encode())
+        outcomes.add(verdict.kind)
+        texts = [verdict.summary, verdict.reason, verdict.message, verdict.session_id, *verdict.allow_flags]
+        assert all(type(text) is str for text in texts + [each.text for each in verdict.questions])
+    assert outcomes >= {"needs_input", "failed", "unknown"}
 
 
 def test_no_change_to_its_echo_shows_cursors_prompt(rng, rounds):

@@ -29,7 +29,7 @@ _HELD_BACK = r"""(?ix)
 """
 # The agent says that work is done.
 _FINISHED = r"""(?imx)
-      (?:^\W*|[.;:]\s|\bI\s|\bI've\s|\bI\shave\s|\band\s)
+      (?:^\W{0,8}|[.;:]\s|\bI\s|\bI've\s|\bI\shave\s|\band\s)
       (?:done|fixed|added|updated|implemented|created|removed|renamed|refactored|replaced|wrote|rewrote|built
         |upgraded|migrated|moved|bumped|converted|deleted|resolved|changed|switched|merged|pushed|split|made
         |generated|corrected|patched|installed|deployed|extracted|raised|reviewed|wired|cleaned|ported|set)\b
@@ -72,7 +72,10 @@ _EXTRA = r"""(?ix)
     | \bwhat\s(?:do\s)?you\s (?:had\sin\smind|were|wanted|think)
     | \b(?:thoughts|feedback|useful|helpful|interested|happy\swith|if\sany|more\s(?:depth|detail))\b
 """
-_OFFER = r"(?i)\b(?:would you (?:like|prefer)|do you (?:want|need)|shall I|should I|want me|for me to)\b|^(?:want|need) "
+_OFFER = r"""(?ix)
+    \b(?:would\syou\s(?:like|prefer)|do\syou\s(?:want|need)|(?:shall|should)\sI|want\sme|for\sme\sto)\b
+    | ^(?:want|need)\s
+"""
 _TO_ACT = r"(?i)\b(?:I|to)\b"
 _HANDING_IN = r"(?i)\b(?:commit|push|pull request|PR|tag|publish|merge it)\b"
 _OPEN = r"(?i)(?:^|[,:;—]\s?|\b(?:so|from|in|to|for) )(?:which|what|where|who|whose|how|when|should (?!I\b))"

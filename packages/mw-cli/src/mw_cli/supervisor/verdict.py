@@ -110,11 +110,12 @@ def _from_events(stream: ToolReader, kind: str) -> Verdict:
             allow_flags=tuple(allow_flags),
         )
     summary = _start_of(stream.last_message)
-    if denial := stream.denial:
+    if (denial := stream.denial) and not stream.asked:  # A question that stands came after the denial.
         return Verdict(OutcomeKind.BLOCKED, _denied(denial), allow_flags=tuple(AGENTS[kind].allow(denial)))
     if stream.asked:  # Some agents leave the words of the question out of their events.
         questions = stream.asked.questions or _closing_questions(stream)
-        allow_flags = AGENTS[kind].allow(stream.proposal) if stream.proposal else ()
+        awaited = stream.proposal or stream.denial
+        allow_flags = AGENTS[kind].allow(awaited) if awaited else ()
         return Verdict(OutcomeKind.NEEDS_INPUT, summary, tuple(questions), allow_flags=tuple(allow_flags))
     if not stream.closed_normally:
         return Verdict(OutcomeKind.UNKNOWN)

@@ -78,7 +78,8 @@ class Agent(NamedTuple):
     instruct: Callable[[Request], Invocation]
     """Gives the words for `{flags}`, the variables and the stdin that carry the standing instruction."""
     variables: str
-    """A verbose pattern for the names of its own settings and credentials in the environment."""
+    """A verbose pattern for its own settings and credentials in the environment. It leaves out the variables
+    with which the agent describes itself to its tools, since one agent may be starting another."""
     missing_session: str = ""
     """A pattern for what it says when asked to resume a session that it does not have."""
     allow: Callable[[Attempt], list[str]] = lambda _: []

@@ -107,9 +107,8 @@ AGENT = Agent(
         sessionless="--no-session-persistence --cloud=? --environment= --bg|--background",
     ),
     instruct=instruct_in_system_prompt,
-    # An interactive Claude describes its own session to its commands, and that is no setting of the task's.
     variables=r"""
-        (?!CLAUDE_(?:CODE_(?:ENTRYPOINT|EXECPATH|SSE_PORT|SESSION|CHILD|MESSAGING)
+        (?!CLAUDE_(?:CODE_(?:ENTRYPOINT|EXECPATH|SSE_PORT|SESSION|CHILD|MESSAGING|PERSONS|STARTER)
             |PID|PROJECT_DIR|ENV_FILE|EFFORT))
         (?:ANTHROPIC|CLAUDE|MCP)_\w+ | MAX_THINKING_TOKENS | BASH_\w+_TIMEOUT_MS
         | AWS_(?:PROFILE|REGION|BEARER_TOKEN_BEDROCK) | CLOUD_ML_REGION

@@ -244,7 +244,9 @@ AGENT = Agent(
     screen_line="resume {session} {flags}",
     flags=_FLAGS,
     instruct=_instruct,
-    variables=r"(?!CODEX_(?:THREAD_ID|SESSION_ID|SANDBOX|CI$|MANAGED_|VERSION|INTERNAL_))(?:CODEX|OPENAI)_\w+",
+    variables=r"""
+        (?!CODEX_(?:\w+_ID$|SANDBOX|CI$|MANAGED_|VERSION|INTERNAL_|APPLY_PATCH)) (?:CODEX|OPENAI)_\w+
+    """,
     missing_session="no rollout found",
     allow=lambda attempt: ["--sandbox=workspace-write"] if attempt.tool == "apply_patch" else [],
     rearrange=_rearrange,

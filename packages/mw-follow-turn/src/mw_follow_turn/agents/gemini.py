@@ -116,7 +116,7 @@ AGENT = Agent(
         sessionless="-w|--worktree=?",
     ),
     instruct=instruct_after_prompt,
-    variables=r"(?!GEMINI_CLI(?:_IDE_\w+|_NO_RELAUNCH)?$)(?:GEMINI|GOOGLE)_\w+",
+    variables=r"(?!GEMINI_CLI(?:_IDE_\w+|_NO_RELAUNCH|_IN_SHELL)?$)(?:GEMINI|GOOGLE)_\w+",
     missing_session="invalid session identifier|no previous sessions found",
     allow=lambda attempt: [f"--allowed-tools={attempt.tool}"],
 )

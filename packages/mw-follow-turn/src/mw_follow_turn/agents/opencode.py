@@ -73,6 +73,11 @@ class OpenCodeReader(ToolReader):
         else:
             self._fold(kind)
 
+    def _damaged(self, line: bytes) -> None:
+        super()._damaged(line)
+        if self._began_at and b'"step_finish"' not in line[:40]:  # The text before it may not be the answer.
+            self.closed_normally = False
+
     def _release_held(self) -> None:
         super()._release_held()
         if any(self._unreported):

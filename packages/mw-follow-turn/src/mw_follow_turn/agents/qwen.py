@@ -86,7 +86,7 @@ AGENT = Agent(
         sessionless="--worktree=? --no-chat-recording",
     ),
     instruct=instruct_in_system_prompt,
-    variables=r"(?!QWEN_CODE_(?:SESSION|PROJECT|AGENT|PROMPT))(?:QWEN|OPENAI|DASHSCOPE|BAILIAN)_\w+",
+    variables=r"QWEN_(?!CODE)\w+ | QWEN_CODE_(?:SYSTEM|SUPPRESS|MAX)\w+ | (?:OPENAI|DASHSCOPE|BAILIAN)_\w+",
     missing_session="no saved session found",
     allow=_allow,
 )

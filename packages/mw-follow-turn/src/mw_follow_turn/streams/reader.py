@@ -124,10 +124,14 @@ class EventReader(ABC):
         if start.startswith(b"[{") and b'"type"' in line and b'"session_id"' in line:
             self._read_lines(member for member in array_members(line) if member.startswith(b"{"))
         elif start.startswith(b'{"') and (value is None or not self.closed_normally):
-            self._fold("damaged line")
+            self._damaged(line)
         else:  # JSON after the agent's last event comes from a script that launched it.
             self._events.append(plain(line))
         return None
+
+    def _damaged(self, line: bytes) -> None:
+        """It is not shown as it is, because it could be the echo of the prompt."""
+        self._fold("damaged line")
 
     def _fold(self, kind: object, subtype: object = None) -> None:
         names = [name[:40] for name in (kind, subtype) if isinstance(name, str) and name] or ["?"]

@@ -25,6 +25,7 @@ _REFUSAL = r"""(?ix)
     | permissions? \s (?:to|for) \s .{0,300}? (?:denied|declined|rejected|granted|not\sbeen\sgiven)
     | (?:rejected|denied|declined) \s (?:the\s)? permission                     # The user rejected permission
     | (?:denied|blocked|rejected) \s by \s .{0,40}? (?:polic|rule|user|hook|sandbox|permission)
+    | ^permission\s (?:denied|rejected): \s \w+$                                # It names a tool, not a file
     | rule \s which \s prevents
     | is \s disabled \s for \s this \s session
 """

@@ -9,6 +9,7 @@ import pytest
 
 from tests.support import views
 from tests.support.machine import assert_refused, wait_for
+from tests.support.own_tasks import store_tasks
 from tests.support.privacy import PATH, PROMPT, SECRET, assert_private
 from tests.support.shared import RECORDINGS, needs_shared, replay_command
 from tests.support.streams import STORIES, claude, codex_says, opencode
@@ -44,7 +45,8 @@ RETRY = {"type": "error", "message": "Reconnecting... 1/5"}
         ("opencode", [opencode("step_start")], "", 0, "unknown"),
         ("opencode", [opencode("step_finish", reason="tool-calls")], "", 0, "unknown"),
         ("opencode", [opencode("step_finish", reason="stop")], "", 0, "done"),
-        ("command", STORIES["codex"], "", 0, "done"),
+        ("wrapper", STORIES["codex"], "", 0, "needs_input — Zone?"),
+        ("claude", STORIES["codex"], "", 0, "needs_input — Zone?"),
     ],
 )
 def test_outcomes(machine, agent, newest, kind, events, then, code, line):
@@ -107,16 +109,30 @@ def test_an_agent_without_events_is_a_command_with_a_hint(machine, herdr, agent,
     assert newest()["agent"] == views.our_panes(herdr)[0]["tokens"]["mw_agent"] == "command"
 
 
-def test_the_printed_command_answers_a_question(machine, herdr, agent, newest):
-    hint = machine.run("mw-cli", "run", "--", agent("claude", STORIES["claude"])).stderr
+def test_agent_overrules_the_stream(machine, agent, newest):
+    done = machine.run("mw-cli", "run", "--agent=command", "--", agent("codex", STORIES["codex"]))
+    assert done.stdout == (machine.home / "codex.jsonl").read_text() + "\nturn 1: done\n"
+    assert machine.run("mw-cli", "logs", newest()["task_id"]).stdout == done.stdout
+
+
+def test_a_running_row_learns_the_agent_behind_a_wrapper(machine, herdr_with_panes, agent):
+    machine.start("mw-cli", "run", "--", agent("wrapper", STORIES["claude"][:3], "sleep 60"))
+    wait_for(lambda: [pane.get("agent") for pane in views.our_panes(herdr_with_panes)] == ["claude"])
+    (pane,) = views.our_panes(herdr_with_panes)
+    wait_for(lambda: "Looking at the café." in views.pane_text(herdr_with_panes, pane))
+    assert "session_id" not in views.pane_text(herdr_with_panes, pane)
+
+
+def test_behind_a_wrapper_the_printed_command_answers_a_question(machine, herdr, agent, newest):
+    hint = machine.run("mw-cli", "run", "--", "env", agent("claude", STORIES["claude"])).stderr
     agent("claude", [SAID], 'echo "$@" >&2')
     done = machine.run(*shlex.split(hint.removeprefix("To answer: ")))
     assert "--resume session-1 your answer" in done.stdout
     assert [(turn["state"], turn["detail"]) for turn in newest()["turns"]] == [
-        ("needs_input", ""),
+        ("needs_input", "Zone?"),
         ("unknown", ""),
     ]
-    assert views.tabs(herdr) == [f"task {newest()['task_id'][:12]} · turn 2"]
+    assert [row[0] for row in views.rows(herdr)] == [f"task {newest()['task_id'][:12]} · turn 2"]
 
 
 def test_a_second_turn_at_once_is_refused_before_it_starts(machine, newest):
@@ -132,16 +148,25 @@ def test_a_second_turn_at_once_is_refused_before_it_starts(machine, newest):
     assert len(newest()["turns"]) == 2
 
 
-@pytest.mark.parametrize(
-    ("command", "focused", "pings"), [("true", False, 0), ("true", True, 1), ("false", False, 1)]
-)
-def test_the_operator_gets_one_ping(machine, herdr, command, focused, pings):
+@pytest.mark.parametrize("focused", [False, True])
+@pytest.mark.parametrize(("command", "outcome"), [("true", "done"), ("false", "failed")])
+def test_the_operator_gets_one_ping(machine, herdr, command, outcome, focused):
     if focused:
         herdr.call("tab.close", {"tab_id": "w1:t1"})
-    machine.run("mw-cli", "run", "--", command)
-    assert len(herdr.notifications) == pings
-    name = "failed: false in shop" if command == "false" else "true in shop"
-    assert views.our_panes(herdr)[0]["display_agent"] == name
+    machine.run("mw-cli", "run", "--name=check", "--", command)
+    (ping,) = herdr.notifications
+    assert ping["title"] == f"check: {outcome}"
+    assert ping["body"].startswith(f"{command} in shop")
+
+
+def test_a_task_keeps_to_the_session_where_it_started(machine, herdr, new_fake, newest):
+    work = new_fake(machine.home / ".config/herdr/sessions/work/herdr.sock", toast_seconds=0)
+    nested = ["mw-cli", "run", "--name=outer", "--", "mw-cli", "run", "--name=inner", "--", "true"]
+    machine.run(*nested, env={"HERDR_SESSION": "work"})
+    machine.run("mw-cli", "run", "--task=inner", "--", "true")
+    assert (len(views.rows(work)), len(work.notifications), herdr.requests) == (2, 3, [])
+    machine.run("mw-cli", "close", "--finished")
+    assert (views.rows(work), herdr.requests) == ([], [])
 
 
 def test_a_silent_agent_stays_working_and_its_pane_is_not_its_child(machine, herdr_with_panes):
@@ -158,7 +183,10 @@ def test_a_killed_run_is_lost_and_the_next_turn_says_so(machine, herdr_with_pane
     wait_for(lambda: [row[1] for row in views.rows(herdr_with_panes)] == ["working"])
     run.kill()  # And not reaped: a zombie's pid still exists.
     wait_for(lambda: [row[2] for row in views.rows(herdr_with_panes)] == ["lost"], seconds=5)
-    machine.run("mw-cli", "run", f"--task={newest()['task_id']}", "--", "true")
+    follow_up = ["mw-cli", "run", f"--task={newest()['task_id']}", "--", "true"]
+    assert_refused(machine.run(*follow_up), 75, "its command is still running")
+    run.stdin.close()
+    wait_for(lambda: machine.run(*follow_up).returncode == 0)
     assert [turn["outcome"]["kind"] for turn in status()["turns"]] == ["lost", "done"]
 
 
@@ -169,7 +197,10 @@ def test_records_are_private_and_in_mac_workers_layout(machine, herdr, agent):
     assert len(list(machine.own_root.glob(f"jobs/{folder_id}/{folder_id}/*/stdout.log"))) == 1
     for path in [machine.own_root, *machine.own_root.rglob("*")]:
         assert path.stat().st_mode & 0o777 == (0o700 if path.is_dir() else 0o600)
-        if path.suffix == ".json":
+        if path.name == "private.json":
+            assert SECRET not in path.read_text()
+            assert PROMPT not in path.read_text()
+        elif path.suffix == ".json":
             assert_private(json.loads(path.read_text()))
 
 
@@ -183,13 +214,27 @@ def test_it_writes_to_mw_root_but_never_to_mac_workers(machine):
     assert counts == [1, 0, 1]
 
 
-@pytest.mark.parametrize(("days", "left"), [(29, 2), (31, 1)])
-def test_tasks_idle_for_30_days_are_deleted(machine, herdr, status, days, left):
-    machine.run("mw-cli", "run", "--", "true")
-    (path,) = machine.own_root.glob("tasks/*/*/status.json")
-    path.write_text(
-        json.dumps(status() | {"updated_at_millis": status()["updated_at_millis"] - days * 86400_000})
-    )
+def age(machine, days):
+    for path in machine.own_root.glob("tasks/*/*/status.json"):
+        status = json.loads(path.read_text())
+        path.write_text(
+            json.dumps(status | {"updated_at_millis": status["updated_at_millis"] - days * 86400_000})
+        )
+
+
+@pytest.mark.parametrize(("days", "asks", "left"), [(29, False, 2), (31, False, 1), (31, True, 2)])
+def test_tasks_idle_for_30_days_are_deleted_unless_they_wait(machine, herdr, agent, days, asks, left):
+    machine.run("mw-cli", "run", "--", agent("codex", STORIES["codex"]) if asks else "true")
+    age(machine, days)
     machine.run("mw-cli", "run", "--", "true")
     found = (machine.own_root.glob("tasks/*/*"), machine.own_root.glob("jobs/*/*/*"), views.rows(herdr))
     assert [len(list(each)) for each in found] == [left] * 3
+
+
+def test_many_expired_tasks_go_after_the_turn_and_not_in_it(machine):
+    store_tasks(machine.own_root, 1500)
+    age(machine, 31)
+    count = f"ls {machine.own_root}/tasks/* | grep -c '^[0-9a-f]*$'"
+    during = machine.run("mw-cli", "run", "--raw", "--", "sh", "-c", f"sleep 0.5; {count}").stdout
+    assert int(during) > 1500
+    wait_for(lambda: len(list(machine.own_root.glob("tasks/*/*"))) == 1, seconds=60)

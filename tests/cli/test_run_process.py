@@ -1,13 +1,15 @@
 """`mw-cli run` never harms its command."""
 
+import contextlib
+import os
 import resource
 import signal
+import sys
 import time
 
 import pytest
 
-from tests.support import views
-from tests.support.machine import is_alive, memory_cap, state_of, wait_for, within
+from tests.support.machine import SCRIPTS, assert_refused, is_alive, memory_cap, state_of, wait_for, within
 
 
 def run_script(machine, script, *options, **more):
@@ -123,20 +125,126 @@ def test_after_sigkill_at_any_moment_every_record_opens(machine, newest, rng):
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
-def test_a_signal_cuts_short_the_wait_for_a_stalling_herdr(machine, herdr, number):
+def test_a_signal_cuts_short_the_wait_for_a_stalling_herdr(machine, herdr, status, number):
     herdr.script("stall", times=None)
     run = machine.start("mw-cli", "run", "--", "sh", "-c", "exit 3")
     run.stdout.readline()
     time.sleep(0.5)
     run.send_signal(number)
     assert run.wait(20) == 3
-    assert "notification.show" not in views.methods(herdr)
-
-
-def test_events_from_behind_a_wrapper_get_a_hint(machine):
-    assert "--agent" in run_script(machine, """echo '{"type":"turn.started"}'""").stderr
+    assert "herdr" not in status()["turns"][0]
 
 
 def test_a_line_for_which_memory_runs_out_does_not_end_the_turn(machine):
     done = run_script(machine, "head -c 60000000 /dev/zero; echo; exit 3", preexec_fn=memory_cap(100))
     assert (done.returncode, done.stdout.endswith("agent exited 3\n")) == (3, True)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux lets a pipe be enlarged")
+@pytest.mark.parametrize("descriptor", [1, 2])
+def test_a_megabyte_that_is_written_without_waiting_is_not_lost(machine, descriptor):
+    hasty = f"import os; os.set_blocking({descriptor}, False); os.write({descriptor}, b'x' * 1_000_000)"
+    done = machine.run("mw-cli", "run", "--raw", "--", sys.executable, "-c", hasty)
+    assert len(done.stdout + done.stderr) == 1_000_000
+
+
+def test_the_turn_ends_though_nobody_reads_our_output_and_a_close_loses_none_of_it(machine, herdr, newest):
+    run = machine.start("mw-cli", "run", "--raw", "--", "seq", "2000000")
+    wait_for(lambda: herdr.notifications)
+    assert (newest()["state"], run.poll()) == ("done", None)
+    assert machine.run("mw-cli", "close", "--done").returncode == 0
+    assert run.communicate()[0].split() == [b"%d" % number for number in range(1, 2000001)]
+
+
+def test_without_records_every_byte_still_flows_to_a_slow_reader(machine):
+    env = {"MW_ROOT": f"{machine.write('a-file', '')}/root"}
+    script = "mw-cli run --raw -- head -c 30000000 /dev/zero | (sleep 1; wc -c)"
+    assert int(machine.run("sh", "-c", script, env=env).stdout) == 30_000_000
+
+
+@pytest.mark.skipif(not os.path.exists("/dev/full"), reason="there is no /dev/full")
+def test_an_output_that_cannot_be_written_is_said_and_fails(machine, newest):
+    done = machine.run("sh", "-c", "mw-cli run -- echo hi >/dev/full")
+    assert_refused(done, 1, "No space left")
+    assert newest()["state"] == "done"
+
+
+def test_an_ignored_sigchld_does_not_cost_the_exit_code(machine):
+    done = run_script(machine, "exit 3", preexec_fn=lambda: signal.signal(signal.SIGCHLD, signal.SIG_IGN))
+    assert done.returncode == 3
+
+
+@pytest.mark.parametrize("locale", [[], ["LC_CTYPE=C"], ["LC_CTYPE=C.UTF-8"]])
+def test_the_command_gets_no_variable_that_python_added(machine, locale):
+    given = [f"HOME={machine.home}", *locale]
+    done = machine.run("env", "-i", *given, SCRIPTS / "mw-cli", "run", "--raw", "--", "/usr/bin/env")
+    assert [line for line in sorted(done.stdout.split()) if not line.startswith("__")] == given
+
+
+def test_a_script_without_an_interpreter_line(machine):
+    machine.write("bin/bare", 'echo "got $1"\n').chmod(0o755)
+    assert machine.run("mw-cli", "run", "--raw", "--", "bare", "a b").stdout == "got a b\n"
+
+
+def test_many_descriptors_and_many_arguments(machine):
+    def open_many():
+        resource.setrlimit(resource.RLIMIT_NOFILE, (2048, 2048))
+        for descriptor in range(20, 1120):
+            os.dup2(0, descriptor)
+        for descriptor in range(3, 20):
+            with contextlib.suppress(OSError):
+                os.fstat(descriptor)
+                continue
+            os.dup2(0, descriptor)
+
+    script = ["sh", "-c", "echo $#", "sh", *["-x"] * 50_000]
+    done = machine.run(
+        "mw-cli", "run", "--raw", "--", *script, preexec_fn=open_many, close_fds=False, timeout=30
+    )
+    assert done.stdout == "50000\n"
+
+
+def test_a_long_line_of_progress_takes_little_memory(machine):
+    progress = (
+        "import sys; [sys.stdout.write('working 50%\\r' * 5000) for _ in range(1000)]; print('finished')"
+    )
+    done = machine.run("mw-cli", "run", "--", sys.executable, "-c", progress, preexec_fn=memory_cap(60))
+    assert done.stdout == "finished\n\nturn 1: done\n"
+
+
+def test_stderr_past_the_cap_keeps_its_last_lines(machine, newest):
+    flood = "head -c 270000000 /dev/zero >&2; echo >&2; echo 'Error: the real cause.' >&2; exit 1"
+    machine.run("sh", "-c", 'mw-cli run --raw -- sh -c "$0" 2>/dev/null', flood)
+    with next(machine.own_root.rglob("stderr.log")).open("rb") as log:
+        log.seek(256 << 20)
+        beyond = log.read()
+    assert beyond.startswith(b"\n[mw-herdr: 1,499,032 bytes are missing from the log here]\n")
+    assert beyond.endswith(b"the real cause.\n")
+
+
+@pytest.fixture
+def small_disk(machine):
+    disk = machine.home / "disk"
+    disk.mkdir()
+    if (
+        sys.platform != "linux"
+        or machine.run("mount", "-t", "tmpfs", "-o", "size=1m", "tmpfs", disk).returncode
+    ):
+        pytest.skip("a small file system cannot be mounted here")
+    yield disk
+    machine.run("umount", "-l", disk)
+
+
+@pytest.mark.parametrize("freed", [True, False], ids=["for a moment", "to the end"])
+def test_a_disk_that_really_fills(machine, small_disk, freed):
+    env, filler = {"MW_ROOT": f"{small_disk}/root"}, small_disk / "filler"
+    script = (
+        f"until [ -e {small_disk}/root/tasks/*/*/.outcome ]; do sleep 0.05; done; sleep 0.2; "
+        f"cat /dev/zero >{filler} 2>/dev/null; seq 20000; sleep 0.5; "
+        f"{f'rm {filler}' if freed else ':'}; echo last"
+    )
+    done = run_script(machine, script, "--raw", "--name=full", env=env)
+    assert (done.returncode, len(done.stdout.split()), done.stderr) == (0, 20001, "")
+    shown = machine.run("mw-cli", "logs", "full", env=env).stdout
+    assert shown.endswith("turn 1: done\n")
+    assert ("bytes are missing from the log here]\nlast\n" if freed else "The log was cut") in shown

@@ -17,14 +17,17 @@ def test_list_and_status_read_every_root(machine):
     machine.run("mw-cli", "run", "--", "true")
 
     listed = machine.run("mw-cli", "list")
-    assert [line.split()[1:4] for line in listed.stdout.splitlines()[1:]] == [
-        ["done", "1", "command"],
-        ["needs_input", "1", "codex"],
+    _, waiting, question, done = listed.stdout.splitlines()
+    assert (waiting.split()[1:4], question) == (["needs_input", "1", "codex"], "  └ Zone?")
+    assert done.split()[1:5] == ["done", "1", "command", "shop"]
+    assert [task["state"] for task in machine.json("mw-cli", "list", "--json")["tasks"]] == [
+        "done",
+        "needs_input",
     ]
     assert listed.stderr == f"mw-cli: skipping task {broken.id12}: status.json is not a JSON object\n"
     assert "\x1b" not in listed.stdout
     assert machine.run("mw-cli", "status", pool.id[:8]).stdout.endswith(
-        "needs_input — Zone?\n  ? Zone?\n    - UTC\n"
+        "needs_input — Zone?\n  ? Zone?\n    1. UTC\n"
     )
     described = machine.json("mw-cli", "status", pool.id, "--json")
     assert (described["source"], described["title"]) == ("pool", "Move [path]")

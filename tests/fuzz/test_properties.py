@@ -6,7 +6,7 @@ import re
 
 import pytest
 
-from mw_cli.supervisor.child import Exit
+from mw_cli.supervisor.exit import Exit
 from mw_cli.supervisor.verdict import judge
 from mw_follow_turn.agents import AGENTS, StreamReader
 from mw_follow_turn.row import row_for

@@ -6,60 +6,65 @@ import sys
 from mw_herdr_client import program
 
 from . import __version__
+from .commands import NAMES
+from .commands.arguments import Arguments
 
-USAGE = """Put headless coding agents in herdr's sidebar.
+USAGE = """Run headless coding agents, watch them in herdr's sidebar, and answer them.
 
 Usage:
   mw-cli <command> [<argument>...]
 
-On this machine:
-  run      Run an agent or any command, with a row, a transcript and a notification.
-  list     List tasks.
-  status   Show how a task stands.
-  logs     Print a turn's transcript.
-  close    Remove a task's row and delete its records.
-  demo     See it all work, with scripted agents.
-  doctor   Find out why you see nothing, here or on a worker.
-  setup    Install on the workers, or with --local fit this machine's herdr.
+Tasks:
+  start       Start an agent on a task, and return at once.
+  run         Run an agent's own command line, or any command, as a task.
+  wait        Wait until tasks have ended their turns.
+  result      Print an agent's last message.
+  reply       Answer a task, in its agent's same session.
+  cancel      End a task's running turn.
+  attach      Take a task over, on its agent's own screen.
+  list        List tasks.
+  status      Show how a task stands.
+  logs        Print a transcript.
+  close       Remove a task's row and delete its records.
 
-For a mac-worker pool:
-  workers  Show each worker's herdr.
-  pick     Name the worker with the fewest interactive agents.
-  watch    Notify for each turn that ends in the pool.
+This machine:
+  demo        See it all work, with scripted agents.
+  doctor      Find out why you see nothing, here or on a worker.
+  setup       Fit this machine's herdr with --local, or install on the workers.
+  skill       Print the page that teaches an agent to delegate.
+  completion  Print the completion script for bash, zsh or fish.
+
+A mac-worker pool:
+  workers     Show each worker's herdr.
+  pick        Name the worker with the fewest interactive agents.
+  watch       Notify for each turn that ends in the pool.
 
 Options:
   -h --help  Show this text, or a command's after its name.
   --version  Show the version.
 
 Examples:
-  mw-cli run -- claude -p --output-format stream-json --verbose "Fix the tests"
-  mw-cli logs e632 -f
-  mw-cli setup --local
+  mw-cli start claude "Fix the date parser" --name=dates -- --permission-mode acceptEdits
+  mw-cli wait dates
+  mw-cli reply dates "Now add a test" --wait
 """
-
-_MODULES = {
-    "run": "commands.run",
-    "list": "commands.tasks",
-    "status": "commands.tasks",
-    "logs": "commands.tasks",
-    "close": "commands.tasks",
-    "demo": "commands.demo",
-    "doctor": "commands.doctor",
-    "setup": "commands.setup",
-    "workers": "commands.workers",
-    "pick": "commands.pick",
-    "watch": "commands.watch",
-}
 
 
 def main(argv: list[str] | None = None) -> int:
     argv = sys.argv[1:] if argv is None else argv
     if argv[:1] == ["help"]:
         argv = [*argv[1:2], "--help"]
-    if argv and argv[0] in _MODULES:
-        command = importlib.import_module(f"mw_cli.{_MODULES[argv[0]]}")
-        return program.run("mw-cli", __version__, command.USAGE, command.act, argv)
-    return program.run("mw-cli", __version__, USAGE, _refuse, argv[:1])
+    if not argv or argv[0] not in NAMES:
+        return program.run("mw-cli", __version__, USAGE, _refuse, argv[:1])
+    command = importlib.import_module(f"mw_cli.commands.{argv[0]}")
+    arguments = Arguments(command.USAGE, argv)
+    return program.run(
+        "mw-cli",
+        __version__,
+        command.USAGE,
+        lambda options: command.act(arguments.restore(options)),
+        arguments.to_parse,
+    )
 
 
 def _refuse(options: program.Options) -> int:

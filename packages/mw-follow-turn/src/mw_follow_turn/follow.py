@@ -118,7 +118,7 @@ class Follower:
         """Return the rest of the transcript, down to the outcome line, now that `turn` has ended."""
         self.turn, self.is_finished = turn, True
         rest = ""
-        if not self.bytes_read and not os.path.isdir(self._folder):
+        if not self.bytes_read and self._logs.are_missing():
             rest = self._said_once("This turn's logs are missing.")
         elif turn.log_truncated:
             rest = self._past_the_cap()

@@ -26,6 +26,9 @@ class LogReader:
         self.offsets = dict.fromkeys(Log, 0)
         self._folder = folder
 
+    def are_missing(self) -> bool:
+        return not os.path.isdir(self._folder)
+
     def new_output(self) -> Iterator[tuple[Log, bytes]]:
         for log in Log:
             # Each is read up to its present size only, so that a flood in one does not starve the other.

@@ -1,4 +1,4 @@
-"""Call the reporter and the notifier, by fixed argv, for the current session. Nothing here raises."""
+"""Call the reporter and the notifier by fixed argv. Nothing here raises."""
 
 import os
 import subprocess
@@ -7,22 +7,26 @@ import sys
 import orjson
 
 from mw_follow_turn.siblings import sibling
-from mw_follow_turn.turn import Json, Outcome
+from mw_follow_turn.turn import Json, Outcome, OutcomeKind
 from mw_herdr_client import current_socket
 
-# Each program keeps to a shorter budget of its own. This is for one that is broken.
+# Each program keeps to a shorter budget of its own, so this only ever stops one that is broken.
 BACKSTOP_SECONDS = 11.0
+IDS_IN_ONE_CALL = 2000
 
 
 class Hook:
-    """A program that starts at once, and runs beside us until we ask for its `answer`."""
+    """A program that starts at once, and runs beside us until we ask for its `answer`.
 
-    def __init__(self, program: str, *arguments: str, root: str | None = None) -> None:
+    It reports to `socket`, or without one to the current session.
+    """
+
+    def __init__(self, program: str, *arguments: str, root: str = "", socket: str = "") -> None:
         self.diagnostic = b""
         self._process: subprocess.Popen[bytes] | None = None
         try:
             self._process = subprocess.Popen(
-                [sibling(program), *arguments, f"--socket={current_socket()}"],
+                [sibling(program), *arguments, f"--socket={socket or current_socket()}"],
                 stdin=subprocess.DEVNULL,
                 stdout=subprocess.PIPE,
                 stderr=subprocess.PIPE,
@@ -32,25 +36,55 @@ class Hook:
         except OSError as error:
             self.diagnostic = f"{program}: {error.strerror}\n".encode()
 
-    def answer(self) -> Json:
+    @property
+    def is_running(self) -> bool:
+        return self._process is not None and self._process.poll() is None
+
+    def answer(self, within_seconds: float = BACKSTOP_SECONDS) -> Json:
         if self._process:
             try:
-                output, self.diagnostic = self._process.communicate(timeout=BACKSTOP_SECONDS)
+                output, self.diagnostic = self._process.communicate(timeout=within_seconds)
                 return dict(orjson.loads(output))
             except (subprocess.TimeoutExpired, ValueError, TypeError):
                 self._process.kill()
         return {"state": "unavailable"}
 
 
-def reporter(*arguments: str, root: str | None = None) -> Hook:
+def reporter(*arguments: str, root: str = "", socket: str = "") -> Hook:
     """Naming a turn's `root` spares the reporter a search through the others."""
-    return Hook("mw-reporter", *arguments, root=root)
+    return Hook("mw-reporter", *arguments, root=root, socket=socket)
 
 
-def notifier(task_id: str, title: str, outcome: Outcome, *options: str) -> Hook:
+def notifier(task_id: str, title: str, outcome: Outcome, *options: str, socket: str = "") -> Hook:
     """The texts must have been scrubbed already, since anyone on the machine can read an argv."""
-    name = {"needs_input": "--question", "failed": "--reason"}.get(outcome.kind, "--summary")
-    return Hook("mw-notify", task_id, outcome.kind, f"--title={title}", f"{name}={outcome.detail}", *options)
+    options_by_kind: dict[str, str] = {OutcomeKind.NEEDS_INPUT: "--question", OutcomeKind.FAILED: "--reason"}
+    detail = f"{options_by_kind.get(outcome.kind, '--summary')}={outcome.detail}"
+    return Hook("mw-notify", task_id, outcome.kind, f"--title={title}", detail, *options, socket=socket)
+
+
+def remove_rows(task_ids_by_socket: dict[str, list[str]]) -> list[Hook]:
+    return [
+        reporter("close", *task_ids[at : at + IDS_IN_ONE_CALL], socket=socket)
+        for socket, task_ids in task_ids_by_socket.items()
+        for at in range(0, len(task_ids), IDS_IN_ONE_CALL)
+    ]
+
+
+def in_background(module: str, *arguments: str) -> bool:
+    """Run one of our modules in a process that holds nothing of ours. Returns whether it started."""
+    quiet = subprocess.DEVNULL
+    try:
+        subprocess.Popen(
+            [sys.executable, "-P", "-m", module, *arguments],
+            stdin=quiet,
+            stdout=quiet,
+            stderr=quiet,
+            cwd="/",
+            start_new_session=True,
+        )
+    except OSError:
+        return False
+    return True
 
 
 def _environment() -> dict[str, str]:

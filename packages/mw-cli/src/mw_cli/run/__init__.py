@@ -1,1 +1,1 @@
-"""`mw-cli run`: a worker's helper in small."""
+"""Run a turn for the operator, in the foreground or detached, and report it to herdr."""

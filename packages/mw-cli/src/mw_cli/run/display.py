@@ -1,54 +1,93 @@
-"""What `run` prints while the command runs."""
+"""Print a turn while it runs, from a thread, so that a slow reader of our output holds up nothing."""
 
 import contextlib
+import errno
 import os
 import select
-import sys
+import signal
+import threading
 
-from mw_follow_turn.transcript import Look, Transcript
-from mw_follow_turn.turn import Turn
+from mw_follow_turn.follow import Follower
+from mw_follow_turn.logs import Log
+from mw_follow_turn.transcript import Look
+from mw_follow_turn.turn import Task, Turn
 
-from ..supervisor.child import STDERR, STDOUT
+from .live_logs import LiveLogs
+
+_DESCRIPTORS = {Log.STDOUT: 1, Log.STDERR: 2}
 
 
 class Display:
-    """The transcript, or with `raw` the command's own bytes. An output that has closed is let go."""
+    """The transcript of the task's newest turn, or with `raw` the command's own bytes."""
 
-    def __init__(self, agent: str, *, raw: bool) -> None:
-        self._raw = raw
-        self._open = {stream for stream, file in ((STDOUT, sys.stdout), (STDERR, sys.stderr)) if file}
-        self._transcript = Transcript(agent, Look.of(STDOUT))
-        self.events = self._transcript.reader
+    def __init__(self, task: Task, logs: LiveLogs, *, raw: bool) -> None:
+        self.write_error: OSError | None = None
+        self._task, self._logs, self._raw = task, logs, raw
+        self._open = set(Log)
+        self._news = threading.Event()
+        self._ended: Turn | None = None
+        self._interrupted = False
+        self._thread = threading.Thread(target=self._show, daemon=True)
 
-    def show(self, stream: int, data: bytes) -> None:
-        if self._raw:
-            self._write(stream, data)
-        # Even if memory runs out for a line, the command goes on, and so must we.
+    def start(self) -> None:
+        if self._thread.ident is None:
+            # A thread inherits this mask, which leaves every signal to the supervisor's.
+            mask = signal.pthread_sigmask(signal.SIG_BLOCK, signal.valid_signals())
+            self._thread.start()
+            signal.pthread_sigmask(signal.SIG_SETMASK, mask)
+
+    def wake(self) -> None:
+        self._news.set()
+
+    def finish(self, turn: Turn, *, interrupted: bool) -> None:
+        """Have it print the rest and the outcome. This does not wait for that."""
+        self._interrupted, self._ended = interrupted, turn
+        self.start()
+        self.wake()
+
+    def is_done(self, within_seconds: float) -> bool:
+        self._thread.join(within_seconds)
+        return not self._thread.is_alive()
+
+    def _show(self) -> None:
+        turn = self._task.turns[-1]
+        follower = None if self._raw else Follower(self._task, turn, Look.of(1), logs=self._logs)
+        ended = None
+        while ended is None:
+            self._news.wait()
+            self._news.clear()
+            ended = self._ended
+            while not self._show_new_output(follower):
+                continue
+        if follower:
+            if self._interrupted and os.isatty(1):
+                self._print("\r")  # The outcome then covers the `^C` that the terminal echoed.
+            with contextlib.suppress(Exception):
+                self._print(follower.ending(ended))
+
+    def _show_new_output(self, follower: Follower | None) -> bool:
+        """Returns whether it got to the end. If memory runs out for a line, that line alone is lost."""
         with contextlib.suppress(Exception):
-            if not self._raw:
-                self._print((self._transcript.stdout if stream == STDOUT else self._transcript.stderr)(data))
-            elif stream == STDOUT:
-                self.events.feed(data)  # For the outcome.
-
-    def close(self, *, interrupted: bool) -> None:
-        if interrupted and os.isatty(STDOUT):
-            self._print("\r")  # Over the `^C` that the terminal echoed.
-        with contextlib.suppress(Exception):
-            self._print(self._transcript.close())
-
-    def show_outcome(self, turn: Turn) -> None:
-        self._print(self._transcript.outcome(turn))
+            if follower and Log.STDOUT in self._open:
+                for text in follower.new_output():
+                    self._print(text)
+            else:
+                for log, data in self._logs.new_output():
+                    self._write(log if self._raw else Log.STDOUT, data)
+            return True
+        return False
 
     def _print(self, text: str) -> None:
-        if not self._raw:
-            self._write(STDOUT, text.encode(errors="replace"))
+        self._write(Log.STDOUT, text.encode(errors="replace"))
 
-    def _write(self, stream: int, data: bytes) -> None:
-        rest = memoryview(data)
-        while rest and stream in self._open:
+    def _write(self, log: Log, data: bytes) -> None:
+        rest, descriptor = memoryview(data), _DESCRIPTORS[log]
+        while rest and log in self._open:
             try:
-                rest = rest[os.write(stream, rest) :]
+                rest = rest[os.write(descriptor, rest) :]
             except BlockingIOError:  # The command may have made the terminal that we share non-blocking.
-                select.select([], [stream], [])
-            except OSError:
-                self._open.remove(stream)
+                select.select([], [descriptor], [])
+            except OSError as error:
+                self._open.remove(log)
+                if error.errno != errno.EPIPE:  # A reader that has had enough, as `head` has, is no fault.
+                    self.write_error = error

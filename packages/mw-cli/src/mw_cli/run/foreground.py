@@ -1,85 +1,97 @@
-"""Share the terminal with a command that is in a process group of its own."""
+"""Run a turn while the operator watches: show it, share the terminal with it, and exit as it did."""
 
-import contextlib
 import os
-import signal
-import subprocess
-import termios
-from typing import Any, BinaryIO
+
+from mw_follow_turn.agents import AGENTS, COMMAND
+from mw_follow_turn.logs import Log
+from mw_follow_turn.turn import RecordError, read_task
+from mw_herdr_client.program import complain
+
+from ..supervisor.signals import STOPPING, Signals
+from ..supervisor.supervise import Ending, Observer, Supervision, supervise
+from ..tasks.hints import how_to_answer
+from .display import Display
+from .environment import for_a_headless_turn
+from .live_logs import LiveLogs
+from .request import BegunTurn, TurnRequest, begin, cause_of
+from .side_channel import SideChannel
+from .terminal_sharing import TerminalSharing
 
 
-class Foreground:
-    """While it is `lent`, Ctrl-C and Ctrl-Z go to the command without passing through us."""
+def run_in_foreground(request: TurnRequest, *, raw: bool) -> int:
+    """Returns the exit code, unless the command died of Ctrl-C at a terminal: then so does this process."""
+    _occupy_closed_descriptors()
+    signals = Signals()
+    turn = begin(request)
+    if turn.failure:
+        _say_unrecorded(turn.failure)
+    watcher = _Watcher(turn, raw=raw)
+    command = request.command._replace(
+        environment=for_a_headless_turn(request.command.environment, turn.socket)
+    )
+    ending = supervise(
+        command, Supervision(turn.recorder, turn.stream_reader(), signals, watcher, watcher.terminal)
+    )
 
-    def __init__(self, group: int) -> None:
-        self.lent = False
-        self._group = group
-        self._witness: subprocess.Popen[bytes] | None = None
-        self._modes: list[Any] = []
-
-    def lend_if_alone(self) -> bool:
-        """Beside a pager or under a script, which may want the terminal too, the command must ask first."""
-        return os.getpgrp() == os.getpid() and os.isatty(0) and os.isatty(1) and self.lend()
-
-    def lend(self) -> bool:
-        self._modes = self._modes or (_modes() if _is_ours() else [])
-        if not self.lent and _move(os.getpgrp(), self._group):
-            self.lent = True
-            self._witness = self._witness or _start_witness(self._group)
-        return self.lent
-
-    def take_back(self) -> None:
-        if self.lent:
-            _move(self._group, os.getpgrp())
-            self.lent = False
-
-    def close(self, *, killed: bool) -> bool:
-        """Returns whether the command was sent a Ctrl-C that we were not."""
-        self.take_back()
-        if killed and self._modes and _is_ours():  # As a shell does, or echo could stay off.
-            with contextlib.suppress(OSError, termios.error), _terminal() as terminal:
-                termios.tcsetattr(terminal, termios.TCSANOW, self._modes)
-        if not self._witness:
-            return False
-        self._witness.kill()
-        return self._witness.wait() == -signal.SIGINT
+    ended = turn.task.turns[-1]._replace(outcome=ending.stored.outcome, agent=ending.stored.agent)
+    watcher.display.finish(ended, interrupted=ending.exit.interrupted)
+    watcher.side_channel.report_end(ending.stored)
+    is_patient = watcher.side_channel.await_answers(signals)
+    while not watcher.display.is_done(within_seconds=0.1) and is_patient:
+        is_patient = set(STOPPING).isdisjoint(signals.take())
+    if is_patient:
+        _give_hints(request, turn, ending)
+    if error := watcher.display.write_error:
+        complain(f"mw-cli: the output could not be written ({error.strerror}); mw-cli logs has it")
+    watcher.terminal.pass_on_ctrl_c(ending.exit)
+    return ending.exit.code or int(error is not None)
 
 
-def is_under_a_shell() -> bool:
-    """Whether we are a job at a terminal, whose shell ends a loop only if we die of Ctrl-C."""
-    return _is_ours() and os.getsid(0) != os.getpid()
+class _Watcher(Observer):
+    def __init__(self, turn: BegunTurn, *, raw: bool) -> None:
+        self._logs = LiveLogs(turn.recorder.folder if turn.recorder else "")
+        self.display = Display(turn.task, self._logs, raw=raw)
+        self.side_channel = SideChannel(turn)
+        self.terminal = TerminalSharing(is_agent=turn.task.turns[-1].agent != COMMAND)
+
+    def started(self) -> None:
+        # The thread starts only now, because the command is started by a fork that runs Python code.
+        self.display.start()
+        self.side_channel.report_start()
+
+    def printed(self, log: Log, logged_bytes: int, unlogged: bytes) -> None:
+        self._logs.added(log, logged_bytes, unlogged)
+        self.display.wake()
+
+    def is_behind(self) -> bool:
+        return self._logs.is_full
+
+    def recognised_agent(self) -> None:
+        self.terminal.turned_out_to_be_an_agent()
+        self.side_channel.report_start()
 
 
-def _start_witness(group: int) -> subprocess.Popen[bytes] | None:
-    """An idle process in the group, which dies of a Ctrl-C even if the command handles it."""
-    quiet = subprocess.DEVNULL
+def _give_hints(request: TurnRequest, turn: BegunTurn, ending: Ending) -> None:
+    if ending.recording_error:
+        _say_unrecorded(cause_of(ending.recording_error))
+    if ending.exit.launch_error:
+        complain(f"mw-cli: {request.command.argv[0]}: {ending.exit.launch_error}")
+    elif request.agent != COMMAND and ending.stored.agent == COMMAND:
+        flags = AGENTS[request.agent].event_flags
+        complain(f"mw-cli: {request.agent} printed no events. For a transcript, add: {flags}")
     try:
-        return subprocess.Popen(
-            ["cat"], stdin=subprocess.PIPE, stdout=quiet, stderr=quiet, process_group=group
-        )
-    except OSError:
-        return None
+        if turn.recorder and (hint := how_to_answer(read_task(turn.task.place))):
+            complain(hint)
+    except RecordError:
+        return  # The task has been closed already.
 
 
-def _is_ours() -> bool:
-    with contextlib.suppress(OSError), _terminal() as terminal:
-        return os.tcgetpgrp(terminal.fileno()) == os.getpgrp()
-    return False
+def _say_unrecorded(cause: str) -> None:
+    complain(f"mw-cli: this turn cannot be recorded ({cause}); the command is not affected")
 
 
-def _move(from_group: int, to_group: int) -> bool:
-    with contextlib.suppress(OSError), _terminal() as terminal:
-        if os.tcgetpgrp(terminal.fileno()) == from_group:
-            os.tcsetpgrp(terminal.fileno(), to_group)
-            return True
-    return False
-
-
-def _modes() -> list[Any]:
-    with contextlib.suppress(OSError, termios.error), _terminal() as terminal:
-        return termios.tcgetattr(terminal)
-    return []
-
-
-def _terminal() -> BinaryIO:
-    return open("/dev/tty", "rb", buffering=0)
+def _occupy_closed_descriptors() -> None:
+    """A log that was opened as descriptor 1 would get our transcript. The command does not inherit these."""
+    while (descriptor := os.open(os.devnull, os.O_RDWR)) <= 2:
+        continue
+    os.close(descriptor)

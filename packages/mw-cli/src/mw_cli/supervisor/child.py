@@ -1,4 +1,4 @@
-"""The command's process, in a group of its own, yet behaving at a terminal as if we were not there."""
+"""The command's process while it runs: its output, the signals meant for it, and its end."""
 
 import contextlib
 import os
@@ -6,189 +6,156 @@ import select
 import signal
 import subprocess
 import time
-from collections.abc import Iterator
-from typing import NamedTuple
+from collections.abc import Callable, Iterator
+from functools import cached_property
+from typing import TYPE_CHECKING
 
-from ..run.foreground import Foreground, is_under_a_shell
+from mw_follow_turn.logs import Log
 
-STDOUT, STDERR = 1, 2
-# After SIGTERM at a time-out, and after the command has been stopped, until SIGKILL for what is left.
+from .command import PIPE_BYTES, Command, launch
+from .exit import Exit
+from .signals import CANCEL, STOPPING, Signals
+
+if TYPE_CHECKING:
+    from .processes import TurnProcesses
+
+# After SIGTERM, the command has this long until SIGKILL, and what outlives the command has the second.
 TERM_GRACE_SECONDS = 3.0
-GROUP_GRACE_SECONDS = 1.0
-# How long a grandchild that holds the pipes may keep us, once the command itself has exited.
+LEFTOVER_GRACE_SECONDS = 1.0
+# Once the command has exited, a process that it left behind with the pipes may keep us this long.
 DRAIN_SECONDS = 0.1
-
-_FORWARDED = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGQUIT)
-_WHOLE_PIPE = 1024 * 1024
+PAUSE_SECONDS = 0.005
 
 
-class Exit(NamedTuple):
-    """`status` is negative for a signal. `interrupted` means that one was sent, whether or not it killed."""
+class JobControl:
+    """What a shell would do for the command. This one does nothing, as suits a turn without a terminal."""
 
-    status: int
-    timed_out: bool = False
-    interrupted: bool = False
-    launch_error: str = ""
+    def started(self, group: int) -> None:
+        """The command is running."""
 
-    @property
-    def code(self) -> int:
-        return 124 if self.timed_out else self.status if self.status >= 0 else 128 - self.status
+    def stopped(self, number: int) -> None:
+        """The command was stopped by this signal."""
+
+    def ended(self, *, killed: bool, passed_ctrl_c: bool) -> bool:
+        """The command has exited. Returns whether it was sent a Ctrl-C that we were not."""
+        return False
 
 
 class Child:
-    """Everything urgent happens in signal handlers, which run even while we are blocked on our stdout."""
+    """Making one starts the command, or raises `OSError`."""
 
-    def __init__(self, command: list[str], timeout: float | None) -> None:
-        self.pid = 0
-        self._exit: Exit | None = None
-        self._timed_out = self._unseen_ctrl_c = False
-        self._received: list[int] = []
-        self._pipes: dict[int, int] = {}
-        self._wakeups, wake = os.pipe()
-        os.set_blocking(wake, False)
-        signal.set_wakeup_fd(wake, warn_on_full_buffer=False)
-        for number in (*_FORWARDED, signal.SIGTSTP):
-            if signal.getsignal(number) != signal.SIG_IGN:  # As under nohup, which the command inherits.
-                signal.signal(number, self._forward)
-        try:
-            self._launch(command)
-        except OSError as error:
-            code = 127 if isinstance(error, FileNotFoundError) else 126
-            self._exit = Exit(code, launch_error="command not found" if code == 127 else str(error.strerror))
-            return
-        # We go on printing, and must take the terminal back, while the command has the foreground.
-        signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGTTOU])
-        self._foreground = Foreground(self.pid)
-        if self._foreground.lend_if_alone():
-            self._signal_group(signal.SIGCONT)  # It may have asked before we could.
-        signal.signal(signal.SIGCHLD, self._on_child)
-        if timeout:
-            signal.signal(signal.SIGALRM, self._time_out)
-            signal.setitimer(signal.ITIMER_REAL, timeout, TERM_GRACE_SECONDS)
-        for early in list(self._received):
-            self._signal_group(early)
-        self._on_child()
+    def __init__(
+        self,
+        command: Command,
+        job_id: str,
+        signals: Signals,
+        control: JobControl,
+        announce: Callable[[int], None],
+    ) -> None:
+        self.pid, self._pipes = launch(command, job_id, announce)
+        self._job_id, self._detached = job_id, command.detached
+        self._signals, self._control = signals, control
+        self._time_out_at = time.monotonic() + command.timeout if command.timeout else None
+        self._kill_at: float | None = None
+        self._timed_out = self._cancelled = False
+        self._interruptions: set[int] = set()
+        self._status: int | None = None
+        control.started(self.pid)
 
-    def output(self) -> Iterator[tuple[int, bytes]]:
-        """Each piece with its stream, `STDOUT` or `STDERR`, until the command has exited."""
-        while self._exit is None:
-            yield from self._read(None)
-        if self.pid and (self._exit.status < 0 or self._exit.timed_out or self._exit.interrupted):
-            self._end_group()
+    def output(self, must_pause: Callable[[], bool]) -> Iterator[tuple[Log, bytes]]:
+        """Each piece that it prints, until it has exited. While `must_pause`, the pipes are left to fill."""
+        while self._attend():
+            if must_pause():
+                self._signals.wait(PAUSE_SECONDS)
+            else:
+                due_at = self._kill_at or self._time_out_at
+                yield from self._read(due_at and due_at - time.monotonic())
+        self._end_leftovers()
         give_up_at = time.monotonic() + DRAIN_SECONDS
         while self._pipes and (seconds := give_up_at - time.monotonic()) > 0:
             yield from self._read(seconds)
+            if must_pause():
+                break
         yield from self._read(0)
         for pipe in self._pipes:
-            # Closing it would kill a daemon that the command started, at its next write.
-            with contextlib.suppress(OSError):
-                quiet = subprocess.DEVNULL
-                subprocess.Popen(
-                    ["cat"], stdin=pipe, stdout=quiet, stderr=quiet, cwd="/", start_new_session=True
-                )
+            _discard_later_output(pipe)
 
     @property
     def exit(self) -> Exit:
-        assert self._exit is not None, "read all of the output first"
-        return self._exit
+        assert self._status is not None, "read all of the output first"
+        return Exit(self._status, self._timed_out, bool(self._interruptions), cancelled=self._cancelled)
 
-    def pass_on_ctrl_c(self) -> None:
-        """The script that we are part of gets one that it missed. If the command died of one, so do we."""
-        died = self.exit.status == -signal.SIGINT and self.exit.interrupted and is_under_a_shell()
-        signal.signal(signal.SIGINT, signal.SIG_DFL if died else signal.SIG_IGN)
-        if self._unseen_ctrl_c:
-            os.kill(0, signal.SIGINT)
-        elif died:
-            os.kill(os.getpid(), signal.SIGINT)
-
-    def _launch(self, command: list[str]) -> None:
-        self._process = subprocess.Popen(
-            command,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.PIPE,
-            # With these, the agent's own hooks would take over the row of the pane that we run in.
-            env={name: value for name, value in os.environ.items() if not name.startswith("HERDR_")},
-            process_group=0,
-            close_fds=False,  # Ours close by themselves. The caller's, as for `<(…)`, are the command's.
-        )
-        assert self._process.stdout
-        assert self._process.stderr
-        self._pipes = {self._process.stdout.fileno(): STDOUT, self._process.stderr.fileno(): STDERR}
-        self.pid = self._process.pid
-
-    def _read(self, seconds: float | None) -> Iterator[tuple[int, bytes]]:
-        for ready in select.select([*self._pipes, self._wakeups], [], [], seconds)[0]:
-            data = os.read(ready, _WHOLE_PIPE)
-            if not data:
-                del self._pipes[ready]
-            elif ready != self._wakeups:
-                yield self._pipes[ready], data
-
-    def _forward(self, number: int, _: object) -> None:
-        if self._exit is None:
-            if number != signal.SIGTSTP:
-                self._received.append(number)
-            self._signal_group(number)
-        elif number != signal.SIGTSTP:
-            # Only a reader that has stopped reading can still hold us for long. Let go of it.
-            os.dup2(os.open(os.devnull, os.O_WRONLY), STDOUT)
-
-    def _time_out(self, *_: object) -> None:
-        if self._exit is None:
-            number = signal.SIGKILL if self._timed_out else signal.SIGTERM
+    def _attend(self) -> bool:
+        """Deal with signals and deadlines, and return whether the command is still running."""
+        for number in self._signals.take():
+            self._on_signal(number)
+        now = time.monotonic()
+        if self._kill_at and now >= self._kill_at:
+            self._kill_at = now + TERM_GRACE_SECONDS
+            self._processes.send(signal.SIGKILL)
+        pid, status = os.waitpid(self.pid, os.WNOHANG | os.WUNTRACED)
+        if pid and not os.WIFSTOPPED(status):
+            self._status = os.waitstatus_to_exitcode(status)
+            if self._control.ended(
+                killed=self._status < 0, passed_ctrl_c=signal.SIGINT in self._interruptions
+            ):
+                self._interruptions.add(signal.SIGINT)
+            return False
+        if pid:
+            self._control.stopped(os.WSTOPSIG(status))
+        if self._time_out_at and now >= self._time_out_at and not self._kill_at:
             self._timed_out = True
-            self._signal_group(number)
-
-    def _on_child(self, *_: object) -> None:
-        if self._exit:
-            return
-        try:
-            pid, status = os.waitpid(self.pid, os.WNOHANG | os.WUNTRACED)
-        except ChildProcessError:  # This handler interrupted itself.
-            return
-        if pid and os.WIFSTOPPED(status):
-            self._on_stop(os.WSTOPSIG(status))
-        elif pid:
-            signal.setitimer(signal.ITIMER_REAL, 0)
-            self._process.returncode = code = os.waitstatus_to_exitcode(status)
-            saw_ctrl_c = self._foreground.close(killed=code < 0)
-            self._unseen_ctrl_c = saw_ctrl_c and signal.SIGINT not in self._received
-            self._exit = Exit(code, self._timed_out, bool(self._received) or self._unseen_ctrl_c)
-
-    def _on_stop(self, number: int) -> None:
-        if number == signal.SIGSTOP and not self._foreground.lent:
-            return  # Whoever stopped it will continue it.
-        wants_terminal = number in (signal.SIGTTIN, signal.SIGTTOU)
-        if not (wants_terminal and self._foreground.lend()):
-            # In a script, another `run` may have the terminal just now, and nobody would continue us.
-            if not wants_terminal or os.getpgrp() == os.getpid():
-                self._stop_too()
-            time.sleep(0.05)  # It is about to ask again, and this must not spin.
-            self._foreground.lend_if_alone()
-        self._signal_group(signal.SIGCONT)
-
-    def _stop_too(self) -> None:
-        """Or the shell would not give its prompt back. Group 0 is the rest of our pipeline."""
-        target = 0 if self._foreground.lent else os.getpid()
-        self._foreground.take_back()
-        handler = signal.signal(signal.SIGTSTP, signal.SIG_DFL)
-        os.kill(target, signal.SIGTSTP)
-        signal.signal(signal.SIGTSTP, handler)
-
-    def _end_group(self) -> None:
-        give_up_at = time.monotonic() + GROUP_GRACE_SECONDS
-        self._signal_group(signal.SIGTERM)
-        while self._signal_group(0) and time.monotonic() < give_up_at:
-            time.sleep(0.02)
-        self._signal_group(signal.SIGKILL)
-
-    def _signal_group(self, number: int) -> bool:
-        if not self.pid:
-            return False
-        try:
-            os.killpg(self.pid, number)
-            if number in _FORWARDED:
-                os.killpg(self.pid, signal.SIGCONT)  # A stopped process would only keep it pending.
-        except OSError:
-            return False
+            self._begin_ending()
         return True
+
+    def _on_signal(self, number: int) -> None:
+        # Nobody types at a detached turn, so a signal to its supervisor can only mean to stop it.
+        if number == CANCEL or (self._detached and number in STOPPING):
+            if not self._kill_at:
+                self._cancelled = True
+                self._interruptions.add(number)
+                self._begin_ending()
+        elif number in STOPPING:
+            self._interruptions.add(number)
+            signal_group(self.pid, number)
+            signal_group(self.pid, signal.SIGCONT)  # A stopped process would only keep it pending.
+        elif number == signal.SIGTSTP:
+            signal_group(self.pid, number)
+
+    def _begin_ending(self) -> None:
+        self._processes.send(signal.SIGTERM)
+        self._kill_at = time.monotonic() + TERM_GRACE_SECONDS
+
+    def _end_leftovers(self) -> None:
+        """A command that ends of its own accord may leave a daemon. One that was stopped leaves nothing."""
+        if self.exit.status < 0 or self._interruptions or self._timed_out:
+            self._processes.end(LEFTOVER_GRACE_SECONDS)
+
+    @cached_property
+    def _processes(self) -> "TurnProcesses":
+        from .processes import TurnProcesses  # psutil is slow to import, so it waits until the command runs.
+
+        return TurnProcesses(self._job_id, self.pid)
+
+    def _read(self, seconds: float | None) -> Iterator[tuple[Log, bytes]]:
+        for pipe in self._signals.wait(seconds, self._pipes):
+            try:
+                data = os.read(pipe, PIPE_BYTES)
+            except MemoryError:  # A reader is holding a huge line, and little is left to read into.
+                data = os.read(pipe, select.PIPE_BUF)
+            if data:
+                yield self._pipes[pipe], data
+            else:
+                del self._pipes[pipe]
+
+
+def signal_group(group: int, number: int) -> None:
+    with contextlib.suppress(OSError):  # It has gone already.
+        os.killpg(group, number)
+
+
+def _discard_later_output(pipe: int) -> None:
+    """Closing the pipe would kill a daemon that the command has started, at its next write."""
+    with contextlib.suppress(OSError):
+        quiet = subprocess.DEVNULL
+        subprocess.Popen(["cat"], stdin=pipe, stdout=quiet, stderr=quiet, cwd="/", start_new_session=True)

@@ -8,8 +8,8 @@ from mw_follow_turn.agents import AGENTS, COMMAND, RUN, UNEXPLAINED, Attempt, St
 from mw_follow_turn.turn import OutcomeKind, Question
 from mw_herdr_client.text import redact_secrets
 
-from .child import Exit
 from .closing_question import needed_decision
+from .exit import Exit
 from .stderr_reason import stderr_reason
 
 MESSAGE_START_CHARACTERS = 200
@@ -67,9 +67,7 @@ def _stopped(ending: Exit, stream: ToolReader | None) -> OutcomeKind | None:
     if ending.timed_out:
         return OutcomeKind.TIMED_OUT
     had_finished = ending.status == 0 and (stream is None or stream.closed_normally)
-    was_told_to_stop = (
-        ending.interrupted or getattr(ending, "cancelled", False) or (stream and stream.was_aborted)
-    )
+    was_told_to_stop = ending.interrupted or ending.cancelled or (stream and stream.was_aborted)
     return OutcomeKind.CANCELLED if ending.status < 0 or (was_told_to_stop and not had_finished) else None
 
 

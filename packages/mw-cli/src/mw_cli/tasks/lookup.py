@@ -1,37 +1,95 @@
-"""Find a task by the start of its id, in every root."""
+"""Find tasks in every root: one by its name or the start of its id, or all of them."""
 
 import os
+from functools import cached_property
 
-from mw_follow_turn.turn import RecordError, Task, find_tasks, read_task, task_name
+from mw_follow_turn.turn import (
+    RecordError,
+    Task,
+    TaskPlace,
+    Turn,
+    find_named,
+    find_tasks,
+    read_task,
+    task_name,
+)
 from mw_herdr_client.program import ExitError, UsageError, complain
 
+from .refusals import unreadable, was_closed
 
-def task_by_prefix(prefix: str) -> Task:
-    places = {place.task_id: place for place in reversed(find_tasks()[0])}  # The first root wins.
-    matches = [place for task_id, place in places.items() if prefix and task_id.startswith(prefix.lower())]
-    if not matches:
-        raise ExitError(f"no task's id starts with '{prefix}'; see mw-cli list", os.EX_USAGE)
-    if len(matches) > 1:
-        raise UsageError(f"the ids of {len(matches)} tasks start with '{prefix}'; give more of one")
+_HIDDEN_FOLDER = "a folder of records cannot be read, so tasks may be missing; check the root's permissions"
+
+
+class Lookup:
+    """The roots are listed once, and not at all for a name."""
+
+    def place(self, word: str) -> TaskPlace:
+        if place := find_named(word) or self._places.get(word):
+            return place
+        matches = [
+            place for task_id, place in self._places.items() if word and task_id.startswith(word.lower())
+        ]
+        if len(matches) > 1:
+            raise UsageError(f"the ids of {len(matches)} tasks start with '{word}'; give more of one")
+        if not matches and not self.is_complete:
+            raise ExitError(f"'{word}' was not found, but {_HIDDEN_FOLDER}", os.EX_DATAERR)
+        if not matches:
+            raise ExitError(
+                f"no task is named '{word}' or has an id that starts so; see mw-cli list", os.EX_USAGE
+            )
+        return matches[0]
+
+    def task(self, word: str) -> Task:
+        return read_or_refuse(self.place(word))
+
+    def all_tasks(self) -> list[Task]:
+        """Newest first. What cannot be read is named on stderr and left out."""
+        tasks = []
+        for place in self._places.values():
+            try:
+                tasks.append(read_task(place))
+            except RecordError as error:
+                if os.path.lexists(place.folder):  # Otherwise it has been closed since the listing.
+                    complain(f"mw-cli: skipping {task_name(place.task_id)}: {unreadable(place, error).cause}")
+        if not self.is_complete:
+            complain(f"mw-cli: {_HIDDEN_FOLDER}")
+        return sorted(tasks, key=lambda task: task.updated_at_millis, reverse=True)
+
+    def group(self, name: str) -> list[Task]:
+        members = [task for task in reversed(self.all_tasks()) if task.details.group == name]
+        if not members:
+            raise ExitError(f"no task is in a group named '{name}'; see mw-cli list", os.EX_USAGE)
+        return members
+
+    @property
+    def is_complete(self) -> bool:
+        return self._listing[1]
+
+    @property
+    def is_empty(self) -> bool:
+        return self.is_complete and not self._places
+
+    @cached_property
+    def _listing(self) -> tuple[list[TaskPlace], bool]:
+        return find_tasks()
+
+    @cached_property
+    def _places(self) -> dict[str, TaskPlace]:
+        return {place.task_id: place for place in reversed(self._listing[0])}  # The first root wins.
+
+
+def read_or_refuse(place: TaskPlace) -> Task:
     try:
-        return read_task(matches[0])
+        return read_task(place)
     except RecordError as error:
-        raise ExitError(f"{task_name(matches[0].task_id)} cannot be read: {error}", os.EX_DATAERR) from None
+        raise (unreadable(place, error) if os.path.lexists(place.folder) else was_closed(place)) from None
 
 
-def own_task_by_prefix(prefix: str) -> Task:
-    task = task_by_prefix(prefix)
-    if not task.ours:
-        raise ExitError(f"{task_name(task.place.task_id)} belongs to a pool or a helper, not to mw-cli run")
-    return task
-
-
-def all_tasks() -> list[Task]:
-    """Newest first. One that cannot be read is named on stderr and left out."""
-    tasks: dict[str, Task] = {}
-    for place in find_tasks()[0]:
-        try:
-            tasks.setdefault(place.task_id, read_task(place))
-        except RecordError as error:
-            complain(f"mw-cli: skipping {task_name(place.task_id)}: {error}")
-    return sorted(tasks.values(), key=lambda task: task.updated_at_millis, reverse=True)
+def chosen_turn(task: Task, number: str | None) -> Turn:
+    """The turn that `--turn` names, or else the newest."""
+    if not task.turns:
+        raise ExitError(f"{task_name(task.place.task_id)} has had no turn yet")
+    turns = {str(turn.number): turn for turn in task.turns}
+    if number is not None and number not in turns:
+        raise UsageError(f"--turn must be from 1 to {task.turns[-1].number}")
+    return task.turns[-1] if number is None else turns[number]

@@ -13,6 +13,8 @@ from .table import AGENTS
 
 # A command that has printed this many lines of JSON, none of them an agent's, is not an agent.
 _MOST_STRANGE_LINES = 100
+# Nor is one that has printed this many lines of any kind, which is more than a launcher has to say.
+_MOST_OPENING_LINES = 20_000
 # Only these members tell an event that we cannot read from an answer that happens to be JSON.
 _EVENT_MEMBER = rb'"(?:session_id|sessionID|thread_id|is_error|subtype|duration_api_ms)":|"message": ?\{'
 _RESULT_MEMBER = rb'"(?:is_error|duration_api_ms)":'
@@ -36,11 +38,16 @@ class StreamReader(TextReader):
         self._expected = AGENTS.get(kind)
         self._candidates = [self._expected] if self._expected else []
         self._candidates += AGENTS.values() if detect else ()
-        self._strange_lines = 0
+        self._strange_lines = self._opening_lines = 0
 
     @property
     def saw_event(self) -> bool:
         return self.agent_reader is not None
+
+    @property
+    def is_plain_text(self) -> bool:
+        """Whether it has stopped looking for events, so that no later line can change the outcome."""
+        return not self._candidates
 
     @property
     def session_id(self) -> str:
@@ -69,6 +76,10 @@ class StreamReader(TextReader):
                 self.last_text = event.text
             if self.last_text or line is None or not self._expected:
                 events.append(event)
+            self._opening_lines += 1
+            if self._opening_lines == _MOST_OPENING_LINES and not self._expected:
+                self._candidates = []
+                return events + super()._read_lines(lines[index + 1 :])
         return events
 
     def _author_of(self, line: bytes) -> Agent | None:

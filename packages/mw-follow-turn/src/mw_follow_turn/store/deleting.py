@@ -4,7 +4,7 @@ import contextlib
 import os
 
 from ..turn import RecordError, TaskPlace, format
-from ..turn.records import folder_of_jobs, is_locked, job_folder, read_record, read_task
+from ..turn.records import folder_of_jobs, is_locked, is_own_task, job_folder, read_record, read_task
 from .changes import Guard, locked, out_of_sight, release_name
 
 
@@ -36,7 +36,7 @@ def delete_task(place: TaskPlace, guard: Guard) -> None:
 
 def _jobs_of_damaged_task(place: TaskPlace) -> list[str] | None:
     """Its jobs' folders, or `None` if the task is not ours or one of its turns is still running."""
-    if not format.is_ours(read_record(f"{place.folder}/{format.META}")):
+    if not is_own_task(place):
         return None
     parent, jobs = folder_of_jobs(place.root, place.project_id, place.project_id), []
     for job_id in os.listdir(parent) if os.path.isdir(parent) else ():

@@ -14,7 +14,6 @@ from ..turn import (
     Private,
     Question,
     Session,
-    Task,
     TaskPlace,
     TurnEnd,
     TurnIds,
@@ -71,14 +70,10 @@ class TurnRecorder:
 
     def begin_follow_up(
         self, guard: Guard, *, title: str = "", offered: Private | None = None, reply: str = ""
-    ) -> Task:
-        """Add a turn, and return the task as it stood before.
-
-        `offered` has this turn's own folder and launch. They are kept only if the task has none that works.
-        """
+    ) -> None:
         with edited_status(self.place) as status:
-            guard(task := read_task(self.place))
-            private = _merged(read_private(self.place), offered)._replace(questions=())
+            guard(read_task(self.place))
+            private = read_private(self.place).continued_by(offered)
             self._begin_job(status, private)
             write_private(self.place.folder, private)
             if reply:
@@ -86,7 +81,6 @@ class TurnRecorder:
             if title:
                 path = f"{self.place.folder}/{format.META}"
                 _write(path, format.retitled(read_record(path), title))
-        return task
 
     def record_child(self, pid: int, start_identity: int = 0) -> None:
         self._job = self._job._replace(child_pid=pid, child_start_identity=start_identity)
@@ -100,7 +94,9 @@ class TurnRecorder:
         with edited_status(self.place) as status:
             format.set_agent(status, self.ids.job_id, agent)
 
-    def record_session(self, session: Session | None, questions: tuple[Question, ...] = ()) -> None:
+    def record_session(
+        self, session: Session | None, questions: tuple[Question, ...] = (), allow_flags: tuple[str, ...] = ()
+    ) -> None:
         """Without a `session`, the next turn goes on from that of an earlier one."""
         with locked(self.place.folder):
             private = read_private(self.place)
@@ -108,7 +104,10 @@ class TurnRecorder:
                 job_id: each for job_id, each in private.sessions.items() if job_id != self.ids.job_id
             }
             sessions |= {self.ids.job_id: session} if session else {}
-            write_private(self.place.folder, private._replace(sessions=sessions, questions=questions))
+            write_private(
+                self.place.folder,
+                private._replace(sessions=sessions, questions=questions, allow_flags=allow_flags),
+            )
 
     def record_end(self, end: TurnEnd, exit_status: int) -> None:
         with contextlib.suppress(OSError):  # It is the task's status that says when a turn has ended.
@@ -137,16 +136,6 @@ class TurnRecorder:
             agent_is_guess=self._agent_is_guess, wake=WakeState.PENDING if private.wake else None
         )
         self.number = format.begin_turn(status, self.ids.job_id, self._agent, details)
-
-
-def _merged(stored: Private, offered: Private | None) -> Private:
-    if offered is None:
-        return stored
-    stored = stored._replace(socket=stored.socket or offered.socket, wake=offered.wake or stored.wake)
-    first, this = stored.launch, offered.launch
-    if first is None or (this and not this.obstacle and (first.obstacle or first.agent != this.agent)):
-        return stored._replace(folder=offered.folder, launch=this)
-    return stored
 
 
 def _write(path: str, record: Json) -> None:

@@ -36,7 +36,11 @@ class Lines:
         if self._is_too_long:
             return
         searched = max(len(self._held) - _PROGRESS_BYTES, 0)
-        self._held += piece
+        try:
+            self._held += piece
+        except MemoryError:  # Letting go of the line keeps a supervisor alive, and with it its turn.
+            self._held.clear()
+            self._is_too_long = True
         if len(self._held) > _PROGRESS_BYTES:
             last_return = self._held.rfind(b"\r", searched, -_PROGRESS_BYTES)
             if last_return > 0 and not re.match(_JSON_START, self._held):

@@ -40,6 +40,7 @@ from .private import (
 )
 from .records import (
     folder_of_jobs as folder_of_jobs,
+    is_own_task as is_own_task,
     job_folder as job_folder,
     read_newest_job as read_newest_job,
     read_task,

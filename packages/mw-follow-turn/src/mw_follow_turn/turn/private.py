@@ -53,11 +53,28 @@ class Private(NamedTuple):
     """The newest turn's, in the agent's own words."""
     sessions: dict[str, Session] = {}  # noqa: RUF012 (it is never changed in place)
     """By job id."""
+    allow_flags: tuple[str, ...] = ()
+    """The agent's flags that would allow the tool for which the newest turn is blocked."""
+
+    def continued_by(self, offered: "Private | None") -> "Private":
+        """What is kept when a turn begins. `offered` is what that turn would have stored for a new task.
+
+        Its folder and launch are taken only if the task has none that works for the same agent.
+        """
+        kept = self._replace(questions=(), allow_flags=())
+        if offered is None:
+            return kept
+        kept = kept._replace(socket=kept.socket or offered.socket, wake=offered.wake or kept.wake)
+        first, this = kept.launch, offered.launch
+        if first is None or (this and not this.obstacle and (first.obstacle or first.agent != this.agent)):
+            return kept._replace(folder=offered.folder, launch=this)
+        return kept
 
     def last_session(self, turns: list[Turn]) -> Session | None:
-        return next(
-            (self.sessions[turn.job_id] for turn in reversed(turns) if turn.job_id in self.sessions), None
-        )
+        """A turn that was cut short reported no usage, so the totals may be those of an earlier one."""
+        known = [self.sessions[turn.job_id] for turn in reversed(turns) if turn.job_id in self.sessions]
+        counted = [each for each in known if each.totals and each.session_id == known[0].session_id]
+        return next(iter(counted + known), None)
 
 
 class Carried(NamedTuple):
@@ -88,6 +105,7 @@ def read_private(place: TaskPlace) -> Private:
             stored["launch"] and _launch(Launch(**stored["launch"])),
             tuple([Question(**question) for question in stored["questions"]]),
             {job_id: Session(**session) for job_id, session in stored["sessions"].items()},
+            tuple(stored["allow_flags"]),
         )
     except (RecordError, LookupError, TypeError, ValueError, AttributeError):
         return Private()

@@ -35,6 +35,14 @@ def read_task(place: TaskPlace) -> Task:
     return again
 
 
+def is_own_task(place: TaskPlace) -> bool:
+    """Whether `mw-cli` made it, in a format that we know. This holds even if its status cannot be read."""
+    try:
+        return format.is_ours(read_record(f"{place.folder}/{format.META}"))
+    except RecordError:
+        return False
+
+
 def read_newest_job(task: Task) -> Job:
     """The processes of the newest turn, as far as its job's status can be read."""
     try:

@@ -1,0 +1,82 @@
+"""`mw-cli attach`."""
+
+import os
+import signal
+import subprocess
+
+from mw_follow_turn.agents import NotResumableError
+from mw_follow_turn.store import attached
+from mw_follow_turn.turn import Attachment, RecordError, Task, read_private
+from mw_herdr_client.program import ExitError, Options, UsageError
+
+from ..programs import hooks
+from ..run.environment import session_socket
+from ..supervisor.exit import Exit
+from ..tasks.cancelling import cancel_turn
+from ..tasks.lookup import Lookup, read_or_refuse
+from ..tasks.refusals import called, refuse_if_busy, refuse_unless_ours, was_closed
+from ..tasks.resuming import resumption_of
+
+USAGE = """Take a task over: open its agent's own screen here, on the task's session and folder.
+
+Usage:
+  mw-cli attach <task> [--interrupt]
+
+When you leave that screen the task's row comes back, and `mw-cli reply` goes on from what was said.
+
+Options:
+  --interrupt  Cancel the turn that is running, instead of refusing with exit 75.
+  -h --help    Show this text.
+
+Examples:
+  mw-cli attach dates
+"""
+
+
+def act(options: Options) -> int:
+    task = Lookup().task(options["<task>"])
+    refuse_unless_ours(task, "say {} --message 'your message'")
+    agent, program, flags, session_id, _, environment = resumption_of(
+        task, may_be_running=options["--interrupt"]
+    )
+    if not (os.isatty(0) and os.isatty(1)):
+        raise UsageError("attach needs a terminal; without one, use mw-cli reply")
+    try:
+        argv = [program, *agent.screen_arguments(flags, session_id)]
+    except NotResumableError as error:
+        raise ExitError(f"{called(task)} cannot be resumed, because {error}; start a new task") from None
+    if options["--interrupt"]:
+        cancel_turn(task)
+    socket = read_private(task.place).socket
+    in_its_herdr = "HERDR_PANE_ID" in os.environ and session_socket() == socket
+    try:
+        with attached(
+            task.place, Attachment.IN_HERDR if in_its_herdr else Attachment.ELSEWHERE, refuse_if_busy
+        ) as lock:
+            _report(task, socket)
+            return _show_screen(argv, environment, lock)
+    except (FileNotFoundError, RecordError):
+        raise was_closed(task.place) from None
+    finally:
+        _report(task, socket)
+
+
+def _report(task: Task, socket: str) -> None:
+    """The reporter sees the attachment in the records, and gives up the row or takes it back."""
+    if os.path.isdir(task.place.folder):
+        newest = read_or_refuse(task.place).turns[-1]
+        hooks.reporter("terminal", *task.ids(newest), root=task.place.root, socket=socket).answer()
+
+
+def _show_screen(argv: list[str], environment: dict[str, str], lock: int) -> int:
+    """We outlive the agent whatever signal comes, in order to give the row back."""
+    try:
+        screen = subprocess.Popen(argv, env=environment, pass_fds=[lock])
+    except OSError as error:
+        raise ExitError(f"{argv[0]}: {error.strerror}", 126) from None
+    # The terminal itself sends the keys' signals to the agent, which is in our process group.
+    for number in (signal.SIGINT, signal.SIGQUIT):
+        signal.signal(number, lambda *_: None)
+    for number in (signal.SIGTERM, signal.SIGHUP):
+        signal.signal(number, lambda number, _: screen.send_signal(number))
+    return Exit(screen.wait()).code

@@ -1,0 +1,42 @@
+"""`mw-cli cancel`."""
+
+from mw_follow_turn.turn import Task
+from mw_herdr_client.program import Options
+
+from ..tasks.cancelling import ask_to_cancel, finish_cancelling
+from ..tasks.lookup import Lookup
+from ..tasks.refusals import Refusals, called, refuse_unless_ours
+
+USAGE = """End a task's running turn, and every process that it started.
+
+Usage:
+  mw-cli cancel <task>...
+
+The task stays, and can be replied to. One that is not running is left as it is.
+
+Options:
+  -h --help  Show this text.
+
+Examples:
+  mw-cli cancel dates csv
+"""
+
+
+def act(options: Options) -> int:
+    lookup, refusals = Lookup(), Refusals()
+    tasks: dict[str, Task] = {}
+    # All are asked before any is waited for, so that their few seconds of grace run together.
+    for word in options["<task>"]:
+        with refusals.noted():
+            task = lookup.task(word)
+            refuse_unless_ours(task, "cancel {}")
+            ask_to_cancel(task)
+            tasks.setdefault(task.place.task_id, task)
+    for task in tasks.values():
+        with refusals.noted():
+            print(
+                f"cancelled {called(task)}"
+                if finish_cancelling(task)
+                else f"{called(task)} had ended already"
+            )
+    return refusals.exit_code

@@ -1,0 +1,108 @@
+"""`mw-cli close`."""
+
+import os
+
+from mw_follow_turn.store import delete_task
+from mw_follow_turn.turn import (
+    OutcomeKind,
+    RecordError,
+    Task,
+    TaskPlace,
+    is_own_task,
+    read_private,
+    task_name,
+)
+from mw_herdr_client.program import ExitError, Options, complain
+
+from ..programs import hooks
+from ..run.environment import session_socket
+from ..run.options import group_of
+from ..tasks.lookup import Lookup, read_or_refuse
+from ..tasks.refusals import Refusals, refuse_if_busy, refuse_unless_ours, unreadable
+from ..tasks.waking import give_up_waking
+
+USAGE = """Remove the rows of tasks that are not running, and delete their records.
+
+Usage:
+  mw-cli close (<task>... | --done | --finished | --group=NAME) [--keep]
+
+Options:
+  --done        Every task whose last turn is done.
+  --finished    Every task that is not running, even one that failed or waits for an answer.
+  --group=NAME  Every task of this group.
+  --keep        Remove only the rows, and keep the records.
+  -h --help     Show this text.
+
+Examples:
+  mw-cli close --done
+  mw-cli close dates csv
+"""
+
+
+class _NoLongerChosenError(Exception):
+    """A task that `--done` or `--finished` chose has since been put to use, or closed by another."""
+
+
+def act(options: Options) -> int:
+    refusals = Refusals()
+    closed_by_socket: dict[str, list[str]] = {}
+    try:
+        for place in _chosen(options, refusals):
+            with refusals.noted():
+                socket = read_private(place).socket or session_socket()
+                if _close(place, options):
+                    closed_by_socket.setdefault(socket, []).append(place.task_id)
+                    print("removed the row of" if options["--keep"] else "closed", task_name(place.task_id))
+    finally:
+        # The rows go last, because a reporter that still finds a record would open its row again.
+        for hook in hooks.remove_rows(closed_by_socket):
+            hook.answer()
+    return refusals.exit_code
+
+
+def _chosen(options: Options, refusals: Refusals) -> list[TaskPlace]:
+    lookup = Lookup()
+    if group := group_of(options):
+        return [task.place for task in lookup.group(group)]
+    places = []
+    for word in options["<task>"]:
+        with refusals.noted():
+            places.append(lookup.place(word))
+    if not options["<task>"]:
+        places = [task.place for task in lookup.all_tasks() if _is_swept(task, options)]
+        if not places:
+            complain(f"mw-cli: there is no {'done' if options['--done'] else 'finished'} task to close")
+    return list(dict.fromkeys(places))
+
+
+def _is_swept(task: Task, options: Options) -> bool:
+    return task.ours and (task.state == OutcomeKind.DONE if options["--done"] else not task.running)
+
+
+def _close(place: TaskPlace, options: Options) -> bool:
+    """Returns false if there turned out to be nothing to do."""
+
+    def guard(task: Task) -> None:
+        if (options["--done"] or options["--finished"]) and not _is_swept(task, options):
+            raise _NoLongerChosenError
+        refuse_if_busy(task)
+
+    try:
+        if not is_own_task(place) and os.path.lexists(place.folder):
+            refuse_unless_ours(read_or_refuse(place), "close {}")
+        if options["--keep"]:
+            guard(task := read_or_refuse(place))
+            give_up_waking(task)
+        else:
+            delete_task(place, guard)
+    except _NoLongerChosenError:
+        return False
+    except (OSError, RecordError, ExitError) as error:
+        if not os.path.lexists(place.folder):
+            return False  # Another `close` came first.
+        if isinstance(error, OSError):
+            raise ExitError(
+                f"{task_name(place.task_id)} cannot be deleted: {error.strerror}", os.EX_IOERR
+            ) from None
+        raise (unreadable(place, error) if isinstance(error, RecordError) else error) from None
+    return True

@@ -1,0 +1,82 @@
+"""`mw-cli reply`."""
+
+import os
+
+from mw_follow_turn.agents import NotResumableError
+from mw_follow_turn.turn import Task, read_private
+from mw_herdr_client.program import ExitError, Options
+from mw_herdr_client.text import redact_secrets
+
+from ..run.detached import run_detached, tell_started
+from ..run.request import FollowUp, TurnRequest
+from ..supervisor.command import Command
+from ..tasks import messages
+from ..tasks.cancelling import cancel_turn
+from ..tasks.lookup import Lookup, read_or_refuse
+from ..tasks.refusals import called, refuse_unless_ours
+from ..tasks.resuming import resumption_of
+from ..tasks.waiting import wait_and_tell
+
+USAGE = """Answer a task: add a turn in its agent's same session, with the first turn's folder and flags.
+
+Usage:
+  mw-cli reply <task> [<message>] [--interrupt] [--wait] [-- <flag>...]
+
+Without <message>, it is read from stdin, or asked for at a terminal. A bare number sends that option.
+The flags after -- go to the agent, for this turn only.
+
+Options:
+  --interrupt  Cancel the turn that is running, instead of refusing with exit 75.
+  --wait       Then do as `mw-cli wait` does, instead of printing the task's id.
+  -h --help    Show this text.
+
+Examples:
+  mw-cli reply csv "UTC" --wait
+  mw-cli reply dates "Go on." -- --allowedTools=Edit
+"""
+
+
+def act(options: Options) -> int:
+    task = Lookup().task(options["<task>"])
+    refuse_unless_ours(task, "say {} --message 'your message'")
+    message = _message(task, options)
+    try:
+        _begin_reply(task, message, options["<flag>"], interrupt=options["--interrupt"])
+    except ExitError as refusal:
+        if options["<message>"] is not None:
+            raise
+        raise ExitError(f"{refusal} ({messages.keep_draft(task.place, message)})", refusal.code) from None
+    messages.discard_draft(task.place)
+    if options["--wait"]:
+        return wait_and_tell([read_or_refuse(task.place)])
+    tell_started(task.place, in_json=False)
+    return 0
+
+
+def _message(task: Task, options: Options) -> bytes:
+    questions = read_private(task.place).questions
+    if options["<message>"] is None and os.isatty(0):
+        # What is sure to be refused is refused before the operator has typed anything.
+        resumption_of(task, may_be_running=options["--interrupt"])
+        from ..tasks.reply_prompt import ask_for_reply  # prompt_toolkit is slow to import.
+
+        return os.fsencode(ask_for_reply(questions, messages.read_draft(task.place)))
+    message = messages.read_stdin() if options["<message>"] is None else os.fsencode(options["<message>"])
+    messages.refuse_if_empty(message, "the message")
+    option = messages.numbered_options(questions).get(message.decode("utf-8-sig", "replace").strip())
+    return message if option is None else option.encode()
+
+
+def _begin_reply(task: Task, message: bytes, extra_flags: list[str], *, interrupt: bool) -> None:
+    agent, program, flags, session_id, folder, environment = resumption_of(task, may_be_running=interrupt)
+    try:
+        invocation = agent.resume(flags, extra_flags, session_id, message, environment)
+    except NotResumableError as error:
+        raise ExitError(f"{called(task)} cannot be resumed, because {error}; start a new task") from None
+    command = Command(
+        [program, *invocation.arguments], environment | invocation.environment, folder, stdin=invocation.stdin
+    )
+    if interrupt:
+        cancel_turn(task)
+    follow_up = FollowUp(task, reply=redact_secrets(message.decode(errors="replace")))
+    run_detached(TurnRequest(command, agent.kind, agent_is_guess=False, destination=follow_up))

@@ -1,0 +1,84 @@
+"""`mw-cli result`."""
+
+import os
+import sys
+from collections.abc import Iterable
+
+from mw_follow_turn.agents import AGENTS
+from mw_follow_turn.transcript import clean
+from mw_follow_turn.turn import WAITING_KINDS, Json, OutcomeKind, Task, Turn, read_private
+from mw_herdr_client.program import ExitError, Options, complain, print_json
+
+from ..tasks.lookup import Lookup, chosen_turn
+from ..tasks.refusals import called, handle_of
+from ..tasks.results import reread, stdout_of
+
+USAGE = """Print the agent's last message, whole, or a plain command's stdout. It is not scrubbed.
+
+Usage:
+  mw-cli result <task> [--turn=N] [--json]
+
+Options:
+  --turn=N   An earlier turn, counted from 1.
+  --json     Print the message with the state, questions, session, folder, time, tokens and cost.
+  -h --help  Show this text.
+
+Examples:
+  mw-cli result csv
+  mw-cli result csv --json | jq .cost_usd
+
+If the turn did not end `done`, its outcome line goes to stderr. Exits 75 while it is still running.
+"""
+
+
+def act(options: Options) -> int:
+    task = Lookup().task(options["<task>"])
+    turn = chosen_turn(task, options["--turn"])
+    if turn.outcome is None:
+        message = f"{called(task)} is still running a turn; first run: mw-cli wait {handle_of(task)}"
+        raise ExitError(message, os.EX_TEMPFAIL)
+    if options["--json"]:
+        print_json(_as_json(task, turn))
+        return 0
+    if turn.agent not in AGENTS:
+        _print(stdout_of(task, turn))
+    elif message := reread(task, turn).message:
+        _print([message.removesuffix("\n").encode(errors="replace") + b"\n"])
+    if turn.state != OutcomeKind.DONE:
+        complain(turn.line)
+    if turn.log_truncated:
+        complain("mw-cli: the turn's log was cut, so a part of its output is missing")
+    return 0
+
+
+def _print(pieces: Iterable[bytes]) -> None:
+    """A terminal would act on the control sequences that a pipe gets unchanged."""
+    if os.isatty(1):
+        print(clean(b"".join(pieces).decode(errors="replace")), end="", flush=True)
+    else:
+        sys.stdout.buffer.writelines(pieces)
+        sys.stdout.buffer.flush()
+
+
+def _as_json(task: Task, turn: Turn) -> Json:
+    verdict = reread(task, turn)
+    usage = verdict.usage
+    is_timed = turn.started_at_millis and turn.ended_at_millis
+    message = (
+        verdict.message if turn.agent in AGENTS else b"".join(stdout_of(task, turn)).decode(errors="replace")
+    )
+    tokens = {"input": usage.input_tokens, "cached": usage.cached_tokens, "output": usage.output_tokens}
+    return {
+        "message": message or None,
+        "state": turn.state,
+        "questions": [question._asdict() for question in verdict.questions if turn.state in WAITING_KINDS],
+        "session_id": verdict.session_id or None,
+        "folder": _as_text(read_private(task.place).folder) or None,
+        "duration_ms": turn.ended_at_millis - turn.started_at_millis if is_timed else None,
+        "tokens": {name: round(count) for name, count in tokens.items()} if any(tokens.values()) else None,
+        "cost_usd": round(usage.dollars, 6) or None,
+    }
+
+
+def _as_text(path: str) -> str:
+    return os.fsencode(path).decode(errors="replace")

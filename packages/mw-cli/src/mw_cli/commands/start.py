@@ -1,0 +1,72 @@
+"""`mw-cli start`."""
+
+import os
+
+from mw_follow_turn.agents import AGENTS, Agent, agent_named
+from mw_herdr_client.program import Options, UsageError
+
+from ..run.detached import run_detached, tell_started
+from ..run.environment import callers_environment
+from ..run.options import OPTIONS_HELP, TurnOptions
+from ..run.request import TurnRequest
+from ..supervisor.command import Command, find_program, refuse_if_not_installed
+from ..tasks.messages import read_stdin, refuse_if_empty
+from ..tasks.resuming import launch_of
+
+USAGE = f"""Start an agent on a task, and return at once with the task's id.
+
+Usage:
+  mw-cli start <agent> [<prompt>] [options] [-- <flag>...]
+
+<agent> is one of {", ".join(AGENTS)}. Without <prompt>, it is read from stdin.
+The flags after -- go to the agent. It gets no permission that they, or its own settings, do not give.
+
+Options:
+  --title=T           The task's title, if not the prompt's first line.
+{OPTIONS_HELP}
+  --json              Print the task as `status --json` does.
+  -h --help           Show this text.
+
+Examples:
+  mw-cli start claude "Fix the date parser" --name=dates -- --permission-mode acceptEdits
+  mw-cli start codex --name=csv -- --sandbox workspace-write <prompt.md
+"""
+
+
+def act(options: Options) -> int:
+    agent = AGENTS.get(options["<agent>"]) or agent_named(options["<agent>"])
+    if agent is None or "/" in options["<agent>"]:
+        raise UsageError(
+            f"<agent> must be one of {', '.join(AGENTS)}; for any other command, use run --detach"
+        )
+    turn_options, environment, flags = TurnOptions.parse(options), callers_environment(), options["<flag>"]
+    program = _installed_program(agent, environment)
+    # Stdin is read last, so that a refusal leaves the prompt where it was.
+    prompt = _prompt(options["<prompt>"])
+    invocation = agent.start(flags, prompt, environment)
+    command = Command(
+        [program, *invocation.arguments],
+        environment | invocation.environment,
+        timeout=turn_options.timeout,
+        stdin=invocation.stdin,
+    )
+    first_line = prompt.decode("utf-8-sig", "replace").lstrip().partition("\n")[0]
+    task = turn_options.new_task(launch_of([program, *flags], environment, may_hold_prompt=False), first_line)
+    place = run_detached(TurnRequest(command, agent.kind, agent_is_guess=False, destination=task))
+    tell_started(place, in_json=options["--json"])
+    return 0
+
+
+def _installed_program(agent: Agent, environment: dict[str, str]) -> str:
+    installed = (name for name in agent.programs if find_program(Command([name], environment)))
+    program = next(installed, agent.programs[0])
+    refuse_if_not_installed(Command([program], environment))
+    return program
+
+
+def _prompt(argument: str | None) -> bytes:
+    if argument is None and os.isatty(0):
+        raise UsageError("missing <prompt>; give it as an argument, or on stdin")
+    prompt = read_stdin() if argument is None else os.fsencode(argument)
+    refuse_if_empty(prompt, "the prompt")
+    return prompt

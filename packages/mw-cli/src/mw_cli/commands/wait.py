@@ -1,0 +1,45 @@
+"""`mw-cli wait`."""
+
+from mw_follow_turn.turn import Task
+from mw_herdr_client.program import Options, complain
+
+from ..run.options import group_of, timeout_of
+from ..tasks.lookup import Lookup
+from ..tasks.waiting import wait_and_tell
+
+USAGE = """Wait until tasks have ended their turns, and say how each did.
+
+Usage:
+  mw-cli wait [<task>...] [--group=NAME] [--any] [--timeout=DURATION] [--json]
+
+Without a task or a group, it waits for those that are running now.
+
+Options:
+  --group=NAME        The tasks of this group too.
+  --any               Return as soon as one has ended.
+  --timeout=DURATION  Give up after, say, 90s or 10m. This stops no task.
+  --json              Print {"tasks": [...]}, each as `status --json` does.
+  -h --help           Show this text.
+
+Examples:
+  mw-cli wait dates csv
+  mw-cli wait --group=review --timeout=20m
+
+Exits 0 if all are done, 2 if the rest wait for you, 124 at the time-out, and otherwise 1.
+"""
+
+
+def act(options: Options) -> int:
+    timeout = timeout_of(options)
+    tasks = _chosen(options["<task>"], group_of(options))
+    if not tasks:
+        complain("mw-cli: no task is running")
+    return wait_and_tell(tasks, first_only=options["--any"], timeout=timeout, in_json=options["--json"])
+
+
+def _chosen(words: list[str], group: str) -> list[Task]:
+    lookup = Lookup()
+    if not words and not group:
+        return [task for task in reversed(lookup.all_tasks()) if task.running]
+    tasks = [*map(lookup.task, words), *(lookup.group(group) if group else ())]
+    return list({task.place: task for task in tasks}.values())

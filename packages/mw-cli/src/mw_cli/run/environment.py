@@ -1,0 +1,41 @@
+"""The folder, the herdr session and the variables that a turn takes from the one who starts it."""
+
+import os
+
+from mw_herdr_client import current_socket, default_socket
+
+# A command loses herdr's own variables, so this tells an `mw-cli` that it runs which session it is in.
+SESSION_VARIABLE = "MW_HERDR_SOCKET"
+# Python sets LC_CTYPE to one of these when it finds itself in the C locale.
+_COERCED_LOCALES = ("C.UTF-8", "C.utf8", "UTF-8")
+
+
+def session_socket() -> str:
+    in_herdr = os.environ.get("HERDR_SOCKET_PATH") or os.environ.get("HERDR_SESSION")
+    return os.path.abspath((not in_herdr and os.environ.get(SESSION_VARIABLE)) or current_socket())
+
+
+def working_folder() -> str:
+    try:
+        return os.getcwd()
+    except OSError:  # It has been removed, which the command may not mind.
+        return os.environ.get("PWD", "")
+
+
+def callers_environment() -> dict[str, str]:
+    """The variables that we were started with, without the one that Python may have added."""
+    environment = dict(os.environ)
+    if environment.get("LC_CTYPE") in _COERCED_LOCALES:
+        import psutil  # It is slow to import, and is the only way to see the environment as it first was.
+
+        del environment["LC_CTYPE"]
+        if (original := psutil.Process().environ().get("LC_CTYPE")) is not None:
+            environment["LC_CTYPE"] = original
+    return environment
+
+
+def for_a_headless_turn(environment: dict[str, str], socket: str) -> dict[str, str]:
+    """With herdr's variables, the agent's own hooks would take over the row of the pane that we run in."""
+    kept = {name: value for name, value in environment.items() if not name.startswith("HERDR_")}
+    kept.pop(SESSION_VARIABLE, None)
+    return kept if socket == default_socket() else kept | {SESSION_VARIABLE: socket}

@@ -1,0 +1,101 @@
+"""A command to run, and the starting of its process."""
+
+import contextlib
+import errno
+import fcntl
+import os
+import subprocess
+import sys
+from collections.abc import Callable
+from typing import NamedTuple
+
+from mw_follow_turn.logs import Log
+from mw_herdr_client.program import ExitError
+
+# A Node program that exits without waiting loses whatever did not fit into its pipe at once.
+PIPE_BYTES = 1024 * 1024
+# Each process of a detached turn inherits this, and can be found by it after it has lost its parent.
+TURN_VARIABLE = "MW_HERDR_TURN"
+
+
+class Command(NamedTuple):
+    argv: list[str]
+    environment: dict[str, str]
+    folder: str | None = None
+    timeout: float | None = None
+    stdin: bytes | None = None
+    """All of its input. With `None`, it shares the supervisor's stdin."""
+    detached: bool = False
+
+
+def launch(command: Command, job_id: str, announce: Callable[[int], None]) -> tuple[int, dict[int, Log]]:
+    """Start the command in a process group of its own, and return its pid and the pipes of its output.
+
+    The new process calls `announce` with its pid before it becomes the command. It still shares the
+    supervisor's lock then, so no reader sees the turn as lost while an agent runs that is not on record.
+    """
+    pipes = {log: _large_pipe() for log in Log}
+    with contextlib.ExitStack() as closing:
+        for _, write_end in pipes.values():
+            closing.callback(os.close, write_end)
+        stdin = None if command.stdin is None else _nameless_file(command.stdin, closing)
+
+        def start(argv: list[str]) -> int:
+            process = subprocess.Popen(
+                argv,
+                stdin=stdin,
+                stdout=pipes[Log.STDOUT][1],
+                stderr=pipes[Log.STDERR][1],
+                cwd=command.folder,
+                env=command.environment | ({TURN_VARIABLE: job_id} if command.detached else {}),
+                process_group=0,
+                close_fds=False,  # Ours close by themselves. The caller's, as for `<(…)`, are the command's.
+                preexec_fn=lambda: announce(os.getpid()),
+            )
+            process.returncode = 0  # We wait for it ourselves, so `subprocess` must not.
+            return process.pid
+
+        try:
+            pid = start(command.argv)
+        except OSError as error:
+            if error.errno != errno.ENOEXEC:
+                raise
+            # A script without a `#!` line is run by the shell, as it would be under `env` or `timeout`.
+            pid = start(["/bin/sh", find_program(command) or command.argv[0], *command.argv[1:]])
+    return pid, {read_end: log for log, (read_end, _) in pipes.items()}
+
+
+def refuse_if_not_installed(command: Command) -> None:
+    if not find_program(command):
+        program = command.argv[0]
+        if "/" in program and os.path.exists(program):
+            raise ExitError(f"{program} is not a program that can be run; check its permissions", 126)
+        raise ExitError(f"{program} was not found; install it, or put its folder on PATH", 127)
+
+
+def find_program(command: Command) -> str | None:
+    """The file that the command would run, if there is one."""
+    name = command.argv[0]
+    for folder in [""] if "/" in name else os.get_exec_path(command.environment):
+        path = os.path.join(command.folder or os.curdir, folder, name)
+        if os.path.isfile(path) and os.access(path, os.X_OK):
+            return path
+    return None
+
+
+def _large_pipe() -> tuple[int, int]:
+    read_end, write_end = os.pipe()
+    if sys.platform == "linux":  # macOS has no way to enlarge a pipe.
+        with contextlib.suppress(OSError):  # The user has reached the system's limit on pipes' memory.
+            fcntl.fcntl(write_end, fcntl.F_SETPIPE_SZ, PIPE_BYTES)
+    return read_end, write_end
+
+
+def _nameless_file(content: bytes, closing: contextlib.ExitStack) -> int:
+    """Unlike a pipe, a file gives the command its whole prompt even if the supervisor is killed."""
+    import tempfile  # It is slow to import, and a turn in the foreground does not need it.
+
+    file = closing.enter_context(tempfile.TemporaryFile())  # noqa: SIM115
+    file.write(content)
+    file.seek(0)
+    return file.fileno()

@@ -1,0 +1,92 @@
+"""Find and end all the processes of a turn, and never one that only inherited a number."""
+
+import contextlib
+import os
+import signal
+import time
+
+import psutil
+
+from mw_follow_turn.turn import Job
+
+from .command import TURN_VARIABLE
+
+# A supervisor that was killed just as it started its command has recorded the time, but no identity.
+_START_TO_RECORD_SECONDS = 2.0
+
+
+def start_identity(pid: int) -> int:
+    """When the process started, in hundredths of a second, by a clock that is never set. 0 if it has gone."""
+    try:
+        # Linux counts from the boot, and psutil adds a time of boot that moves whenever the clock is set.
+        return round((psutil.Process(pid).create_time() - (psutil.boot_time() if psutil.LINUX else 0)) * 100)
+    except psutil.Error:
+        return 0
+
+
+def living_command(job: Job) -> psutil.Process | None:
+    """The process that the job recorded, if that very one still runs."""
+    with contextlib.suppress(psutil.Error, OverflowError):
+        if job.child_pid and _is_alive(process := psutil.Process(job.child_pid)):
+            if job.child_start_identity:
+                return process if start_identity(process.pid) == job.child_start_identity else None
+            if abs(job.updated_at_millis / 1000 - process.create_time()) < _START_TO_RECORD_SECONDS:
+                return process
+    return None
+
+
+class TurnProcesses:
+    """A command's group, all that descend from it, and all that carry its turn's id.
+
+    A process stays known once it was seen, because ending its parent cuts the line that led to it.
+    `group` is 0 if the command has gone, as its number may then be another's.
+    """
+
+    def __init__(self, job_id: str, group: int) -> None:
+        self._job_id, self._group = job_id, group
+        self._known: set[psutil.Process] = set()
+
+    def send(self, number: int) -> bool:
+        """Returns whether there was any to send it to."""
+        self._gather()
+        for process in self._known:
+            with contextlib.suppress(psutil.Error):  # psutil refuses an id that has been used again.
+                process.send_signal(number)
+                process.send_signal(signal.SIGCONT)  # A stopped process would only keep it pending.
+        return bool(self._known)
+
+    def end(self, grace_seconds: float) -> bool:
+        """Ask them to go, and kill what is left after the grace. Returns whether there were any."""
+        if not self.send(signal.SIGTERM):
+            return False
+        self._await_end(grace_seconds)
+        for _ in range(3):  # One may start another just before it dies.
+            if self.send(signal.SIGKILL):
+                self._await_end(0.2)
+        return True
+
+    def _await_end(self, seconds: float) -> None:
+        give_up_at = time.monotonic() + seconds
+        while any(map(_is_alive, self._known)) and time.monotonic() < give_up_at:
+            time.sleep(0.02)
+
+    def _gather(self) -> None:
+        found = list(filter(_is_alive, self._known))
+        children: dict[int, list[psutil.Process]] = {}
+        for pid in set(psutil.pids()) - {0, os.getpid()}:
+            with contextlib.suppress(psutil.Error, OSError):
+                process = psutil.Process(pid)
+                children.setdefault(process.ppid(), []).append(process)
+                in_group = self._group and os.getpgid(pid) == self._group
+                if in_group or process.environ().get(TURN_VARIABLE) == self._job_id:
+                    found.append(process)
+        for process in found:  # The list grows as it is walked, down to the last descendant.
+            found += children.pop(process.pid, ())
+        self._known = set(filter(_is_alive, found))
+
+
+def _is_alive(process: psutil.Process) -> bool:
+    try:
+        return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
+    except psutil.Error:
+        return False

@@ -1,0 +1,55 @@
+"""End the turns of tasks, and all that they started."""
+
+import contextlib
+import os
+import signal
+
+from mw_follow_turn.store import record_cancelled
+from mw_follow_turn.turn import OutcomeKind, Task, read_newest_job, read_private, read_task
+from mw_herdr_client.program import ExitError
+
+from ..programs import hooks
+from ..supervisor.child import TERM_GRACE_SECONDS
+from ..supervisor.signals import CANCEL
+from .refusals import called
+from .waiting import Awaited, await_ends
+from .waking import wake_in_background
+
+# A supervisor needs at most the two graces that it gives, and the rest is for a busy machine.
+SUPERVISOR_SECONDS = 20.0
+
+
+def cancel_turn(task: Task) -> None:
+    ask_to_cancel(task)
+    finish_cancelling(task)
+
+
+def ask_to_cancel(task: Task) -> None:
+    """The pid is surely the supervisor's, because our turn runs only while that holds its lock."""
+    if task.running and (pid := read_newest_job(task).supervisor_pid):
+        with contextlib.suppress(ProcessLookupError):
+            os.kill(pid, CANCEL)
+            os.kill(pid, signal.SIGCONT)  # `mw-cli run` may have been stopped by Ctrl-Z.
+
+
+def finish_cancelling(task: Task) -> bool:
+    """Call this after `ask_to_cancel`. Returns false if the turn had ended by itself."""
+    awaited = Awaited(task)
+    if not await_ends([awaited], timeout=SUPERVISOR_SECONDS):
+        raise ExitError(f"the supervisor of {called(task)} does not answer; try again", os.EX_TEMPFAIL)
+    if awaited.task.state == OutcomeKind.LOST:
+        return _end_orphans(awaited.task)
+    return task.running and awaited.task.state == OutcomeKind.CANCELLED
+
+
+def _end_orphans(task: Task) -> bool:
+    from ..supervisor.processes import TurnProcesses, living_command  # psutil is slow to import.
+
+    turn, command = task.turns[-1], living_command(read_newest_job(task))
+    if not TurnProcesses(turn.job_id, command.pid if command else 0).end(TERM_GRACE_SECONDS):
+        return False
+    record_cancelled(task)
+    socket = read_private(task.place).socket
+    hooks.reporter("terminal", *task.ids(turn), root=task.place.root, socket=socket).answer()
+    wake_in_background(read_task(task.place))
+    return True

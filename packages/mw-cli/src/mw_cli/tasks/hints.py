@@ -1,0 +1,52 @@
+"""The command with which the operator can go on with a task."""
+
+import shlex
+
+from mw_follow_turn.agents import AGENTS
+from mw_follow_turn.turn import OutcomeKind, Private, Task, read_private
+
+from .refusals import handle_of
+
+
+def how_to_answer(task: Task) -> str:
+    """It is empty unless the task is ours, and its agent waits for the operator."""
+    if not (task.ours and task.waits_for_operator and task.turns[-1].agent in AGENTS):
+        return ""
+    private = read_private(task.place)
+    allows = list(private.allow_flags)
+    is_denial = bool(allows) and task.state == OutcomeKind.BLOCKED
+    lead, message = ("To allow it", "Go on.") if is_denial else ("To answer", "your answer")
+    if obstacle_to_resuming(task, private):
+        return f"{lead}: {by_hand(task, private, message, allows)}"
+    reply = ["mw-cli", "reply", handle_of(task), message, *(["--", *allows] if allows else [])]
+    return f"{lead}: {shlex.join(reply)}"
+
+
+def obstacle_to_resuming(task: Task, private: Private) -> str:
+    """Why `reply` and `attach` cannot repeat the first turn's command line. It is empty if they can."""
+    launch = private.launch
+    if launch is None:
+        return "the release that stored it kept no command line"
+    if launch.obstacle:
+        return launch.obstacle
+    if not private.last_session(task.turns):
+        return "its agent has named no session"
+    if (agent := task.turns[-1].agent) in AGENTS and agent != launch.agent:
+        return f"its last turn was {agent}'s, but its program was {launch.agent}'s"
+    return ""
+
+
+def by_hand(task: Task, private: Private, message: str, flags: list[str]) -> str:
+    """The `run --task` command that resumes the session, to which the operator adds the rest."""
+    start = ["mw-cli", "run", f"--task={handle_of(task)}", "--"]
+    turn = next((turn for turn in reversed(task.turns) if turn.agent in AGENTS), None)
+    if turn is None:
+        return f"{shlex.join(start)} <command>"
+    if session := private.last_session(task.turns):
+        session_id = session.session_id
+    else:
+        from .results import reread  # Only a task from an earlier release needs its log read again.
+
+        session_id = reread(task, turn).session_id
+    agent = AGENTS[turn.agent]
+    return shlex.join([*start, agent.programs[0], *agent.by_hand(session_id), message, *flags])

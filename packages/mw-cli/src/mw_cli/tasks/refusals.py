@@ -1,0 +1,97 @@
+"""Why a task cannot be acted on. Each refusal is one line, with the cause and the way out."""
+
+import contextlib
+import os
+from collections.abc import Iterator
+
+from mw_follow_turn.turn import (
+    Attachment,
+    NewerFormatError,
+    OutcomeKind,
+    RecordError,
+    Task,
+    TaskPlace,
+    attachment,
+    is_own_task,
+    read_newest_job,
+    task_name,
+)
+from mw_herdr_client.program import ExitError, complain
+
+
+class UnreadableTaskError(ExitError):
+    def __init__(self, place: TaskPlace, cause: str) -> None:
+        super().__init__(f"{task_name(place.task_id)} cannot be read: {cause}", os.EX_DATAERR)
+        self.cause = cause
+
+
+class Refusals:
+    """For a command that acts on several tasks, where one that is refused must not stop the others."""
+
+    def __init__(self) -> None:
+        self.exit_code = 0
+
+    @contextlib.contextmanager
+    def noted(self) -> Iterator[None]:
+        try:
+            yield
+        except ExitError as refusal:
+            complain(f"mw-cli: {refusal}")
+            self.exit_code = refusal.code
+
+
+def handle_of(task: Task) -> str:
+    """The shortest word that is sure to name the task in a command."""
+    return task.details.name or task.place.task_id[:12]
+
+
+def called(task: Task) -> str:
+    return f"task {handle_of(task)}"
+
+
+def unreadable(place: TaskPlace, error: RecordError) -> UnreadableTaskError:
+    can_be_closed = not isinstance(error, NewerFormatError) and is_own_task(place)
+    remedy = f"; remove it with: mw-cli close {place.task_id[:12]}" if can_be_closed else ""
+    return UnreadableTaskError(place, f"{error}{remedy}")
+
+
+def was_closed(place: TaskPlace) -> ExitError:
+    return ExitError(f"{task_name(place.task_id)} has just been closed; see mw-cli list", os.EX_USAGE)
+
+
+def name_is_taken(name: str) -> ExitError:
+    return ExitError(
+        f"a task is named {name} already; choose another name, or run: mw-cli close {name}", os.EX_USAGE
+    )
+
+
+def refuse_unless_ours(task: Task, worker_command: str = "") -> None:
+    """`worker_command` does the same for a pool's task, with `{}` for its id."""
+    if not task.ours:
+        way_out = f"; on the laptop, type: worker task {worker_command.format(task.place.task_id)}"
+        raise ExitError(
+            f"{called(task)} belongs to a pool or a helper, not to mw-cli{way_out * bool(worker_command)}"
+        )
+
+
+def refuse_if_attached(task: Task) -> None:
+    if attachment(task.place) is not Attachment.NONE:
+        raise ExitError(f"{called(task)} is open on its agent's own screen; leave that first", os.EX_TEMPFAIL)
+
+
+def refuse_if_busy(task: Task) -> None:
+    """A task has one agent at a time, whether that runs a turn, shows its screen, or was orphaned."""
+    cancel = f"mw-cli cancel {handle_of(task)}"
+    if task.running:
+        raise ExitError(
+            f"{called(task)} is still running a turn; wait for it, or run: {cancel}", os.EX_TEMPFAIL
+        )
+    refuse_if_attached(task)
+    if task.state == OutcomeKind.LOST:
+        from ..supervisor.processes import living_command  # psutil is slow to import, and this is rare.
+
+        if living_command(read_newest_job(task)):
+            message = (
+                f"{called(task)} has lost its supervisor, but its command is still running; run: {cancel}"
+            )
+            raise ExitError(message, os.EX_TEMPFAIL)

@@ -1,0 +1,97 @@
+"""Ask for a reply at a terminal, with editing, paste and several lines."""
+
+import select
+import time
+
+from prompt_toolkit import PromptSession
+from prompt_toolkit.formatted_text import StyleAndTextTuples
+from prompt_toolkit.key_binding import KeyBindings, KeyPressEvent
+
+from mw_follow_turn.turn import Question
+from mw_herdr_client.text import printable
+
+from .messages import numbered_options
+
+# An Enter that comes this soon after other keys is part of the same run of typing.
+SAME_TYPING_SECONDS = 0.5
+# Esc is also how Alt-Enter and the arrow keys begin, so the rest of such a key gets this long to arrive.
+ESCAPE_SECONDS = 0.1
+
+_HELP = "Enter sends · Alt-Enter adds a line · Esc leaves"
+_CONFIRM = "Press Enter again to send · Esc leaves"
+
+
+def ask_for_reply(questions: tuple[Question, ...], draft: str) -> str:
+    """It raises `KeyboardInterrupt` if the operator leaves."""
+    return _ReplyPrompt(questions).ask(draft)
+
+
+class _ReplyPrompt:
+    def __init__(self, questions: tuple[Question, ...]) -> None:
+        self._questions, self._options = questions, numbered_options(questions)
+        # Keys that were typed before we could be seen may be a sentence meant for another pane, which only
+        # happened to start with our key. Its Enter must not send it.
+        self._typed_blind = bool(select.select([0], [], [], 0)[0])
+        self._last_key_at = time.monotonic()
+        self._filled_by = ""
+        self._help = _HELP
+
+    def ask(self, draft: str) -> str:
+        session: PromptSession[str] = PromptSession(
+            self._heading,
+            multiline=True,
+            key_bindings=self._keys(),
+            prompt_continuation="  ",
+            erase_when_done=True,
+        )
+        session.app.timeoutlen = session.app.ttimeoutlen = ESCAPE_SECONDS
+        session.default_buffer.on_text_changed += lambda _: self._note_a_key()
+        self._note_a_key()
+        try:
+            return session.prompt(default=draft)
+        except EOFError:
+            raise KeyboardInterrupt from None
+
+    def _heading(self) -> StyleAndTextTuples:
+        lines: StyleAndTextTuples = []
+        for question in self._questions:
+            lines.append(("bold", f"? {printable(question.text)}\n"))
+            lines += [
+                ("", f"  {number}. {printable(option)}\n")
+                for number, option in enumerate(question.options, 1)
+            ]
+        return [*lines, ("dim", f"{self._help}\n"), ("bold", "> ")]
+
+    def _keys(self) -> KeyBindings:
+        keys = KeyBindings()
+        keys.add("enter")(self._send)
+        keys.add("c-j")(self._send)  # The terminal has turned an Enter that was typed ahead into this.
+        keys.add("escape", "enter")(lambda event: event.current_buffer.newline(copy_margin=False))
+        keys.add("escape")(lambda event: event.app.exit(exception=KeyboardInterrupt))
+        for character in map(chr, range(ord(" "), ord("~") + 1)):
+            keys.add(character)(self._type)
+        return keys
+
+    def _note_a_key(self) -> None:
+        self._last_key_at = time.monotonic()
+
+    def _send(self, event: KeyPressEvent) -> None:
+        if self._typed_blind and time.monotonic() - self._last_key_at < SAME_TYPING_SECONDS:
+            self._help = _CONFIRM
+            self._note_a_key()
+        elif event.current_buffer.text.strip():
+            event.current_buffer.validate_and_handle()
+
+    def _type(self, event: KeyPressEvent) -> None:
+        """An option's number fills the option in. If the typing goes straight on, it was only a number."""
+        buffer = event.current_buffer
+        number, self._filled_by = self._filled_by, ""
+        if number and buffer.text == self._options[number] and not buffer.document.text_after_cursor:
+            buffer.text, buffer.cursor_position = number, len(number)
+        elif buffer.text:
+            number = ""
+        buffer.insert_text(event.data)
+        if buffer.text == number + event.data and buffer.text in self._options:
+            self._filled_by = buffer.text
+            buffer.text = self._options[self._filled_by]
+            buffer.cursor_position = len(buffer.text)

@@ -1,0 +1,28 @@
+"""Hand the waking of a delegating agent to a process of its own, which may try for ten minutes."""
+
+import contextlib
+import sys
+
+from mw_follow_turn.store import set_wake_state
+from mw_follow_turn.turn import RecordError, Task, TaskPlace, WakeState
+
+from ..programs import hooks
+
+
+def wake_in_background(task: Task) -> None:
+    """It does nothing unless the task was started with `--wake`."""
+    is_wanted = task.details.wake is WakeState.PENDING
+    if is_wanted and not hooks.in_background(__name__, *task.place, task.turns[-1].job_id):
+        give_up_waking(task)
+
+
+def give_up_waking(task: Task) -> None:
+    if task.details.wake is WakeState.PENDING:
+        with contextlib.suppress(OSError, RecordError):
+            set_wake_state(task.place, task.turns[-1].job_id, WakeState.UNDELIVERED)
+
+
+if __name__ == "__main__":
+    from ..delegation.wake import deliver
+
+    deliver(TaskPlace(*sys.argv[1:4]), sys.argv[4])

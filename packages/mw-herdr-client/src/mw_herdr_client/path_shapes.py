@@ -61,3 +61,6 @@ _ROUTE = rf"""
 
 # What only looks like a path is matched first, as `kept`, so that the search goes on after it.
 PATH = rf"(?P<kept> {_URL} | {_CLOSING_TAG} | {_ROUTE} ) | {_QUOTED_PATH} | {_BOLD_PATH} | {_BARE_PATH}"
+
+# `PATH` is slow to compile. Text without one of these has only slashes like that of src/app.py.
+SIGN_OF_A_PATH = r"(?<![A-Za-z0-9]) / | ~ | (?: \\[nrt] | -[A-Za-z] | \d m ) /"

@@ -70,7 +70,7 @@ def _without_secrets(text: str) -> str:
 
 
 def _without_paths(text: str) -> str:
-    if "/" not in text:
+    if "/" not in text or not re.search(path_shapes.SIGN_OF_A_PATH, text, re.VERBOSE):
         return text
     return _replace(path_shapes.PATH, lambda found: found["kept"] or "[path]", text)
 

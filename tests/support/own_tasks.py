@@ -1,11 +1,11 @@
-"""Fill a root with finished tasks of our own, faster than running them would."""
+"""Write the records of tasks of our own, as `mw-cli` would, but without running anything."""
 
 import os
 import shutil
 from pathlib import Path
 
-from mw_follow_turn.store import NewTask, TurnRecorder
-from mw_follow_turn.turn import Details, Private, TurnEnd
+from mw_follow_turn.store import NewTask, TurnRecorder, attached, delete_task
+from mw_follow_turn.turn import Details, Private, Question, TurnEnd
 
 
 def store_tasks(root, count, folder="/nowhere/shop"):
@@ -28,3 +28,49 @@ def store_tasks(root, count, folder="/nowhere/shop"):
             )
             Path(copy).parent.mkdir(exist_ok=True)
             Path(copy).write_text(content)
+
+
+class OwnTask:
+    """It is made with its first turn running, and with this process as its supervisor."""
+
+    def __init__(self, root, title="Fix the parser", *, folder="/work/shop", name="", group="", **private):
+        self.place, self.title = TurnRecorder.new_place(str(root), folder), title
+        self.id, self.id12 = self.place.task_id, self.place.task_id[:12]
+        self._recorder = TurnRecorder(self.place, self.place.project_id, "codex")
+        details = Details(name, group, folder.rpartition("/")[2])
+        self._recorder.begin_task(NewTask(title, details, Private(folder, **private)))
+        self.state = "running"
+
+    @property
+    def ids(self):
+        return self._recorder.ids
+
+    @property
+    def label(self):
+        return f"task {self.id12} · turn {self._recorder.number}"
+
+    def begin(self, title=""):
+        self._recorder = TurnRecorder(self.place, self.place.project_id, "codex")
+        self._recorder.begin_follow_up(lambda _: None, title=title)
+        self.state = "running"
+        return self
+
+    def log(self, data):
+        with open(f"{self._recorder.folder}/stdout.log", "ab") as log:
+            log.write(data.encode() if isinstance(data, str) else data)
+        return self
+
+    def end(self, kind="done", *, question="", **texts):
+        questions = (Question(question, []),) if question else ()
+        self._recorder.record_end(TurnEnd(kind, "codex", questions=questions, **texts), 0)
+        self._recorder.release()
+        self.state = kind
+        return self
+
+    def attached(self, where):
+        return attached(self.place, where, lambda _: None)
+
+    def delete(self):
+        self._recorder.release()
+        delete_task(self.place, lambda _: None)
+        return self

@@ -331,6 +331,21 @@ def test_usage_is_the_turns_own_where_an_agent_counts_from_the_sessions_start(ag
     assert recorded(f"{agent}/done", carried=Carried("another", earlier, is_reply=True)).usage == whole.usage
 
 
+@pytest.mark.parametrize(
+    ("message", "summary"),
+    [
+        (
+            "## Cause\n\n**Floats**, see [why](https://a.example).\n\n| a |\n|---|\n\n```\nx\n```\nFixed.",
+            "Floats, see why. Fixed.",
+        ),
+        ("# All done", "All done"),
+        ("```sh\nmake\n```", "make"),
+    ],
+)
+def test_a_summary_is_the_start_of_the_prose(message, summary):
+    assert verdict_of([THREAD, codex_says(message), COMPLETED]).summary == summary
+
+
 def test_cutting_a_summary_leaves_no_part_of_a_secret():
     for length in range(170, 200):
         summary = verdict_of([THREAD, codex_says(f"{'a' * length} {SECRET} and more"), COMPLETED]).summary

@@ -15,6 +15,11 @@ from .stderr_reason import stderr_reason
 MESSAGE_START_CHARACTERS = 200
 
 _CHARACTERS_READ = 16_000
+_NOT_PROSE = r"""(?mx)
+      ^[ ]{0,8}```(?s:.*?)(?:^[ ]{0,8}```|\Z)      # A code block
+    | ^(?:\#{1,6}[ ]|\||-{3,}$).*                  # A heading, a table's row or a rule
+"""
+_LINK = r"\[([^][\n]{1,200})\]\([^()\s]{1,500}\)"
 _JSON_FLAGS = ("--json", "--experimental-json", "json", "stream-json")
 
 
@@ -136,8 +141,10 @@ def _denied(denial: Attempt) -> str:
 
 
 def _start_of(message: str) -> str:
-    """Enough for a row, without Markdown's headings and emphasis. The transcript has it all."""
-    return _shortened(re.sub(r"(?m)^#+ |\*\*", "", message[:_CHARACTERS_READ]))
+    """Enough of the prose for a row, without Markdown. The transcript has all of it."""
+    start = message[:_CHARACTERS_READ]
+    prose = re.sub(_NOT_PROSE, "", start).strip() or re.sub(r"(?m)^#+ |^```.*", "", start)
+    return _shortened(re.sub(_LINK, r"\1", prose.replace("**", "")))
 
 
 def _shortened(text: str) -> str:

@@ -10,17 +10,23 @@ _DEEPEST = 8
 
 def error_sentence(error: object, depth: int = 0) -> str:
     """The most specific text in `error`, which may nest objects, lists and JSON in strings."""
+    if isinstance(error, str):
+        return _unwrapped(error.strip(), depth) if "{" in error or "[" in error else error.strip()
     if depth > _DEEPEST:
         return ""
-    if isinstance(error, str):
-        return _unwrapped(error.strip(), depth)
     if isinstance(error, list):
         return "; ".join(filter(None, [error_sentence(each, depth + 1) for each in error]))
     if not isinstance(error, dict):
         return ""
-    found = [sentence for key in _TELLING_KEYS if (sentence := error_sentence(error.get(key), depth + 1))]
     # A single word is a code, such as `invalid_request`, and says less than any sentence beside it.
-    return next((sentence for sentence in found if " " in sentence), found[0] if found else "")
+    code = ""
+    for key in _TELLING_KEYS:
+        if key in error:
+            found = error_sentence(error[key], depth + 1)
+            if " " in found:
+                return found
+            code = code or found
+    return code
 
 
 def _unwrapped(text: str, depth: int) -> str:

@@ -80,8 +80,7 @@ def test_a_session_that_the_agent_has_lost_is_named_and_the_reply_is_kept(machin
     done = machine.run("mw-cli", "reply", "job", "Carry on with the zinnias", "--wait")
 
     assert (done.returncode, second.requests) == (1, [])
-    assert "session" in done.stdout + done.stderr
-    assert "mw-cli start" in done.stdout + done.stderr
+    assert f"{cli.name} no longer has this session" in done.stdout
     assert "Carry on with the zinnias" in succeed(machine, "logs", "job", "--all")
     assert succeed(machine, "result", "job", "--turn=1").strip() == "Begun."
 

@@ -212,7 +212,7 @@ def test_a_sender_that_is_killed_leaves_nothing_to_send_again(pane, herdr, ended
     assert len(pane.prompts) == 1
 
 
-@pytest.mark.parametrize("flags", [()])
+@pytest.mark.parametrize("flags", [(), ("--keep",)])
 def test_close_cancels_it(machine, pane, ended, deliver, flags):
     pane.status = "working"
     process = deliver(turn := ended())

@@ -1,4 +1,4 @@
-"""The follower as a pane's process. Its keys run a stand-in for `mw-cli`, which notes how it was called."""
+"""The follower as a pane's process. Most keys run a stand-in for `mw-cli`, which notes its calls."""
 
 import json
 import os
@@ -198,6 +198,30 @@ def test_no_paste_or_sentence_runs_anything(machine, task):
     assert calls(machine) == []
 
 
+def test_with_the_real_reply_a_sentence_that_starts_with_r_is_kept_but_not_sent(machine):
+    stream = machine.write(
+        "stream", lines({"type": "thread.started", "thread_id": "s1"}, asks("UTC"), CLOSED)
+    )
+    machine.program("codex", f"cat >> ~/heard; cat {stream}")
+    machine.run("mw-cli", "start", "codex", "Begin.", "--name=dates")
+    machine.run("mw-cli", "wait", "dates")
+    (place,) = find_tasks(str(machine.own_root))[0]
+    with pane(machine, read_task(place)) as screen:
+        screen.shows(ENDED_KEYS)
+        screen.press("run the tests", "Enter")
+        screen.shows("Enter again")
+        assert "> un the tests" in screen.screen()
+        screen.press("Escape")
+        screen.shows(ENDED_KEYS)
+        assert len(read_task(place).turns) == 1
+        screen.press("r1")
+        screen.shows("> UTC")
+        time.sleep(0.6)
+        screen.press("Enter")
+        wait_for(lambda: (machine.home / "heard").read_text() == "Begin.UTC")
+    machine.run("mw-cli", "wait", "dates")
+
+
 def test_o_pages_the_whole_log_and_comes_back(machine):
     needs("less")
     task = run_turn(machine, codex_says("**Bold.**"), codex_ran("seq", "".join(f"{n}\n" for n in range(20))))
@@ -282,6 +306,13 @@ def test_the_activity_is_in_our_own_words():
     ]:
         transcript.stdout(lines(event))
         assert activity.words == words
+
+
+def test_the_keys_keep_their_names_in_a_pane_of_a_grid():
+    assert (
+        footer_line("took 4m 12s", list("raxo"), Look(width=46))
+        == "took 4m 12s │ r reply a attach x close o log"
+    )
 
 
 def test_the_footer_never_wraps():

@@ -102,6 +102,8 @@ class Controls:
     def _start(self, key: str) -> None:
         from .actions import Action  # It loads `subprocess`, which a pane that is only read never needs.
 
+        if key == ATTACH:  # An agent may take many seconds to draw anything.
+            self._screen.add("\nOpening the agent's own screen…\n")
         if key in (REPLY, ATTACH, OPEN):
             self._screen.lend(keep_keys_unseen=key == REPLY)
         try:
@@ -114,8 +116,8 @@ class Controls:
         self._action = None
         # These two write their refusals to the terminal itself, where a redraw would wipe them out.
         refusal_is_on_screen = 0 < code < 128 and action.key in (ATTACH, OPEN)
+        self.wants_redraw = not refusal_is_on_screen
         if self._screen.is_lent:
-            self.wants_redraw = not refusal_is_on_screen
             self._screen.take(after_a_crash=code < 0 or code > _LEFT_BY_THE_OPERATOR)
         if code == 0 and action.key != OPEN:
             self.notes.clear()

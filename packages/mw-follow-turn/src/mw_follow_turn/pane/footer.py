@@ -51,7 +51,7 @@ def footer_line(status: str, keys: list[str], look: Look, *, extra: str = "") ->
     named = "  ".join([f"{paint(look.bold, key)} {paint(look.dim, _KEY_NAMES[key])}" for key in keys])
     bare = paint(look.bold, " ".join(keys))
     choices = [f"{named}  {paint(look.dim, extra)}"] if extra else []
-    for right in [*choices, named, bare]:
+    for right in [*choices, named, named.replace("full ", "").replace("  ", " "), bare]:
         used = columns(right) + len(" │ ") + 1
         if look.width - used >= min(columns(status), NARROWEST_STATUS):
             return paint(look.dim, f"{look.clip(status, used)} │ ") + right

@@ -4,6 +4,7 @@ import random
 import time
 
 from mw_follow_turn.turn import find_tasks, read_task
+from mw_herdr_client import HerdrError
 from mw_herdr_client.testing import FakeHerdr
 from tests.bench.measuring import Figure, ms, real_herdr, seconds_until
 from tests.support import views
@@ -64,7 +65,10 @@ def fifty(machine):
         return [read_task(place) for place in find_tasks(str(machine.own_root))[0]]
 
     def right_rows():
-        return sum(outcome == "done" for _, _, outcome in views.rows(herdr))
+        try:
+            return sum(outcome == "done" for _, _, outcome in views.rows(herdr))
+        except HerdrError:  # Under this load, herdr can take too long to answer us as well.
+            return 0
 
     with real_herdr(machine) as herdr:
         starts = [machine.start("mw-cli", "run", "--detach", "--", "sleep", "3") for _ in range(TURNS)]

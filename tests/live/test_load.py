@@ -1,4 +1,6 @@
 import os
+import signal
+import time
 
 import psutil
 import pytest
@@ -51,3 +53,32 @@ def test_five_hundred_turns_in_a_row(machine, herdr):
             machine.run("mw-reporter", "terminal", *task.end().ids)
             assert views.rows(herdr) == [(task.label, "done", "done")]
         machine.run("mw-reporter", "close", task.id)
+
+
+def test_thirty_runs_race_with_two_closers(machine, herdr):
+    loop = "while [ ! -e stop ]; do mw-cli close --finished >/dev/null || exit; done"
+    closers = [machine.start("sh", "-c", loop) for _ in range(2)]
+    runs = [machine.start("mw-cli", "run", "--", "true") for _ in range(30)]
+    assert {run.wait() for run in runs} == {0}
+    (machine.folder / "stop").touch()
+    assert [closer.wait() for closer in closers] == [0, 0]
+    machine.run("mw-cli", "close", "--finished")
+    wait_for(lambda: not views.our_panes(herdr))
+
+
+def test_a_herdr_that_is_stopped_for_ten_seconds_across_a_start_an_end_and_a_close(machine, herdr):
+    machine.run("mw-cli", "run", "--name=closing", "--", "true")
+    machine.run("mw-cli", "run", "--detach", "--", "sh", "-c", "until [ -e stop ]; do sleep 0.1; done")
+    wait_for(lambda: len(views.rows(herdr)) == 2)
+    os.kill(herdr.pid, signal.SIGSTOP)
+    try:
+        (machine.folder / "stop").touch()
+        machine.start("mw-cli", "close", "closing")
+        machine.start("mw-cli", "run", "--", "false")
+        time.sleep(10)
+    finally:
+        os.kill(herdr.pid, signal.SIGCONT)
+    wait_for(
+        lambda: sorted(str(outcome) for *_, outcome in views.rows(herdr)) == ["done", "failed"], seconds=5
+    )
+    machine.run("mw-cli", "close", "--finished")

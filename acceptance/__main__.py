@@ -67,7 +67,7 @@ def _take(number: int, step: Callable[[], None], observer: Observer) -> Json:
         result, reason = "in part", str(error)
     except (StepError, HerdrError) as error:
         result, reason = "failed", scrub(str(error))
-    except Exception as error:  # As from a `worker` that prints something else. The record must not be lost.
+    except Exception as error:  # `worker` may print anything, and the record must not be lost to that.
         result, reason = "failed", scrub(repr(error))
     remarks = [reason] if reason else [f"not checked: {what}" for what in observer.unchecked]
     print(f"{number}. {result:11} {step.__doc__}" + "".join(f" ({remark})" for remark in remarks))

@@ -2,7 +2,7 @@
 
 import subprocess
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 from typing import Any
 
 Json = dict[str, Any]
@@ -18,16 +18,27 @@ class Driver(ABC):
     """Tasks are known by their ids. Whatever a driver makes, `clean_up` removes."""
 
     against: str
-    """What this runs against, for the record."""
+    """This says what the steps run against, for the record."""
     home: str
-    """The home folder where the turns run, which nothing may give away."""
+    """This is the home folder where the turns run, which nothing may give away."""
 
     @abstractmethod
     def submit(self, title: str, prompt: str) -> str: ...
 
     @abstractmethod
     def say(self, task_id: str, prompt: str) -> None:
-        """Start the task's next turn."""
+        """Start the task's next turn, whether its last one ended or crashed."""
+
+    @abstractmethod
+    def reply(self, task_id: str, message: str) -> None:
+        """Answer the task's question in the way that our programs tell the operator to."""
+
+    @abstractmethod
+    def cancel(self, task_id: str) -> None: ...
+
+    @abstractmethod
+    def let_it_end(self, task_id: str) -> None:
+        """Release a scripted agent, without waiting for it. A real one ends by itself."""
 
     @abstractmethod
     def wait(self, task_id: str) -> Json:
@@ -67,14 +78,17 @@ class Driver(ABC):
     def clean_up(self) -> None: ...
 
 
-def output_of(command: list[str], env: Mapping[str, str] | None = None, *, stdin: str = "") -> str:
+def output_of(
+    command: list[str], env: Mapping[str, str] | None = None, *, stdin: str = "", codes: Container[int] = (0,)
+) -> str:
+    """What the command prints on stdout. It has to exit with one of `codes`."""
     try:
         done = subprocess.run(
             command, env=env, input=stdin, capture_output=True, text=True, timeout=COMMAND_SECONDS
         )
     except (OSError, subprocess.TimeoutExpired) as error:
         raise StepError(f"{command[0]}: {type(error).__name__}") from None
-    if done.returncode:
+    if done.returncode not in codes:
         raise StepError(
             f"{command[0]} exited {done.returncode}: {(done.stderr or done.stdout).strip()[-300:]}"
         )

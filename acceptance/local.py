@@ -1,13 +1,12 @@
-"""The driver for this machine: `mw-cli run` is the helper, `mw-notify` the runner, and herdr is private."""
+"""The driver for this machine: `mw-cli` runs a scripted agent named codex, and herdr is private."""
 
 import contextlib
 import os
+import shlex
 import shutil
-import signal
 import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 
 import orjson
@@ -23,6 +22,10 @@ _CONFIG = 'version = 1\n[[workers]]\nname = "here"\nssh = "here"\nslots = 1\nher
 # `doctor` and `setup` reach this machine as their one worker, by running what they would send to it.
 _SSH = "#!/bin/sh\nexec sh -s\n"
 _FAKE_BINARY = "#!/bin/sh\necho herdr 0.9.0\n"
+_PROJECT = shlex.quote(str(Path(__file__).parent.parent))
+_CODEX = f'#!/bin/sh\ncd {_PROJECT} && exec {shlex.quote(sys.executable)} -m acceptance.agent "$@"\n'
+# `mw-cli wait` tells the turn's outcome by its exit code, which the steps read from the record instead.
+_WAIT_CODES = (0, 1, 2)
 
 
 class LocalDriver(Driver):
@@ -39,8 +42,8 @@ class LocalDriver(Driver):
             self._write("bin/herdr", _FAKE_BINARY)
             self._herdr = FakeHerdr(f"{folder}/behind.sock", pane_env=self._env)
         self._recorder = Recorder(f"{folder}/herdr.sock", self._herdr.socket_path)
-        self._runs: dict[str, tuple[subprocess.Popen[bytes], Path]] = {}
-        self._orphans: list[int] = []
+        self._runs: dict[str, subprocess.Popen[bytes]] = {}
+        self._gate = Path(self.home, "gate")
         self.start_herdr()
         # With a workspace of the operator's in view, ours is in the background, as it would really be.
         self.herdr("workspace.create", {"label": "mine", "focus": True})
@@ -51,27 +54,33 @@ class LocalDriver(Driver):
         return self._run(f"--title={title}", prompt)
 
     def say(self, task_id: str, prompt: str) -> None:
+        if self._tasks()[task_id]["turns"][-1]["state"] == "lost":
+            self.cancel(task_id)  # No turn starts beside an agent that has outlived its supervisor.
         self._run(f"--task={task_id}", prompt)
 
+    def reply(self, task_id: str, message: str) -> None:
+        self._gate.unlink(missing_ok=True)
+        self.cli("reply", task_id, message)
+
+    def cancel(self, task_id: str) -> None:
+        self.cli("cancel", task_id)
+
+    def let_it_end(self, task_id: str) -> None:
+        self._gate.touch()
+
     def wait(self, task_id: str) -> Json:
-        run, gate = self._runs[task_id]
-        gate.touch()
-        if code := run.wait(60):
-            raise StepError(f"mw-cli run exited {code}")
-        task = self._tasks()[task_id]
-        turn = task["turns"][-1]
-        texts = [f"--title={task['title']}", f"--summary={turn['detail']}", f"--question={turn['detail']}"]
-        output_of(["mw-notify", task_id, turn["state"], *texts], self._env)
+        self.let_it_end(task_id)
+        output_of(["mw-cli", "wait", task_id, "--timeout=60s"], self._env, codes=_WAIT_CODES)
+        # `run` exits once it has reported and pinged, which is after the turn's end is on record.
+        self._runs[task_id].wait(60)
         return dict(self._record(f"tasks/*/{task_id}")["turns"][-1])
 
     def close(self, task_id: str) -> None:
-        output_of(["mw-cli", "close", task_id], self._env)
+        self.cli("close", task_id)
 
     def kill_supervisor(self, task_id: str) -> None:
-        job_id = self._tasks()[task_id]["turns"][-1]["job_id"]
-        self._orphans.append(self._record(f"jobs/*/*/{job_id}")["child_pid"])
-        self._runs[task_id][0].kill()
-        self._runs[task_id][0].wait()
+        self._runs[task_id].kill()
+        self._runs[task_id].wait()
 
     def herdr(self, method: str, params: Json) -> Json:
         return Client(self._herdr.socket_path).call(method, params)
@@ -98,17 +107,17 @@ class LocalDriver(Driver):
         return [*(path.read_text() for path in paths), output_of(["mw-cli", "list", "--json"], self._env)]
 
     def clean_up(self) -> None:
-        for run, _ in self._runs.values():
+        for task_id, run in self._runs.items():
+            with contextlib.suppress(StepError):
+                self.cancel(task_id)
             run.terminate()
             run.wait()
-        for group in self._orphans:
-            with contextlib.suppress(OSError):
-                os.killpg(group, signal.SIGKILL)
         self.stop_herdr()
         shutil.rmtree(self.home)
 
     def _make_home(self) -> dict[str, str]:
         self._write("bin/ssh", _SSH)
+        self._write("bin/codex", _CODEX)
         self._write(".config/mac-worker/config.toml", _CONFIG)
         foreign = ("HERDR_", "XDG_", "MW_", "MAC_WORKER_")
         env = {name: value for name, value in os.environ.items() if not name.startswith(foreign)}
@@ -124,10 +133,9 @@ class LocalDriver(Driver):
     def _run(self, option: str, prompt: str) -> str:
         """Start a turn, and return its task's id once it is on record."""
         known = {turn["job_id"] for task in self._tasks().values() for turn in task["turns"]}
-        gate = Path(self.home, f"gate-{time.monotonic_ns()}")
-        agent = [sys.executable, "-m", "acceptance.agent", str(gate), prompt]
+        self._gate.unlink(missing_ok=True)
         run = subprocess.Popen(
-            ["mw-cli", "run", "--agent=codex", option, "--", *agent],
+            ["mw-cli", "run", option, "--", "codex", "exec", "--json", prompt],
             env=self._env,
             cwd=Path(__file__).parent.parent,
             stdin=subprocess.DEVNULL,
@@ -137,7 +145,7 @@ class LocalDriver(Driver):
         while run.poll() is None:
             for task_id, task in self._tasks().items():
                 if task["turns"][-1]["job_id"] not in known:
-                    self._runs[task_id] = (run, gate)
+                    self._runs[task_id] = run
                     return task_id
         raise StepError(f"mw-cli run exited {run.returncode} before its turn began")
 

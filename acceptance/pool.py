@@ -8,13 +8,17 @@ from collections.abc import Callable
 import orjson
 
 from mw_cli.pool.config import load_config
+from mw_cli.pool.remote import shell_on
 
 from .driver import Driver, Json, StepError, output_of
 
 _PREAMBLE = """PATH="$HOME/.local/bin:$PATH:/opt/homebrew/bin:/usr/local/bin"
 root="${XDG_DATA_HOME:-$HOME/.local/share}/mac-worker/host"
 """
+# What a script prints comes after this, and any banner of the login before it.
 _MARKER = "\nacceptance-output\n"
+# `worker task wait` tells the turn's outcome by its exit code, which the steps read from the status instead.
+_WAIT_CODES = (0, 1, 70)
 
 
 class PoolDriver(Driver):
@@ -34,7 +38,7 @@ class PoolDriver(Driver):
 
     def submit(self, title: str, prompt: str) -> str:
         task = ["--agent", "codex", "--title", title, "--prompt", prompt, "--worker", self._worker.name]
-        # Or a done task would close at once, and the pool would answer the question itself.
+        # Without the last two, a done task would close at once, and the pool would answer its own question.
         printed = self._run("--json", "task", "submit", *task, "--close-on", "never", "--questions", "ask")
         task_id: str = orjson.loads(printed)["task_id"]
         self._submitted.append(task_id)
@@ -43,13 +47,26 @@ class PoolDriver(Driver):
 
     def say(self, task_id: str, prompt: str) -> None:
         self._run("task", "reconcile")  # A turn whose supervisor was killed is active until then.
+        self._wait_until_free(task_id)
         self._run("task", "say", task_id, "--message", prompt)
 
+    def reply(self, task_id: str, message: str) -> None:
+        self._expect_refusal(["reply", task_id, "yes"], f"worker task say {task_id}")
+        self.say(task_id, message)
+
+    def cancel(self, task_id: str) -> None:
+        self._expect_refusal(["cancel", task_id], f"worker task cancel {task_id}")
+        self._run("task", "cancel", task_id)
+
+    def let_it_end(self, task_id: str) -> None:
+        return
+
     def wait(self, task_id: str) -> Json:
-        self._run("task", "wait", "--task-id", task_id)
+        self._wait_until_free(task_id)
         return dict(orjson.loads(self._run("--json", "task", "status", task_id))["status"]["turns"][-1])
 
     def close(self, task_id: str) -> None:
+        self._wait_until_free(task_id)
         self._run("task", "close", task_id)
         self._open.discard(task_id)
 
@@ -77,8 +94,9 @@ class PoolDriver(Driver):
         self._ssh("herdr server stop")
 
     def start_herdr(self) -> None:
+        # macOS's nohup can refuse to run where there is no terminal, so the shell ignores the signal.
         self._ssh(
-            "nohup herdr server >/dev/null 2>&1 &\n"
+            "(trap '' HUP; exec herdr server) >/dev/null 2>&1 &\n"
             "for _ in 1 2 3 4 5 6 7 8 9 10; do mw-herdr-client ping && exit; sleep 1; done; exit 1"
         )
         self._stopped = False
@@ -86,7 +104,7 @@ class PoolDriver(Driver):
     def cli(self, command: str, *options: str) -> str:
         names = [self._worker.name] if command == "setup" else []
         printed = output_of(["mw-cli", command, *names, *options, *self._config])
-        if command == "doctor" and not options:  # It speaks of every worker. Ours is one section.
+        if command == "doctor" and not options:  # It has a section for each worker, and we want ours.
             lines = f"\n{printed}".partition(f"\n{self._worker.name}\n")[2].split("\n")
             return "\n".join(lines[: next(i for i, line in enumerate(lines) if not line.startswith(" "))])
         return printed
@@ -98,17 +116,26 @@ class PoolDriver(Driver):
         return [self._ssh(shlex.join(["mw-cli", "status", task_id, "--json"])) for task_id in self._submitted]
 
     def clean_up(self) -> None:
-        for task_id in self._open:
-            for words in (["cancel"], ["wait", "--task-id"], ["close"]):
-                with contextlib.suppress(StepError):
-                    self._run("task", *words, task_id)
+        for task_id in list(self._open):
+            with contextlib.suppress(StepError):
+                self._run("task", "cancel", task_id)
+            with contextlib.suppress(StepError):
+                self.close(task_id)
         if self._stopped:
             self.start_herdr()
+
+    def _wait_until_free(self, task_id: str) -> None:
+        """A task is busy for a while after its row shows the outcome, and refuses `say` and `close`."""
+        output_of(["worker", *self._config, "task", "wait", "--task-id", task_id], codes=_WAIT_CODES)
+
+    def _expect_refusal(self, arguments: list[str], command_to_type: str) -> None:
+        said = self._ssh(f"! {shlex.join(['mw-cli', *arguments])} 2>&1")
+        if command_to_type not in said:
+            raise StepError(f"expected mw-cli {arguments[0]} to name the worker command, but it said: {said}")
 
     def _run(self, *arguments: str) -> str:
         return output_of(["worker", *self._config, *arguments])
 
     def _ssh(self, script: str) -> str:
-        command = ["ssh", "-T", "-o", "BatchMode=yes", "--", self._worker.ssh, "sh", "-s"]
         whole = f"{_PREAMBLE}printf %s '{_MARKER}'\n{{ {script}\n}} </dev/null\n"
-        return output_of(command, stdin=whole).partition(_MARKER)[2]  # After any banner.
+        return output_of(shell_on(self._worker), stdin=whole).partition(_MARKER)[2]

@@ -10,6 +10,11 @@ from typing import Any
 import orjson
 
 
+class _Server(socketserver.ThreadingUnixStreamServer):
+    # macOS refuses a connection when the queue is full, and the default queue holds five.
+    request_queue_size = 128
+
+
 class Recorder:
     def __init__(self, socket_path: str, herdr_socket_path: str) -> None:
         self.requests: list[dict[str, Any]] = []
@@ -24,7 +29,7 @@ class Recorder:
                 with contextlib.suppress(OSError):
                     self.wfile.write(relay(self.rfile.readline()))
 
-        self._server = socketserver.ThreadingUnixStreamServer(self._socket_path, Handler)
+        self._server = _Server(self._socket_path, Handler)
         threading.Thread(target=self._server.serve_forever, args=(0.05,), daemon=True).start()
 
     def stop(self) -> None:

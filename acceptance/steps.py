@@ -37,6 +37,8 @@ class Checklist:
             self.a_crash,
             self.without_herdr,
             self.setup,
+            self.a_reply,
+            self.a_cancel,
             self.privacy,
         ]
 
@@ -54,7 +56,8 @@ class Checklist:
         """It ends done, in the row, the pane and a notification"""
         task = self._task("first")
         self._driver.wait(task)
-        self._see.row_becomes(task, ("done", "idle"), "done", prompts.SUMMARY)  # `idle` once it was seen.
+        # The row is `idle` if the operator has already looked at it.
+        self._see.row_becomes(task, ("done", "idle"), "done", prompts.SUMMARY)
         self._see.pane_shows(task, f"turn 1: done — {prompts.SUMMARY}")
         self._see.notified(task, "done", TITLE, sound="done")
 
@@ -120,6 +123,31 @@ class Checklist:
             )
         finally:
             self._driver.start_herdr()
+
+    def a_reply(self) -> None:
+        """A reply, sent as soon as the row asks, goes on in the same session"""
+        task = self._submit("answered", prompts.ASK)
+        self._driver.let_it_end(task)
+        self._see.eventually(
+            lambda: self._see.row(task).get("tokens", {}).get("mw_outcome") == "needs_input",
+            "the row to ask",
+            AGENT_SECONDS,
+        )
+        self._driver.reply(task, prompts.REPLY)
+        self._see.only_tab_becomes(task, turn=2)
+        self._see.row_becomes(task, ("working",), "running")
+        self._driver.wait(task)
+        self._see.row_becomes(task, ("done", "idle"), "done", prompts.ANSWER)
+
+    def a_cancel(self) -> None:
+        """A cancelled turn says so, in the row, the pane and a notification"""
+        task = self._submit("cancelled", prompts.FINISH)
+        self._see.row_becomes(task, ("working",), "running")
+        self._driver.cancel(task)
+        self._see.expect(self._driver.wait(task)["outcome"]["kind"] == "cancelled", "a cancelled turn")
+        self._see.row_becomes(task, ("unknown",), "cancelled")
+        self._see.pane_shows(task, "turn 1: cancelled")
+        self._see.notified(task, "cancelled", TITLE, sound="none")
 
     def privacy(self) -> None:
         """No record, JSON output or request holds a secret or a path"""

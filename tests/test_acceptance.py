@@ -13,7 +13,7 @@ def accept(machine, *options, **env):
     record = machine.home / "record.json"
     command = [sys.executable, "-m", "acceptance", f"--record={record}", *options]
     done = machine.run(*command, env=INDEX_SETTINGS | env, cwd=PROJECT, timeout=600)
-    assert len(done.stdout.splitlines()) == 9, done.stdout + done.stderr
+    assert len(done.stdout.splitlines()) == 11, done.stdout + done.stderr
     return done, json.loads(record.read_text())
 
 
@@ -23,7 +23,7 @@ def results(record):
 
 def test_it_passes_on_the_fake(machine):
     done, record = accept(machine, "--fake")
-    assert (done.returncode, results(record)) == (0, ["passed"] * 8), done.stdout
+    assert (done.returncode, results(record)) == (0, ["passed"] * 10), done.stdout
     assert "the fake herdr" in record["against"]
     assert record["steps"][1]["not_checked"] == ["hearing the done sound"]
     assert_private(record)
@@ -33,7 +33,7 @@ def test_it_passes_on_the_fake(machine):
 @needs_herdr
 def test_it_passes_on_a_real_herdr(machine):
     done, record = accept(machine, HERDR_BIN=herdr_binary())
-    assert (done.returncode, results(record)) == (0, ["passed"] * 8), done.stdout
+    assert (done.returncode, results(record)) == (0, ["passed"] * 10), done.stdout
     assert "a private herdr" in record["against"]
 
 
@@ -51,4 +51,4 @@ def test_a_broken_reporter_fails_the_right_step(machine, sabotage, step):
     )
     done, record = accept(machine, "--fake", PYTHONPATH=f"{machine.home}/broken")
     assert done.returncode == 1
-    assert results(record) == ["failed" if number == step else "passed" for number in range(1, 9)]
+    assert results(record) == ["failed" if number == step else "passed" for number in range(1, 11)]

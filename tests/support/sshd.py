@@ -9,7 +9,7 @@ from tests.support.machine import INDEX_SETTINGS, needs, wait_for
 
 # All that a bare machine has on its PATH, which is no Python and no installer.
 BARE_TOOLS = [
-    *("sh", "base64", "cat", "grep", "id", "ln", "mkdir", "mktemp", "mv", "nohup", "ps"),
+    *("sh", "base64", "cat", "grep", "id", "ln", "mkdir", "mktemp", "mv", "ps"),
     *("readlink", "rm", "rmdir", "sleep", "tail", "uname"),
 ]
 

@@ -20,6 +20,7 @@ from tests.support.streams import (
     claude,
     claude_calls,
     claude_gets,
+    codex_ran,
     codex_says,
     cursor_tool,
     item,
@@ -287,6 +288,39 @@ def test_the_reason_on_stderr(stderr, reason):
 def test_a_usage_text_is_no_reason(name):
     assert "such-flag" in recorded(name).reason or recorded(name).reason == "agent exited 1"
     assert ("such-flag" in recorded(name).reason) == (name != "opencode/bad_flag")
+
+
+def test_an_echo_of_the_prompt_is_no_reason():
+    prompt = f"Fix this:\nError: {PROMPT}"
+    stderr = f"stream disconnected\nuser\n{prompt}\n".encode()
+    assert PROMPT not in verdict_of(b"", code=1, stderr=stderr, command=["codex", prompt]).reason
+
+
+@pytest.mark.parametrize(
+    ("name", "outcome"), [("denied", "blocked"), ("denied_edit", "blocked"), ("done", "done")]
+)
+def test_a_result_alone_still_tells_a_denial(name, outcome):
+    event = json.loads(recording(f"claude/{name}").splitlines()[-1])
+    event["permission_denials"] = json.loads(recording("claude/denied").splitlines()[-1])[
+        "permission_denials"
+    ]
+    assert verdict_of([event]).kind == outcome
+    event.pop("tool_calls", None)
+    assert verdict_of([event]).kind == outcome
+
+
+@pytest.mark.parametrize(
+    ("events", "outcome"),
+    [
+        ([codex_ran("touch a", "touch: a: Operation not permitted\n", 1)], "blocked"),
+        ([codex_ran("touch a", "touch: a: Read-only file system\n", 1), codex_ran("touch b", "")], "done"),
+        ([codex_ran("cat log", "Read-only file system\n")], "done"),
+        ([codex_says("I couldn't create the file, because the sandbox is read-only.")], "blocked"),
+        ([codex_says("The review is above. I couldn't run the tests in this sandbox.")], "done"),
+    ],
+)
+def test_what_codexs_sandbox_refuses(events, outcome):
+    assert verdict_of([THREAD, *events, COMPLETED]).kind == outcome
 
 
 def test_the_stream_gives_the_reason_unless_stderr_says_more():

@@ -12,6 +12,7 @@ _NO_REASON = r"""(?ix)
       \W*+$ | \s++at\s | Traceback\s | Node\.js\sv\d                   # Blank, or part of a stack trace
     | \W*+(?:\S+Z\s+)? (?:\w*warning|warn|info|debug|note|tip|hint)\b | \(node:\d+\) | \(Use\s`node
     | (?:for\smore\sinformation|try\s\S+.*--help|run\s.*--help|see\s.*--help)
+    | \s+--?\w | .*\[(?:boolean|string|array|number)\]               # A flag in a usage text
     | npm\s(?:notice|warn|error\sA\scomplete\slog)
     | reading\s.*from\sstdin | yolo\smode\sis | .*falling\sback\sto | loaded\scached  # Said on every run
 """

@@ -50,7 +50,7 @@ def judge(
     elif ending.launch_error:
         verdict = Verdict(OutcomeKind.FAILED, reason=f"could not start: {ending.launch_error}")
     elif ending.status or (stream and stream.error):
-        reason = _without_prompt(_reason(reader, stderr), command)
+        reason = _without_prompt(_reason(reader, _without_echo(stderr, command)), command)
         verdict = Verdict(OutcomeKind.FAILED, reason=reason or f"agent exited {ending.status}")
     elif stream:
         stream.consider_stderr(stderr)
@@ -83,6 +83,12 @@ def _reason(reader: StreamReader, stderr: str) -> str:
     # A single word is only a code. An agent that was not asked for events may print its error on stdout.
     on_stdout = reader.last_text if reader.kind in AGENTS and not reader.saw_json else ""
     return stderr_reason(stderr) or error or stderr_reason(on_stdout)
+
+
+def _without_echo(stderr: str, command: Sequence[str]) -> str:
+    """Some agents repeat the prompt on stderr, and a prompt often quotes an error."""
+    given = {line.strip() for argument in command[1:] for line in argument.split("\n") if " " in line}
+    return "\n".join([line for line in stderr.split("\n") if line.strip() not in given])
 
 
 def _without_prompt(reason: str, command: Sequence[str]) -> str:

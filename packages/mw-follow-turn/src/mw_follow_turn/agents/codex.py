@@ -21,6 +21,11 @@ _QUOTED_PIECE = r"""(?s)'([^']*+)'|"((?:[^"\\]++|\\.)*+)"|\\(.)"""
 _CALLS = {"command_execution", "mcp_tool_call", "collab_tool_call"}
 _FILE_VERBS = {"add": "Write", "delete": "Delete"}
 _TOKEN_COUNTS = ("input_tokens", "cached_input_tokens", "output_tokens")
+_SANDBOX_ERRORS = ("Read-only file system", "Operation not permitted")
+_SAYS_REFUSED = r"""(?ix)
+    (?:could\s?n.t|can.?t|cannot|unable\sto) \s (?:write|edit|apply|create|modify|save|make\sthe)
+    [^\n]{0,200} (?:sandbox|read-only)
+"""
 _SETTING = "developer_instructions"
 
 
@@ -36,7 +41,9 @@ class CodexReader(ToolReader):
 
     def consider_stderr(self, stderr: str) -> None:
         """stderr does not say when in the turn a line was written, so only a clear case counts."""
-        if "patch rejected" in stderr and not self.has_changed_files:
+        # A command that the sandbox refuses often leaves no trace but what the agent then says of it.
+        was_refused = "patch rejected" in stderr or re.search(_SAYS_REFUSED, self.last_message[:4000])
+        if was_refused and not self.has_changed_files:
             self.denial = self.denial or Attempt(Call("Edit", ""), "apply_patch", {})
         elif "request_user_input is unavailable" in stderr and not self._has_called:
             self.asked = Result("needs_input", "", [], [])
@@ -127,8 +134,9 @@ class CodexReader(ToolReader):
             return
         else:
             output, code = content_text((item.get("result") or {}).get("content")), None
-        self.denial = None
         self._events.append(Return(call, output, status == "failed", code))
+        is_refused = code and output[-80:].rstrip().endswith(_SANDBOX_ERRORS)
+        self.denial = Attempt(call, "shell", {}) if is_refused else None
 
 
 def _call(item: Json) -> Call | None:
@@ -248,7 +256,7 @@ AGENT = Agent(
         (?!CODEX_(?:\w+_ID$|SANDBOX|CI$|MANAGED_|VERSION|INTERNAL_|APPLY_PATCH)) (?:CODEX|OPENAI)_\w+
     """,
     missing_session="no rollout found",
-    allow=lambda attempt: ["--sandbox=workspace-write"] if attempt.tool == "apply_patch" else [],
+    allow=lambda attempt: ["--sandbox=workspace-write"] if attempt.tool in ("apply_patch", "shell") else [],
     rearrange=_rearrange,
     awaits_prompt=_awaits_prompt,
 )

@@ -1,6 +1,5 @@
 """Cursor's agent. All of this follows its documentation and others' descriptions; we have not run it."""
 
-from collections import deque
 from typing import ClassVar
 
 from ..streams.events import RUN, Call, Notice, Plan, Reasoning, Usage
@@ -31,7 +30,6 @@ class CursorReader(ToolReader):
     def __init__(self, carried: Carried, folder: str) -> None:
         super().__init__(carried, folder)
         self._thoughts: list[str] = []
-        self._deltas: deque[str] = deque(maxlen=MAX_FRAGMENTS)
         self._said_from_deltas = ""
 
     @staticmethod
@@ -63,10 +61,6 @@ class CursorReader(ToolReader):
             self._release_thoughts()
         elif kind not in ("user", "interaction_query"):  # They echo the prompt, and a tool call.
             self._fold(kind, subtype)
-
-    def _release_held(self) -> None:
-        self._say_deltas()
-        super()._release_held()
 
     def _say_deltas(self) -> None:
         self._release_thoughts()

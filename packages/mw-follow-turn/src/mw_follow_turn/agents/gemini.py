@@ -1,12 +1,10 @@
 """Gemini CLI."""
 
-from collections import deque
 from typing import ClassVar
 
 from ..streams.errors import error_sentence
 from ..streams.events import RUN, Notice, Usage
 from ..streams.fields import figure, text
-from ..streams.reader import MAX_FRAGMENTS
 from ..streams.tools import ASK, PROPOSE, TODO, Attempt, ToolReader
 from ..turn import Carried
 from ..turn.decoding import Json
@@ -33,8 +31,6 @@ class GeminiReader(ToolReader):
 
     def __init__(self, carried: Carried, folder: str) -> None:
         super().__init__(carried, folder)
-        # Text comes only in pieces, and a message is whole when any other event follows it.
-        self._deltas: deque[str] = deque(maxlen=MAX_FRAGMENTS)
         self._last_error = ""
 
     @staticmethod
@@ -46,7 +42,7 @@ class GeminiReader(ToolReader):
             if text(event["role"]) == "assistant":  # The user's message is an echo of the prompt.
                 self._deltas.append(text(event["content"]))
             return
-        self._say_deltas()
+        self._say_deltas()  # Text comes only in pieces, and a message is whole when another event follows.
         if kind == "tool_use":
             self._begin_tool(event["tool_id"], text(event["tool_name"]), event["parameters"])
         elif kind == "tool_result":
@@ -61,14 +57,6 @@ class GeminiReader(ToolReader):
             self._result(event)
         else:
             self._fold(kind)
-
-    def _release_held(self) -> None:
-        self._say_deltas()
-        super()._release_held()
-
-    def _say_deltas(self) -> None:
-        self._say("".join(self._deltas))
-        self._deltas.clear()
 
     def _tool_result(self, attempt: Attempt, event: Json) -> None:
         output = text(event.get("output") or "")

@@ -68,10 +68,14 @@ class OpenCodeReader(ToolReader):
             cause = error_sentence(event.get("error"))
             self._events.append(Notice(f"Retrying ({cause})" if cause else "Retrying"))
         elif kind == "error":
-            self.was_aborted = event["error"].get("name") == "MessageAbortedError"
-            self._fail(event["error"])
+            self._error(event["error"])
         else:
             self._fold(kind)
+
+    def _error(self, error: Json) -> None:
+        self.was_aborted = error.get("name") == "MessageAbortedError"
+        sentence, status = error_sentence(error), figure(error.get("data"), "statusCode")
+        self._fail(f"{status} {sentence}" if status and str(status) not in sentence else sentence)
 
     def _damaged(self, line: bytes) -> None:
         super()._damaged(line)

@@ -2,14 +2,12 @@
 
 import os
 import re
-from collections import deque
 from operator import add
 from typing import ClassVar
 
 from ..streams.errors import UNEXPLAINED, error_sentence
 from ..streams.events import RUN, Notice, Reasoning, Usage
 from ..streams.fields import content_text, diff_lines, figure, text
-from ..streams.reader import MAX_FRAGMENTS
 from ..streams.tools import ASK, Attempt, ToolReader
 from ..turn import Carried
 from ..turn.decoding import Json
@@ -36,8 +34,6 @@ class PiReader(ToolReader):
 
     def __init__(self, carried: Carried, folder: str) -> None:
         super().__init__(carried, folder)
-        # A whole message repeats its deltas, which therefore matter only if the stream stops short.
-        self._deltas: deque[str] = deque(maxlen=MAX_FRAGMENTS)
         # An error is fatal only if no retry follows it.
         self._pending_error = ""
         self._stop_reason = ""
@@ -81,8 +77,6 @@ class PiReader(ToolReader):
             self._fold(kind)
 
     def _release_held(self) -> None:
-        self._say("".join(self._deltas))
-        self._deltas.clear()
         if self._pending_error:
             self._fail(self._pending_error)
         super()._release_held()
@@ -118,7 +112,7 @@ class PiReader(ToolReader):
             self._succeeded(attempt, output.removesuffix(code[0]), int(code[1]))
         else:  # pi asks for no approvals, but `--tools` can leave a tool out, and an extension can block one.
             is_withheld = output == f"Tool {attempt.tool} not found"
-            self._failed(attempt, output, denied=is_withheld or "blocked" in output[:80].lower())
+            self._failed(attempt, output, denied=is_withheld or output == "Tool execution was blocked")
 
 
 def _instruct(request: Request) -> Invocation:

@@ -7,10 +7,10 @@ from typing import Any
 from ..turn import Carried
 from ..turn.decoding import Json
 from .errors import error_sentence
-from .events import RUN, Message, Notice, Plan, Reasoning, Result, Usage
+from .events import RUN, Message, Notice, Reasoning, Result, Usage
 from .fields import content_text, figure, text
-from .reader import MAX_FRAGMENTS
 from .result import read_result
+from .task_list import TaskList
 from .tools import ASK, MAX_OPEN_CALLS, PROPOSE, Attempt, ToolReader, denial_notice, works_around
 
 # The input of these tools is shown as the plan or the result, and their reply is only an acknowledgement.
@@ -27,17 +27,12 @@ _SYSTEM_TEXT = {
     "model_refusal_no_fallback": "content",
     "notification": "text",
 }
-_MAX_PLAN_STEPS = 100
 
 
 class MessagesReader(ToolReader, ABC):
     def __init__(self, carried: Carried, folder: str) -> None:
         super().__init__(carried, folder)
-        # A whole message repeats its deltas, which therefore matter only if the stream stops short.
-        self._deltas: deque[str] = deque(maxlen=MAX_FRAGMENTS)
-        # Each step is made or updated by a call of its own, and a run of such calls is shown as one plan.
-        self._steps: dict[str, tuple[str, str]] = {}
-        self._plan_changed = False
+        self._tasks = TaskList()
         self._bookkeeping: deque[str] = deque(maxlen=MAX_OPEN_CALLS)
         self._denied_ids: deque[str] = deque(maxlen=MAX_OPEN_CALLS)
         # The list of denials may come only at the end, so the failures since the last success are kept.
@@ -72,8 +67,7 @@ class MessagesReader(ToolReader, ABC):
 
     def _release_held(self) -> None:
         self._show_plan()
-        self._say("".join(self._deltas))
-        self._deltas.clear()
+        self._say_deltas()
         self.result = self.result or self._standing_result
         super()._release_held()
 
@@ -89,7 +83,9 @@ class MessagesReader(ToolReader, ABC):
         for block in event["message"]["content"]:
             kind = block["type"]
             if kind == "tool_use" and block["name"] in _BOOKKEEPING_TOOLS:
-                self._bookkeep(block)
+                self._bookkeeping.appendleft(block["id"])
+                if block["name"] == "TaskUpdate":
+                    self._tasks.update(block["input"])
                 continue
             self._show_plan()
             if kind == "tool_use":
@@ -110,18 +106,9 @@ class MessagesReader(ToolReader, ABC):
             self.error = ""
             self._say(message)
 
-    def _bookkeep(self, block: Json) -> None:
-        arguments = block["input"]
-        self._bookkeeping.appendleft(block["id"])
-        if block["name"] == "TaskUpdate" and (step := self._steps.get(arguments["taskId"])):
-            subject, status = text(arguments.get("subject", step[0])), text(arguments.get("status", step[1]))
-            self._steps[arguments["taskId"]] = (subject, status)
-            self._plan_changed = True
-
     def _show_plan(self) -> None:
-        if self._plan_changed:
-            self._plan_changed = False
-            self._events.append(Plan([step for step in self._steps.values() if step[1] != "deleted"]))
+        if self._tasks.has_changed:
+            self._events.append(self._tasks.take_plan())
 
     def _user(self, event: Json) -> None:
         content, details = event["message"]["content"], event.get("tool_use_result")
@@ -142,9 +129,8 @@ class MessagesReader(ToolReader, ABC):
                 self._fold("tool_result")
             elif block.get("is_error"):
                 self._events.append(Notice(_untagged(output)))
-            elif "task" in details and len(self._steps) < _MAX_PLAN_STEPS:
-                self._steps[details["task"]["id"]] = (text(details["task"]["subject"]), "pending")
-                self._plan_changed = True
+            elif "task" in details:
+                self._tasks.add(details["task"])
 
     def _answered(self, attempt: Attempt, output: str, details: Json) -> None:
         if attempt.call.verb in (ASK, PROPOSE):  # A hook or a host program answered for the operator.
@@ -204,7 +190,7 @@ class MessagesReader(ToolReader, ABC):
             self._events.append(Notice("The agent was interrupted"))
         elif not (event.get("is_error") or subtype.startswith("error")):
             if not (is_empty and (self._has_ended or event.get("num_turns") == 0)):
-                self._close_turn(message, structured, event.get("permission_denials") or [])
+                self._close_turn(message, structured, event)
         elif self.closed_normally and not self._has_worked:
             self._events.append(Notice(error_sentence(error) or subtype))
         else:
@@ -216,10 +202,13 @@ class MessagesReader(ToolReader, ABC):
         self._release_held()
         self._spend(self._usage(event))
 
-    def _close_turn(self, message: str, structured: Result | None, denials: list[Json]) -> None:
+    def _close_turn(self, message: str, structured: Result | None, event: Json) -> None:
+        denials = event.get("permission_denials") or []
+        is_alone = not (self._has_worked or self._has_ended)
+        if is_alone and denials and "tool_input" in denials[-1] and _changed_nothing(event):
+            self._replay(denials[-1])
         self._show_plan()
-        self._say("".join(self._deltas))
-        self._deltas.clear()
+        self._say_deltas()
         if not (self.error and error_sentence(message) == self.error):
             self.error = ""
         self.closed_normally = self._has_ended = True
@@ -232,6 +221,13 @@ class MessagesReader(ToolReader, ABC):
         self._standing_result = self.result or self._standing_result
         for denial in denials:
             self._learn_of(denial)
+
+    def _replay(self, denial: Json) -> None:
+        """With `--output-format json` the result is all there is, so the denied call is shown from that."""
+        call_id = denial.get("tool_use_id", "")
+        self._begin_tool(call_id, text(denial["tool_name"]), denial["tool_input"])
+        self._denied_ids.append(call_id)
+        self._failed(self._open_calls.pop(call_id), "", denied=True)
 
     def _learn_of(self, denial: Json) -> None:
         """Take a denial from the list in a result, which is the only place that some are marked as such."""
@@ -252,6 +248,14 @@ class MessagesReader(ToolReader, ABC):
             figure(event, "duration_ms"),
             self._share_of("dollars", figure(event, "total_cost_usd")),
         )
+
+
+def _changed_nothing(result: Json) -> bool:
+    """Whether the turn had no call that could have worked around a denial."""
+    if counts := result.get("tool_calls"):
+        return not figure(counts.get("not_refused"), "may_change")
+    # Older releases count only the model's replies: one for each denial, one to read, and the answer.
+    return figure(result, "num_turns") <= len(result["permission_denials"]) + 2
 
 
 def _untagged(output: str) -> str:

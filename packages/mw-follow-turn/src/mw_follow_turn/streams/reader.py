@@ -2,6 +2,7 @@
 
 import codecs
 from abc import ABC, abstractmethod
+from collections import deque
 from collections.abc import Iterable
 from operator import add
 
@@ -67,6 +68,8 @@ class EventReader(ABC):
         self._folder = folder
         self._events: list[Event] = []
         self._line = b""
+        # These are the pieces of a streamed message. Most agents repeat it whole, which replaces them.
+        self._deltas: deque[str] = deque(maxlen=MAX_FRAGMENTS)
 
     @staticmethod
     @abstractmethod
@@ -76,8 +79,9 @@ class EventReader(ABC):
     @abstractmethod
     def _read_event(self, kind: str, event: Json) -> None: ...
 
-    def _release_held(self) -> None:  # noqa: B027 (most readers hold nothing)
+    def _release_held(self) -> None:
         """Emit what was being held back for a later event that never came."""
+        self._say_deltas()
 
     def read_lines(self, lines: Iterable[bytes | None]) -> list[Event]:
         self._events = []
@@ -169,6 +173,11 @@ class EventReader(ABC):
             self._events.append(Message(prose))
         if self.result:
             self._events.append(self.result)
+
+    def _say_deltas(self) -> None:
+        if self._deltas:
+            self._say("".join(self._deltas))
+            self._deltas.clear()
 
     def _fail(self, error: object) -> None:
         """Take a fatal error. Agents tend to report one twice, and it is shown once."""

@@ -63,6 +63,7 @@ class ToolReader(EventReader, ABC):
         """Learn of a denial or a question that this agent leaves out of its events."""
 
     def _release_held(self) -> None:
+        super()._release_held()
         if self.asked and self.asked is not self._shown_asked and not (self.result or self.error):
             self._shown_asked = self.asked
             self._events.append(self.asked)

@@ -257,6 +257,14 @@ def test_a_long_task_starts_with_what_was_left_out_and_keeps_every_ending(machin
     assert "unknown event" not in text
 
 
+def test_a_huge_line_is_left_out_whole_and_not_shown_as_json(machine):
+    task = (
+        PoolTask(machine.host_root).log(lines(codex_ran("make", "x" * 9_000_000), codex_says("After."))).end()
+    )
+    text = Pty(machine, "mw-follow-turn", *task.ids, "--exit", env=PANE | {"NO_COLOR": "1"}).read_to_end()
+    assert "everything.\n\n• After.\n" in text
+
+
 def test_a_finished_pane_never_wakes(machine):
     follower = Pty(machine, "mw-follow-turn", *PoolTask(machine.host_root).end().ids, env=PANE)
     wait_for(lambda: "full log" in follower.read())

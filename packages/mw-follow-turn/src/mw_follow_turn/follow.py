@@ -144,11 +144,13 @@ class Follower:
         return self._bytes_skipped
 
     def _skip(self, log: Log, count: int) -> None:
+        """Move past `count` bytes, and on to the start of the next line if there is one."""
         if count <= 0:
             return
-        # If no line starts nearby, the rest of this one is read, and counts as a damaged line.
-        nearby = self._logs.read(log, count - 1, CHUNK_BYTES * 16)
-        self._logs.offsets[log] = count + max(nearby.find(b"\n"), 0)
+        offset = count - 1
+        while (data := self._logs.read(log, offset, CHUNK_BYTES)) and b"\n" not in data:
+            offset += len(data)
+        self._logs.offsets[log] = offset + data.index(b"\n") + 1 if data else count
         self._bytes_skipped += self._logs.offsets[log]
 
     def _read_first_event(self) -> None:

@@ -12,6 +12,8 @@ from .activity import Activity
 
 FIRST_SCREEN_BYTES = 4 * 1024 * 1024
 FIRST_SCREEN_CPU_SECONDS = 0.2
+# The terminal takes longer to scroll many short rows than we take to make them.
+FIRST_SCREEN_ROWS = 10_000
 MAX_TURNS = 30
 # Even an old turn keeps this much of its log, which is enough for a last message.
 BYTES_OF_EVERY_TURN = 4 * 1024
@@ -70,9 +72,12 @@ def first_screen(task: Task, turn: Turn, look: Look) -> tuple[History, list[str]
     """Markdown costs far more to draw than a tool's output, so a first try finds the affordable budget."""
     history, pieces = History(task, turn, look, FIRST_SCREEN_BYTES), []
     give_up_at = time.process_time() + FIRST_SCREEN_CPU_SECONDS
+    rows = 0
     for piece in history.pieces():
         pieces.append(piece)
-        if time.process_time() > give_up_at and history.bytes_drawn > MAX_TURNS * BYTES_OF_EVERY_TURN:
+        rows += piece.count("\n")
+        is_too_costly = rows > FIRST_SCREEN_ROWS or time.process_time() > give_up_at
+        if is_too_costly and history.bytes_drawn > MAX_TURNS * BYTES_OF_EVERY_TURN:
             history = History(task, turn, look, history.bytes_drawn)
             return history, list(history.pieces())
     return history, pieces

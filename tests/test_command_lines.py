@@ -3,6 +3,7 @@ import sys
 import pytest
 
 from mw_cli import __version__
+from mw_cli.commands import NAMES
 from tests.support.machine import PROGRAMS, PROJECT, assert_refused, wait_for
 from tests.support.records import PoolTask
 from tests.support.views import our_panes, pane_text
@@ -16,11 +17,9 @@ def test_help_and_version(machine, program):
     assert machine.run(program, "--version").stdout == f"{program} {__version__}\n"
 
 
-@pytest.mark.parametrize(
-    "command",
-    ["run", "list", "status", "logs", "close", "demo", "doctor", "setup", "workers", "pick", "watch"],
-)
+@pytest.mark.parametrize("command", NAMES)
 def test_each_command_has_its_help(machine, command):
+    assert f"\n  {command} " in machine.run("mw-cli", "--help").stdout
     assert f"  mw-cli {command}" in machine.run("mw-cli", command, "--help").stdout
 
 
@@ -36,6 +35,22 @@ def test_each_command_has_its_help(machine, command):
         ("mw-cli run --timeout=soon -- true", "--timeout"),
         ("mw-cli run --timeout=0 -- true", "--timeout"),
         ("mw-cli run --agent=hal -- true", "--agent"),
+        ("mw-cli run --json -- true", "--detach"),
+        ("mw-cli run --raw --detach -- true", "--raw"),
+        ("mw-cli run --task=a --name=b -- true", "--name"),
+        ("mw-cli run --name=Dates -- true", "--name"),
+        (f"mw-cli run --name={'a' * 33} -- true", "--name"),
+        ("mw-cli run --group=/etc/x -- true", "--group"),
+        ("mw-cli run --beside -- true", "--beside"),
+        ("mw-cli start", "<agent>"),
+        ("mw-cli start hal hello", "<agent>"),
+        ("mw-cli start claude hello --nmae=x", "--nmae"),
+        ("mw-cli start claude hello there", "there"),
+        ("mw-cli wait --timeout=soon", "--timeout"),
+        ("mw-cli wait --group=nobody", "nobody"),
+        ("mw-cli reply", "<task>"),
+        ("mw-cli cancel", "<task>"),
+        ("mw-cli completion csh", "<shell>"),
         ("mw-cli status", "<task>"),
         ("mw-cli list extra", "extra"),
         ("mw-cli logs a --turn", "--turn"),

@@ -1,7 +1,10 @@
 import json
+import sys
+from pathlib import Path
 
 import pytest
 
+from tests.support.machine import wait_for
 from tests.support.streams import lines
 
 
@@ -33,3 +36,55 @@ def status(machine):
         return json.loads(path.read_text())
 
     return read
+
+
+class Operator:
+    """Types `mw-cli` commands, with a scripted `claude` installed."""
+
+    def __init__(self, machine):
+        self.machine = machine
+        machine.program("claude", f'exec {sys.executable} -S {Path(__file__).parent}/scripted_claude.py "$@"')
+
+    def __call__(self, *words, **options):
+        return self.machine.run("mw-cli", *words, **options)
+
+    def start(self, prompt, *more, name="t", **options):
+        done = self("start", "claude", prompt, f"--name={name}", *more, **options)
+        assert done.returncode == 0, done.stderr
+        return done.stdout.strip()
+
+    def finish(self, prompt, *more, name="t", **options):
+        """Start a task, and return what waiting for it gave."""
+        self.start(prompt, *more, name=name, **options)
+        return self("wait", name)
+
+    def status(self, name="t"):
+        return self.machine.json("mw-cli", "status", name, "--json")
+
+    def calls(self, count=1):
+        """How the agent has been called, once it has been that many times."""
+        path = self.machine.home / "calls.jsonl"
+        wait_for(lambda: path.exists() and path.read_text().count("\n") >= count)
+        return [json.loads(line) for line in path.read_text().splitlines()]
+
+    def job(self, name="t"):
+        (path,) = self.machine.own_root.glob(
+            f"jobs/*/*/{self.status(name)['turns'][-1]['job_id']}/status.json"
+        )
+        return path
+
+    def supervisor(self, name="t"):
+        """Its pid, once it has recorded the agent's session."""
+        job_id = self.status(name)["turns"][-1]["job_id"]
+        wait_for(
+            lambda: any(job_id in path.read_text() for path in self.machine.own_root.rglob("private.json"))
+        )
+        return json.loads(self.job(name).read_text())["supervisor_pid"]
+
+    def let_go(self):
+        (self.machine.home / "go").touch()
+
+
+@pytest.fixture
+def cli(machine):
+    return Operator(machine)

@@ -11,7 +11,7 @@ from tests.support import views
 from tests.support.machine import assert_refused, wait_for
 from tests.support.own_tasks import store_tasks
 from tests.support.privacy import PATH, PROMPT, SECRET, assert_private
-from tests.support.shared import RECORDINGS, needs_shared, replay_command
+from tests.support.recordings import RECORDINGS, replay_command
 from tests.support.streams import STORIES, claude, codex_says, opencode
 
 SAID = claude("assistant", "text", text="All good.")
@@ -55,11 +55,10 @@ def test_outcomes(machine, agent, newest, kind, events, then, code, line):
     assert machine.run("mw-cli", "logs", newest()["task_id"]).stdout == done.stdout
 
 
-@needs_shared
 @pytest.mark.parametrize("name", RECORDINGS)
 def test_each_recording_reaches_its_outcome(machine, herdr, name):
     code, outcome = RECORDINGS[name]
-    done = machine.run("mw-cli", "run", f"--agent={name.split('/')[0]}", "--", *replay_command(name))
+    done = machine.run("mw-cli", "run", "--", *replay_command(name))
     assert done.returncode == (code if code >= 0 else 128 - code)
     assert [row[2] for row in views.rows(herdr)] == [outcome]
 

@@ -94,7 +94,9 @@ def test_a_disk_that_is_full_or_fills(machine, newest, room):
     def limit_file_size():
         resource.setrlimit(resource.RLIMIT_FSIZE, (room, room))
 
-    done = run_script(machine, "seq 50000", "--raw", preexec_fn=limit_file_size)
+    # Python would otherwise leave bytecode files that the limit has cut short.
+    env = {"PYTHONDONTWRITEBYTECODE": "1"}
+    done = run_script(machine, "seq 50000", "--raw", preexec_fn=limit_file_size, env=env)
     assert (done.returncode, len(done.stdout.splitlines())) == (0, 50000)
     assert (newest() and newest()["state"]) == ("done" if room else None)
 

@@ -1,8 +1,12 @@
+import json
+import os
 import shutil
+import signal
 from pathlib import Path
 
 from tests.support import views
-from tests.support.machine import assert_refused
+from tests.support.machine import assert_refused, wait_for
+from tests.support.own_tasks import store_tasks
 from tests.support.privacy import PATH, assert_private
 from tests.support.records import PoolTask
 from tests.support.streams import codex_says, lines
@@ -87,3 +91,91 @@ def test_records_of_format_1_still_open_whole(machine):
         machine.run("mw-cli", "run", f"--task={task['task_id']}", "--", "true", env=env).stdout
         == "turn 3: done\n"
     )
+
+
+def test_a_follow_up_gives_a_turn_of_format_1_its_own_summary(cli, machine):
+    shutil.copytree(Path(__file__).parent / "format-1", machine.own_root)
+    assert machine.json("mw-cli", "result", "dd9e", "--json")["questions"] == [
+        {"text": "Zone?", "options": ["UTC"]}
+    ]
+    cli("run", "--task=dd9e", "--", "true")
+    assert [turn["detail"] for turn in cli.status("dd9e")["turns"]] == ["agent exited 2", "Zone?", ""]
+
+
+def test_a_newer_format_is_named_and_never_changed_or_deleted(cli, machine):
+    cli.finish("hi")
+    wait_for(lambda: not machine.processes())
+    (meta,) = machine.own_root.glob("tasks/*/*/meta.json")
+    meta.write_text(json.dumps(json.loads(meta.read_text()) | {"mw_herdr_format": 2}))
+    status = meta.with_name("status.json")
+    status.write_text(json.dumps(json.loads(status.read_text()) | {"updated_at_millis": 1}))
+    before = {path: path.read_bytes() for path in meta.parent.iterdir()}
+    for words in (["status", "t"], ["close", "t"], ["reply", "t", "x"], ["run", "--task=t", "--", "true"]):
+        assert_refused(cli(*words), 65, "newer format 2; upgrade mw-herdr")
+    cli("run", "--", "true")
+    assert "newer format 2" in cli("close", "--finished").stderr
+    assert {path: path.read_bytes() for path in meta.parent.iterdir()} == before
+
+
+def test_close_by_outcome_by_group_and_only_the_row(cli, herdr):
+    for name, prompt in {"good": "hi", "asks": "ask", "bad": "fail", "kept": "ask"}.items():
+        cli.finish(prompt, *["--group=g"] * (name == "bad"), name=name)
+    wait_for(lambda: not cli.machine.processes())
+    for words, tasks, rows in [(["--done"], 3, 3), (["--group=g"], 2, 2), (["kept", "--keep"], 2, 1)]:
+        assert cli("close", *words).returncode == 0
+        assert (cli("list").stdout.count(" claude "), len(views.rows(herdr))) == (tasks, rows)
+    assert cli.status("asks")["state"] == cli.status("kept")["state"] == "needs_input"
+
+
+def test_a_task_whose_status_is_cut_is_named_with_its_remedy_and_can_be_closed(cli, machine):
+    id12 = cli.start("hi")
+    wait_for(lambda: not machine.processes())
+    next(machine.own_root.glob("tasks/*/*/status.json")).write_text('{"state": "op')
+    listed = cli("list")
+    assert (listed.stdout, listed.stderr.partition("; ")[2]) == ("", f"remove it with: mw-cli close {id12}\n")
+    assert cli("close", id12).returncode == 0
+    assert not [path for path in machine.own_root.rglob("*") if path.is_file()]
+
+
+def test_a_running_turn_whose_job_folder_is_gone_is_lost(cli):
+    cli.start("hold")
+    os.kill(cli.supervisor(), signal.SIGKILL)
+    shutil.rmtree(cli.job().parent)
+    assert cli.status()["state"] == "lost"
+    assert "logs are missing" in cli("logs", "t").stdout
+    assert cli("close", "t").returncode == 0
+
+
+def test_what_cannot_be_read_or_deleted_is_said(cli, machine):
+    unreadable = cli("list", env={"MW_ROOT": str(machine.write("a-file", ""))})
+    assert_refused(unreadable, 65, "cannot be read")
+    cli.finish("hi")
+    wait_for(lambda: not machine.processes())
+    job = cli.job().parent
+    # Permissions do not bind root, but nobody can read a folder as a log, or remove a link as a tree.
+    (job / "stdout.log").unlink()
+    (job / "stdout.log").mkdir()
+    (job / "stdout.log/entry").touch()
+    assert_refused(cli("result", "t"), 65, "stdout.log cannot be read")
+    job.symlink_to(job.rename(machine.home / "moved"))
+    assert_refused(cli("close", "t"), 74, "cannot be deleted")
+    assert cli.status()["state"] == "done"
+
+
+def test_runs_that_race_with_two_closers_leave_no_row_without_its_record(machine, herdr):
+    loop = "until [ -e stop ]; do mw-cli close --finished >/dev/null 2>>errors || exit; done"
+    closers = [machine.start("sh", "-c", loop) for _ in range(2)]
+    runs = machine.run("sh", "-c", "seq 30 | xargs -P 4 -n 1 mw-cli run -- echo", timeout=300)
+    (machine.folder / "stop").touch()
+    assert (runs.returncode, runs.stderr, [closer.wait() for closer in closers]) == (0, "", [0, 0])
+    assert set((machine.folder / "errors").read_text().splitlines()) <= {
+        "mw-cli: there is no finished task to close"
+    }
+    ids = {task["task_id"][:12] for task in machine.json("mw-cli", "list", "--json")["tasks"]}
+    wait_for(lambda: {label.split()[1] for label, _, _ in views.rows(herdr)} <= ids)
+
+
+def test_thousands_of_tasks_are_closed_with_a_few_requests(machine, herdr):
+    store_tasks(machine.own_root, 2500)
+    assert machine.run("mw-cli", "close", "--finished").stdout.count("closed task") == 2500
+    assert views.methods(herdr) == ["session.snapshot"] * 2

@@ -10,6 +10,7 @@ import tempfile
 import time
 from pathlib import Path
 
+import psutil
 import pytest
 
 from tests.support.privacy import SECRET
@@ -58,7 +59,18 @@ class Machine:
                 process.wait(2)
             process.kill()
             process.__exit__(None, None, None)
+        for process in self.processes():
+            with contextlib.suppress(psutil.Error):
+                process.kill()
         shutil.rmtree(self.home, ignore_errors=True)
+
+    def processes(self):
+        """All that live with this home, the detached ones included."""
+        return [
+            process
+            for process in psutil.process_iter(["environ", "cmdline"])
+            if (process.info["environ"] or {}).get("HOME") == str(self.home) and process.pid != os.getpid()
+        ]
 
     def run(self, *argv, env=None, stdin="", text=True, timeout=120, **options):
         done = subprocess.run(

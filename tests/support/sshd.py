@@ -24,7 +24,7 @@ class Pool:
             laptop.run(keygen, "-q", "-t", "ed25519", "-N", "", "-f", laptop.home / name)
         with socket.create_server(("127.0.0.1", 0)) as free:
             port = free.getsockname()[1]
-        (worker.home / "bin").mkdir()
+        (worker.home / "bin").mkdir(exist_ok=True)
         for tool in BARE_TOOLS:
             (worker.home / "bin" / tool).symlink_to(needs(tool))
         env = shlex.join(f"{name}={value}" for name, value in {**INDEX_SETTINGS, "HOME": worker.home}.items())

@@ -2,7 +2,7 @@
 
 import re
 
-from mw_herdr_client.program import Options
+from mw_herdr_client.program import Options, UsageError
 
 # No real argument can hold a NUL, so a word that starts with this was marked by us.
 _TEXT_MARK = "\0text"
@@ -31,6 +31,11 @@ class Arguments:
             name: value.removeprefix(_TEXT_MARK) if isinstance(value, str) else value
             for name, value in options.items()
         }
+        if stray := options.get("<flag>"):  # docopt does not insist on the `--` before them.
+            word = stray[0].removeprefix(_TEXT_MARK)
+            raise UsageError(
+                f"unexpected argument {word}; quote your text, and put the agent's flags after --"
+            )
         return restored | ({self._passed_as: self._passed} if self._passed_as else {})
 
 

@@ -18,7 +18,7 @@ from ..programs import hooks
 from ..run.environment import session_socket
 from ..run.options import group_of
 from ..tasks.lookup import Lookup, read_or_refuse
-from ..tasks.refusals import Refusals, refuse_if_busy, refuse_unless_ours, unreadable
+from ..tasks.refusals import Refusals, cause_of, refuse_if_busy, refuse_unless_ours, unreadable
 from ..tasks.waking import give_up_waking
 
 USAGE = """Remove the rows of tasks that are not running, and delete their records.
@@ -102,7 +102,7 @@ def _close(place: TaskPlace, options: Options) -> bool:
             return False  # Another `close` came first.
         if isinstance(error, OSError):
             raise ExitError(
-                f"{task_name(place.task_id)} cannot be deleted: {error.strerror}", os.EX_IOERR
+                f"{task_name(place.task_id)} cannot be deleted: {cause_of(error)}", os.EX_IOERR
             ) from None
         raise (unreadable(place, error) if isinstance(error, RecordError) else error) from None
     return True

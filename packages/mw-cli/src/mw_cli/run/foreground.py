@@ -10,10 +10,11 @@ from mw_herdr_client.program import complain
 from ..supervisor.signals import STOPPING, Signals
 from ..supervisor.supervise import Ending, Observer, Supervision, supervise
 from ..tasks.hints import how_to_answer
+from ..tasks.refusals import cause_of
 from .display import Display
 from .environment import for_a_headless_turn
 from .live_logs import LiveLogs
-from .request import BegunTurn, TurnRequest, begin, cause_of
+from .request import BegunTurn, TurnRequest, begin
 from .side_channel import SideChannel
 from .terminal_sharing import TerminalSharing
 

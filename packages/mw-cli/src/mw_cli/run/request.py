@@ -19,7 +19,7 @@ from mw_follow_turn.turn import (
 from mw_herdr_client.program import ExitError
 
 from ..supervisor.command import Command
-from ..tasks.refusals import name_is_taken, refuse_if_busy, was_closed
+from ..tasks.refusals import cause_of, name_is_taken, refuse_if_busy, was_closed
 from .environment import session_socket
 
 
@@ -72,11 +72,6 @@ def begin(request: TurnRequest) -> BegunTurn:
     wake = WakeState.PENDING if private.wake else None
     begun.details = task.details._replace(agent_is_guess=request.agent_is_guess, wake=wake)
     return BegunTurn(begun, private.socket or session_socket(), None if failure else recorder, failure)
-
-
-def cause_of(error: Exception) -> str:
-    """Why a record could not be written, without its path."""
-    return os.strerror(error.errno) if isinstance(error, OSError) and error.errno else str(error)
 
 
 def _task_before(destination: NewTask | FollowUp, agent: str) -> tuple[Task, Private]:

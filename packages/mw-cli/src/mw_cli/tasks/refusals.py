@@ -49,6 +49,11 @@ def called(task: Task) -> str:
     return f"task {handle_of(task)}"
 
 
+def cause_of(error: Exception) -> str:
+    """Why a record could not be written, without its path."""
+    return os.strerror(error.errno) if isinstance(error, OSError) and error.errno else str(error)
+
+
 def unreadable(place: TaskPlace, error: RecordError) -> UnreadableTaskError:
     can_be_closed = not isinstance(error, NewerFormatError) and is_own_task(place)
     remedy = f"; remove it with: mw-cli close {place.task_id[:12]}" if can_be_closed else ""

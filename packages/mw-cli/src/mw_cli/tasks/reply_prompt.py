@@ -12,8 +12,12 @@ from mw_herdr_client.text import printable
 
 from .messages import numbered_options
 
-# An Enter that comes this soon after other keys is part of the same run of typing.
+# A sentence meant for another pane may happen to start with the key that opens this prompt. Its keys come
+# before anyone could have seen the prompt, and its Enter follows them without a pause.
+REACTION_SECONDS = 0.3
 SAME_TYPING_SECONDS = 0.5
+# Keys that come closer together than this are a program's, which has seen the prompt.
+BURST_SECONDS = 0.1
 # Esc is also how Alt-Enter and the arrow keys begin, so the rest of such a key gets this long to arrive.
 ESCAPE_SECONDS = 0.1
 
@@ -29,10 +33,9 @@ def ask_for_reply(questions: tuple[Question, ...], draft: str) -> str:
 class _ReplyPrompt:
     def __init__(self, questions: tuple[Question, ...]) -> None:
         self._questions, self._options = questions, numbered_options(questions)
-        # Keys that were typed before we could be seen may be a sentence meant for another pane, which only
-        # happened to start with our key. Its Enter must not send it.
-        self._typed_blind = bool(select.select([0], [], [], 0)[0])
-        self._last_key_at = time.monotonic()
+        self._had_keys_waiting = False
+        self._opened_at = self._last_key_at = time.monotonic()
+        self._first_key_at = float("inf")
         self._filled_by = ""
         self._help = _HELP
 
@@ -45,10 +48,14 @@ class _ReplyPrompt:
             erase_when_done=True,
         )
         session.app.timeoutlen = session.app.ttimeoutlen = ESCAPE_SECONDS
-        session.default_buffer.on_text_changed += lambda _: self._note_a_key()
-        self._note_a_key()
+
+        def opening() -> None:
+            self._had_keys_waiting = bool(select.select([0], [], [], 0)[0])
+            self._opened_at = self._last_key_at = time.monotonic()
+            session.default_buffer.on_text_changed += lambda _: self._note_a_key()
+
         try:
-            return session.prompt(default=draft)
+            return session.prompt(default=draft, pre_run=opening)
         except EOFError:
             raise KeyboardInterrupt from None
 
@@ -74,9 +81,16 @@ class _ReplyPrompt:
 
     def _note_a_key(self) -> None:
         self._last_key_at = time.monotonic()
+        self._first_key_at = min(self._first_key_at, self._last_key_at)
+
+    def _may_be_a_slip(self) -> bool:
+        now = time.monotonic()
+        began_unseen = self._first_key_at - self._opened_at < REACTION_SECONDS
+        is_blind = self._had_keys_waiting or (began_unseen and now - self._first_key_at > BURST_SECONDS)
+        return is_blind and now - self._last_key_at < SAME_TYPING_SECONDS
 
     def _send(self, event: KeyPressEvent) -> None:
-        if self._typed_blind and time.monotonic() - self._last_key_at < SAME_TYPING_SECONDS:
+        if self._may_be_a_slip():
             self._help = _CONFIRM
             self._note_a_key()
         elif event.current_buffer.text.strip():

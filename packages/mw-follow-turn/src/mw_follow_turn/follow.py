@@ -28,6 +28,8 @@ BUSY_FOR_SECONDS = 3.0
 IDLE_POLL_SECONDS = 0.25
 # The record is read when its file changes. A crash changes no file, so it is also read this often.
 CRASH_CHECK_SECONDS = 2.0
+# A launcher may print a few lines of its own before the agent's first event.
+MAX_LINES_BEFORE_EVENTS = 20
 
 
 class Follower:
@@ -156,7 +158,7 @@ class Follower:
     def _read_first_event(self) -> None:
         """It names the agent, its session and its folder, which the later events rely on."""
         reader = self._transcript.reader
-        for line in self._logs.read(Log.STDOUT, 0, CHUNK_BYTES).split(b"\n")[:-1]:
+        for line in self._logs.read(Log.STDOUT, 0, CHUNK_BYTES).split(b"\n", MAX_LINES_BEFORE_EVENTS)[:-1]:
             if reader.saw_event:
                 return
             reader.feed(line + b"\n")

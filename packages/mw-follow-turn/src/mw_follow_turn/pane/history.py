@@ -14,6 +14,7 @@ FIRST_SCREEN_BYTES = 4 * 1024 * 1024
 FIRST_SCREEN_CPU_SECONDS = 0.2
 # The terminal takes longer to scroll many short rows than we take to make them.
 FIRST_SCREEN_ROWS = 10_000
+ALWAYS_AFFORDABLE_BYTES = 48 * 1024
 MAX_TURNS = 30
 # Even an old turn keeps this much of its log, which is enough for a last message.
 BYTES_OF_EVERY_TURN = 4 * 1024
@@ -77,7 +78,7 @@ def first_screen(task: Task, turn: Turn, look: Look) -> tuple[History, list[str]
         pieces.append(piece)
         rows += piece.count("\n")
         is_too_costly = rows > FIRST_SCREEN_ROWS or time.process_time() > give_up_at
-        if is_too_costly and history.bytes_drawn > MAX_TURNS * BYTES_OF_EVERY_TURN:
+        if is_too_costly and history.bytes_drawn > ALWAYS_AFFORDABLE_BYTES:
             history = History(task, turn, look, history.bytes_drawn)
             return history, list(history.pieces())
     return history, pieces

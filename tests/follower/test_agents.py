@@ -195,6 +195,19 @@ def test_settings_are_kept_and_credentials_only_named():
     assert AGENTS["claude"].credentials_in(environ) == list(credentials)
 
 
+@pytest.mark.parametrize("kind", AGENTS)
+def test_variables_of_the_operators_other_work_are_left_alone(kind):
+    environ = dict.fromkeys(["AZURE_STORAGE_CONNECTION_STRING", "GOOGLE_MAPS_SIGNATURE", "GITHUB_TOKEN"], "x")
+    assert (AGENTS[kind].settings_in(environ), AGENTS[kind].credentials_in(environ)) == ({}, [])
+
+
+@pytest.mark.parametrize("kind", ["gemini", "opencode", "pi"])
+def test_a_providers_variables_are_the_agents_own(kind):
+    environ = {"GOOGLE_CLOUD_PROJECT": "p", "GOOGLE_GENERATIVE_AI_API_KEY": "x"}
+    assert AGENTS[kind].settings_in(environ) == {"GOOGLE_CLOUD_PROJECT": "p"}
+    assert AGENTS[kind].credentials_in(environ) == ["GOOGLE_GENERATIVE_AI_API_KEY"]
+
+
 @pytest.mark.parametrize(("key", "is_credential"), [("abc", True), ("{env:MY_KEY}", False)])
 def test_a_configuration_that_holds_a_key_is_a_credential(key, is_credential):
     environ = {"OPENCODE_CONFIG_CONTENT": json.dumps({"provider": {"a": {"options": {"apiKey": key}}}})}

@@ -10,9 +10,15 @@ from .flags import Flag, FlagTable, NotResumableError, Role, words_of
 
 INSTRUCTION_FILE = os.path.join(os.path.dirname(os.path.abspath(__file__)), "standing_instruction.md")
 
+# A cloud's variables are named one by one, since most of them belong to the operator's other work.
+GOOGLE_VARIABLES = r"""
+    GOOGLE_(?:API_KEY|APPLICATION_CREDENTIALS|CLOUD_(?:PROJECT|LOCATION)|GEMINI_\w+|GEN\w*AI_\w+)
+"""
 # These are the variables of the providers that an agent with a choice of models can use.
-PROVIDER_VARIABLES = r"""
-    (?:ANTHROPIC|OPENAI|AZURE|GEMINI|GOOGLE|AWS|OPENROUTER|CLOUDFLARE)_\w+
+PROVIDER_VARIABLES = rf"""
+    (?:ANTHROPIC|OPENAI|AZURE_OPENAI|GEMINI|OPENROUTER)_\w+ | {GOOGLE_VARIABLES}
+    | AWS_(?:PROFILE|REGION|ACCESS_KEY_ID|SECRET_ACCESS_KEY|SESSION_TOKEN|BEARER_TOKEN_BEDROCK)
+    | CLOUDFLARE_(?:API_KEY|ACCOUNT_ID|GATEWAY_ID)
     | (?:DEEPSEEK|GROQ|XAI|MISTRAL|CEREBRAS|FIREWORKS|TOGETHER)_API_KEY
     | (?:MOONSHOT|KIMI|MINIMAX|ZAI|NVIDIA|AI_GATEWAY)\w*_API_KEY
 """

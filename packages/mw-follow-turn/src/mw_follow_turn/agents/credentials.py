@@ -4,9 +4,10 @@ import re
 
 from mw_herdr_client.text import redact_secrets
 
-_CREDENTIAL_NAME = (
-    r"(?:^|_)(?:KEY|APIKEY|TOKEN|SECRET|PASSWORD|PASSPHRASE|CREDENTIALS?|HEADERS|AUTH_CONTENT)(?:_|$)"
-)
+_CREDENTIAL_NAME = r"""(?x)
+    (?:^|_) (?:KEY|APIKEY|TOKEN|SECRET|PASS|PASSWORD|PASSPHRASE|CREDENTIALS?|COOKIE|JWT|HEADERS|AUTH_CONTENT)
+    (?:_|$) (?!\w*(?:TTL_MS|LIMIT)$)      # CLAUDE_CODE_API_KEY_HELPER_TTL_MS is only a number.
+"""
 # A member of JSON or TOML, such as `"apiKey": "x"`. Here even a short value counts, unless it is a reference.
 _CREDENTIAL_MEMBER = r"""(?ix)
     (?:api[_-]?key|token|secret|password|authorization) ["']? \s? [=:] \s? ["'] (?!\$|\{env:|\{file:) [^"']

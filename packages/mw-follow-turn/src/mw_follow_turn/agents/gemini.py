@@ -8,7 +8,7 @@ from ..streams.fields import figure, text
 from ..streams.tools import ASK, PROPOSE, TODO, Attempt, ToolReader
 from ..turn import Carried
 from ..turn.decoding import Json
-from .agent import Agent, instruct_after_prompt
+from .agent import GOOGLE_VARIABLES, Agent, instruct_after_prompt
 from .flags import FlagTable
 
 
@@ -104,7 +104,7 @@ AGENT = Agent(
         sessionless="-w|--worktree=?",
     ),
     instruct=instruct_after_prompt,
-    variables=r"(?!GEMINI_CLI(?:_IDE_\w+|_NO_RELAUNCH|_IN_SHELL)?$)(?:GEMINI|GOOGLE)_\w+",
+    variables=rf"(?!GEMINI_CLI(?:_IDE_\w+|_NO_RELAUNCH|_IN_SHELL)?$) GEMINI_\w+ | {GOOGLE_VARIABLES}",
     missing_session="invalid session identifier|no previous sessions found",
     allow=lambda attempt: [f"--allowed-tools={attempt.tool}"],
 )

@@ -21,7 +21,7 @@ class Client:
         self._deadline = deadline
 
     def call(self, method: str, params: Json | None = None) -> Json:
-        """Any method, with its result as herdr sent it."""
+        """Call any method, and return its result as herdr sent it."""
         request_id, request = encode_request(method, params or {})
         deadline = self._deadline or Deadline(CONNECT_SECONDS + REPLY_SECONDS)
         return decode_reply(exchange(self._socket_path, request, deadline), request_id)

@@ -26,7 +26,7 @@ class HerdrError(Exception):
 
 
 def next_seq() -> int:
-    """The time in nanoseconds, but above the last answer even if the clock stood still or stepped back."""
+    """The time in nanoseconds. It always rises, even if the clock stood still or stepped back."""
     global _last_seq
     _last_seq = max(time.time_ns(), _last_seq + 1)
     return _last_seq

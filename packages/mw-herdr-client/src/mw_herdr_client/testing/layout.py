@@ -52,7 +52,7 @@ class FakeTab:
 
 
 class Layout:
-    """Only tabs are kept: a workspace exists for as long as it has one."""
+    """Only tabs are stored, because a workspace exists for as long as it has one."""
 
     def __init__(self) -> None:
         self.tabs: list[FakeTab] = []

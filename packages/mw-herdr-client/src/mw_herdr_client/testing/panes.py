@@ -16,7 +16,7 @@ _serial_numbers = itertools.count(1000)
 
 
 class RefusalError(Exception):
-    """Becomes an error reply."""
+    """The server turns this into an error reply."""
 
     def __init__(self, code: str, message: str) -> None:
         super().__init__(message)
@@ -30,7 +30,7 @@ class FakePane:
     argv: list[str] = field(default_factory=SHELL.copy)
     env: dict[str, str] = field(default_factory=dict)
     former_ids: list[str] = field(default_factory=list)  # herdr still answers to these after a move.
-    job: list[str] | None = None  # What the pane's shell has put in the foreground.
+    job: list[str] | None = None  # The pane's shell has put this command in the foreground.
     terminal: Terminal | None = None
     serial: int = field(default_factory=_serial_numbers.__next__)
     agent: str | None = None

@@ -58,7 +58,7 @@ class FakeHerdr:
 
     @property
     def notifications(self) -> list[Json]:
-        """Those that were shown."""
+        """The parameters of each notification that was shown."""
         return self._methods.notifications
 
     def script(
@@ -66,7 +66,7 @@ class FakeHerdr:
     ) -> None:
         """After `skip` requests (for `method`, if given), meet `times` of them with `fault`; `None` is all.
 
-        With `fail`, `stall`, `restart` and bytes, the request has no effect. With the others it has.
+        With `fail`, `stall`, `restart` and bytes, the request has no effect. With the others it takes effect.
         """
         self._script.append(_Scripted(fault, method, skip, times))
 

@@ -54,7 +54,7 @@ class Terminal:
             self._process.kill()
 
     def _read(self, screen: int, on_exit: Callable[[], None]) -> None:
-        with contextlib.suppress(OSError):  # How Linux says that the other side has closed.
+        with contextlib.suppress(OSError):  # Linux reports an error once the other side has closed.
             while data := os.read(screen, 65536):
                 self._output += data
         os.close(screen)

@@ -4,6 +4,7 @@ import time
 
 import pytest
 
+from tests.agents.clis import CLIS
 from tests.agents.interactive import CONTROL_C, ESCAPE, AgentScreen
 from tests.agents.scripted_model import Held
 from tests.agents.tasks import stored_tasks, succeed
@@ -115,3 +116,24 @@ def test_it_never_types_into_what_takes_the_agents_place(delegator, real_herdr, 
     real_herdr.restart()  # The pane comes back under the same id, with a new terminal.
     start_a_successor()
     agent.is_given_up("restart")
+
+
+def test_a_codex_that_shares_a_server_with_other_screens_is_refused(machine, real_herdr, model):
+    config = machine.home / ".codex/config.toml"
+    settings = config.read_text().replace("daemon_auto_start = false", "daemon_auto_start = true")
+    config.write_text(f'sandbox_mode = "danger-full-access"\n{settings}')
+    codex, woken = CLIS["codex"], model.on("[mw-herdr]", "I will read it.")
+
+    def delegate(*flags):
+        scene = model.on("Delegate it", codex.shell("mw-cli run --detach --wake -- true"), "I have tried.")
+        screen = AgentScreen.in_new_workspace(real_herdr, codex, machine.folder)
+        screen.launch(*flags)
+        screen.submit("Delegate it")
+        screen.shows("I have tried.")
+        return screen, scene.requests[-1]
+
+    for _ in ("the screen that starts the server", "a second screen"):
+        assert delegate()[1].holds("start Codex with --no-daemon")
+    assert stored_tasks(machine) == {}
+    delegate("--no-daemon")[0].shows("I will read it.")
+    assert len(woken.requests) == 1

@@ -1,17 +1,17 @@
 """When a wake is typed and when it is not, on screens recorded from the real agents."""
 
 import os
+import re
+import subprocess
 import sys
 from pathlib import Path
 
 import pytest
 
 from mw_cli.delegation.agent_pane import Readiness, readiness
-from mw_cli.delegation.wake import caller_to_wake
 from mw_follow_turn.store import NewTask, TurnRecorder
 from mw_follow_turn.turn import Details, Private, TurnEnd, WakeTarget, read_task
 from mw_herdr_client import Client
-from mw_herdr_client.program import ExitError
 from tests.support.machine import wait_for
 from tests.support.views import sent
 
@@ -29,7 +29,7 @@ wake.deliver(TaskPlace(*sys.argv[2:5]), sys.argv[5])
 
 
 class AgentPane:
-    """Scripts the fake's replies about one pane, whose agent has the pid of the process that runs pytest."""
+    """Scripts the fake's replies about one pane, whose agent at first has the pid of pytest's parent."""
 
     def __init__(self, herdr):
         self.herdr, self._call = herdr, herdr.call
@@ -40,7 +40,6 @@ class AgentPane:
 
     def show(self, name):
         self.agent, self.screen = name.partition("/")[0], SCREENS[name].read_bytes().decode()
-        self.program = self.agent
 
     @property
     def prompts(self):
@@ -52,7 +51,7 @@ class AgentPane:
 
     def _reply(self, method, params=None):
         pane = {"pane_id": "w1:p1", "terminal_id": self.terminal_id, "agent_status": self.status}
-        foreground = [{"pid": self.pid, "name": self.program, "argv": [self.program]}]
+        foreground = [{"pid": self.pid}]
         replies = {
             "pane.get": {"pane": pane | ({"agent": self.agent} if self.agent else {})},
             "pane.process_info": {"process_info": {"foreground_processes": foreground}},
@@ -238,24 +237,40 @@ def test_a_newer_turn_supersedes_it(pane, ended, deliver):
     assert pane.prompts == [line(second, "csv ({})")]
 
 
-def test_the_caller_is_the_agent_among_our_ancestors(machine, pane, monkeypatch):
-    monkeypatch.setenv("HERDR_PANE_ID", "w1:p1")
-    assert caller_to_wake(str(machine.socket)) == pane.target
+def delegate(machine, pane, program="claude", through="", pane_id="w1:p1"):
+    """A script in the pane's foreground starts a task with `--wake`. Gives its exit code and its stderr."""
+    command = f"{through} mw-cli run --detach --wake --name=csv -- true 2> ~/stderr > /dev/null"
+    script = machine.program(program, f"read go; {command}; echo $?; read stay")
+    agent = machine.start(script, env={"HERDR_PANE_ID": pane_id}, stdin=subprocess.PIPE, bufsize=0)
+    pane.pid = agent.pid
+    agent.stdin.write(b"go\n")
+    return int(agent.stdout.readline()), (machine.home / "stderr").read_text()
+
+
+def test_the_agent_that_started_a_task_is_woken_after_each_turn(machine, pane):
+    assert delegate(machine, pane)[0] == 0
+    wait_for(lambda: "wake was delivered" in machine.run("mw-cli", "status", "csv").stdout)
+    machine.run("mw-cli", "run", "--task=csv", "--", "false")
+    wait_for(lambda: len(pane.prompts) == 2)
+    assert [re.search(r"task csv \(\w{12}\): (\w+)", text)[1] for text in pane.prompts] == ["done", "failed"]
 
 
 @pytest.mark.parametrize(
-    ("pane_id", "change", "reason"),
+    ("agent", "caller", "reason"),
     [
-        ("", {}, "interactive agent"),
-        ("w1:p1", {"agent": None}, "interactive agent"),
-        ("w1:p1", {"pid": 2**22 + 1}, "interactive agent"),
-        ("w1:p1", {"program": "bash"}, "interactive agent"),
-        ("w1:p1", {"agent": "amp", "program": "amp"}, "safe to type into amp"),
-        ("w1:p9", {}, "pane_not_found"),
+        ("claude", {"pane_id": ""}, "needs an interactive agent"),
+        ("claude", {"pane_id": "w1:p9"}, "needs an interactive agent"),
+        (None, {}, "needs an interactive agent"),
+        ("claude", {"program": "claude-tasks"}, "needs an interactive agent"),
+        ("codex", {"program": "codex", "through": "codex.server"}, "--no-daemon"),
+        ("amp", {"program": "amp"}, "safe to type into amp"),
+        ("claude", {"through": "HERDR_SOCKET_PATH=~/none.sock"}, "cannot reach herdr"),
     ],
 )
-def test_any_other_caller_is_refused(machine, pane, monkeypatch, pane_id, change, reason):
-    monkeypatch.setenv("HERDR_PANE_ID", pane_id)
-    vars(pane).update(change)
-    with pytest.raises(ExitError, match=reason):
-        caller_to_wake(str(machine.socket))
+def test_any_other_caller_is_refused_before_the_task_starts(machine, pane, agent, caller, reason):
+    machine.program("codex.server", '"$@"; exit $?')
+    pane.agent = agent
+    code, complaint = delegate(machine, pane, **caller)
+    assert (code, complaint.count("\n")) == (os.EX_USAGE, 1)
+    assert reason in complaint
+    assert not (machine.own_root / "tasks").exists()

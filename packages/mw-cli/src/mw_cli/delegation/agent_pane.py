@@ -1,14 +1,15 @@
 """The herdr pane of an interactive agent: whose it is, and whether it is safe to type there."""
 
-import os
+import contextlib
 from collections.abc import Callable
 from enum import Enum, auto
+from pathlib import PurePath
 
 import psutil
 
 from mw_follow_turn.agents import AGENTS
 from mw_follow_turn.turn import WakeTarget
-from mw_herdr_client import Client, HerdrError, Process
+from mw_herdr_client import Client, HerdrError
 
 from .screen import legible_lines
 
@@ -22,16 +23,14 @@ class Readiness(Enum):
 def agent_above_us(client: Client, pane_id: str) -> WakeTarget | None:
     """The agent in that pane, if this process is one of its commands.
 
-    The pane's id alone proves nothing, because all that is started from a pane inherits it.
+    The pane's id alone proves nothing, because all that is started from a pane inherits it. That includes
+    Codex's background server, which then runs the commands of the Codex screens in every other pane too.
     """
     match client.call("pane.get", {"pane_id": pane_id}):
         case {"pane": {"pane_id": str(pane_id), "terminal_id": str(terminal_id), "agent": str(agent)}}:
-            foreground = client.process_info(pane_id).processes
-            its_pids = {process.pid for process in foreground if _is_named(process, agent)}
-            # The nearest is the agent itself. One further up is a launcher, which could start another.
-            for ancestor in psutil.Process().parents():
-                if ancestor.pid in its_pids:
-                    return WakeTarget(pane_id, terminal_id, agent, ancestor.pid)
+            if pid := _nearest_ancestor_named(agent):
+                target = WakeTarget(pane_id, terminal_id, agent, pid)
+                return target if _has_foreground(client, target) else None
     return None
 
 
@@ -67,9 +66,13 @@ def type_prompt(client: Client, target: WakeTarget, text: str) -> bool:
     return True
 
 
-def _is_named(process: Process, agent: str) -> bool:
-    """The name may be that of the program, as in `claude.exe`, or of the script that it runs."""
-    return any(os.path.basename(word).startswith(agent) for word in (process.name, *process.argv[:2]))
+def _nearest_ancestor_named(agent: str) -> int | None:
+    """The name may be that of a program, as in `claude.exe`, or of the script that a program runs."""
+    for ancestor in psutil.Process().parents():
+        with contextlib.suppress(psutil.Error):  # It may have exited, or belong to another user.
+            if agent in (PurePath(word).stem for word in (ancestor.name(), *ancestor.cmdline()[:2])):
+                return ancestor.pid
+    return None
 
 
 def _has_foreground(client: Client, target: WakeTarget) -> bool:

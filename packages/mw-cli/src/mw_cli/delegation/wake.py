@@ -34,9 +34,11 @@ def caller_to_wake(socket: str) -> WakeTarget:
     try:
         target = agent_above_us(Client(socket), pane_id) if pane_id else None
     except HerdrError as error:
-        raise _refusal(f"cannot ask herdr about this pane ({error.kind}), as happens in a sandbox") from None
+        if not error.answered:
+            raise _refusal(f"cannot reach herdr ({error.kind}), as happens in a sandbox") from None
+        target = None
     if target is None:
-        raise _refusal("is for a command that an interactive agent runs in its herdr pane")
+        raise _refusal("needs an interactive agent in its own herdr pane (start Codex with --no-daemon)")
     if not screen_check_of(target):
         raise _refusal(f"cannot tell when it is safe to type into {target.agent}")
     return target
@@ -78,7 +80,7 @@ def wake_text(tasks: list[Task]) -> str:
 
 
 def _refusal(reason: str) -> ExitError:
-    return ExitError(f"--wake {reason}; leave it out and use mw-cli wait", os.EX_USAGE)
+    return ExitError(f"--wake {reason}; or leave it out and use mw-cli wait", os.EX_USAGE)
 
 
 @contextlib.contextmanager

@@ -6,13 +6,16 @@ import sys
 
 import pytest
 
-from tests.bench import following, pool, rendering, rows, starting
+from tests.bench import following, pool, rendering, rows, starting, tasks
 from tests.support.machine import Machine
 
 PARTS = {
     "hooks": starting.hooks,
     "first-line": starting.first_line,
     "run": starting.run,
+    "start": tasks.start,
+    "wait": tasks.wait,
+    "many": tasks.many,
     "render": rendering.recordings,
     "terminal": rendering.for_a_terminal,
     "long-line": rendering.long_line,

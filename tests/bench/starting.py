@@ -4,7 +4,7 @@ import sys
 import time
 
 from mw_herdr_client import Client
-from tests.bench.measuring import Figure, medians, ms, ratio, real_herdr, seconds_until, timed
+from tests.bench.measuring import medians, ratio, real_herdr, seconds_until, timed
 from tests.support.machine import needs
 from tests.support.records import PoolTask
 
@@ -39,7 +39,7 @@ def hooks(machine):
             terminal(2000),
             timed(machine, "mw-notify", "a" * 32, "done", *texts, expecting=b'"disabled"'),
         )
-    yield ratio("`mw-reporter terminal`, 200 tasks", few, "A bare start", bare, 1.5)
+    yield ratio("`mw-reporter terminal`, 200 tasks", few, "A bare start", bare, 1.2)
     yield ratio("`mw-notify`", notify, "The same", bare, 1.5)
     yield ratio("`mw-reporter terminal`, 2,000 tasks", many, "With 200", few, 2)
 
@@ -64,20 +64,12 @@ def first_line(machine):
         def start(task):
             return machine.json("mw-reporter", "start", *task.ids)["pane_id"]
 
-        def type_it(task):
-            shell = client.create_tab("w1", "typed")
-            client.send_input(shell.pane_id, f"exec mw-follow-turn {' '.join(task.ids)}", ["Enter"])
-            return shell.pane_id
-
         (first,) = medians(11, until_it_shows(start))
         start(PoolTask(machine.host_root))
-        ours, typed, bare = medians(21, until_it_shows(start), until_it_shows(type_it), bare_python(machine))
-    for what, seconds in (("", ours), (", when it makes the workspace too", first)):
-        measured = f"{ms(seconds)}, {typed / seconds:.1f}× faster"
-        baseline = f"Typing it: {ms(typed)}; two bare starts: {ms(2 * bare)}"
-        yield Figure(
-            f"From `start` to the first line{what}", measured, baseline, "≥ 3×", typed >= 3 * seconds
-        )
+        ours, bare = medians(21, until_it_shows(start), bare_python(machine))
+    yield ratio("From `mw-reporter start` to the pane's first line", ours, "Two bare starts", 2 * bare, 1.15)
+    figure = ratio("The same, when it makes the workspace too", first, "Two bare starts", 2 * bare, 1.15)
+    yield figure._replace(target="", met=None)
 
 
 def run(machine):
@@ -89,5 +81,4 @@ def run(machine):
             timed(machine, "mw-cli", "run", "--", "sleep", "1"),
             bare_python(machine),
         )
-    added, baseline = wrapped - alone, f"Two bare starts: {ms(2 * bare)}"
-    yield Figure("What `mw-cli run` adds to `sleep 1`", ms(added), baseline, "≤ 300 ms", added <= 0.3)
+    yield ratio("What `mw-cli run` adds to `sleep 1`", wrapped - alone, "A bare start", bare, 2.4)

@@ -60,6 +60,19 @@ def test_a_turn_pings_once_whichever_tab_has_the_focus(machine, real_herdr, scre
     assert toasts(screen) == [f"dates: {outcome}"]
 
 
+@pytest.mark.parametrize("outcome", ["cancelled", "timed_out", "unknown"])
+def test_a_detached_turn_pings_once_however_it_ends(machine, real_herdr, screen, outcome):
+    stream = machine.write("cut.jsonl", lines(codex_says("Half way.")))
+    agent = machine.program("codex", f"cat {stream}; until [ -e ~/go ]; do sleep 0.1; done")
+    timeout = "--timeout=4s" if outcome == "timed_out" else "--timeout=5m"
+    machine.run("mw-cli", "run", "--detach", "--name=dates", timeout, "--", agent, "exec", "--json", "Fix it")
+    if outcome == "cancelled":
+        machine.start("mw-cli", "cancel", "dates")
+    elif outcome == "unknown":
+        machine.write("go", "")
+    assert toasts(screen) == [f"dates: {outcome}"]
+
+
 def test_five_turns_at_once_each_ping(machine, real_herdr, screen):
     outcomes = {"a1": "done", "b2": "needs_input", "c3": "done", "d4": "blocked", "e5": "done"}
     endings = {name: result(machine, outcome) for name, outcome in outcomes.items()}

@@ -68,7 +68,7 @@ def test_again_then_a_failed_upgrade_then_removal(pool, laptop):
     with zipfile.ZipFile(good) as source, zipfile.ZipFile(broken, "w") as copy:
         for name in source.namelist():
             copy.writestr(
-                name, "raise SystemExit('broken')" if name == "mw_reporter/rows.py" else source.read(name)
+                name, "raise SystemExit('broken')" if name == "mw_reporter/__init__.py" else source.read(name)
             )
     done = setup(laptop, f"--from={broken}")
     assert done.returncode == 1

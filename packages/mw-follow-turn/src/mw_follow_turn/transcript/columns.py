@@ -41,10 +41,11 @@ def wrap(line: str, room: int) -> list[str]:
     # The later rows of a list item line up under its text.
     marker = _LIST_MARKER.match(line)
     indent = marker.end() if marker and marker.end() * 2 <= room else 0
+    if "\x1b" not in line and _is_narrow(line):
+        return _wrap_by_length(line, room, indent)
     rows, row, used, gap = [], line[:indent], indent, ""
-    is_plain = "\x1b" not in line and _is_narrow(line)
     for word in line[indent:].split(" "):
-        width = len(word) if is_plain or (word.isascii() and "\x1b" not in word) else columns(word)
+        width = len(word) if word.isascii() and "\x1b" not in word else columns(word)
         if used + len(gap) + width <= room:
             row += gap + word
             used += len(gap) + width
@@ -67,6 +68,16 @@ def wrap(line: str, room: int) -> list[str]:
 def fold(line: str, room: int) -> list[str]:
     """Break a line of code or of output, in which every space counts, at the last column of each row."""
     return [line] if columns(line) <= room else list(_slices(line, room, room))
+
+
+def _wrap_by_length(line: str, room: int, indent: int) -> list[str]:
+    """Most lines have one character in each column, and their breaks can be found without measuring words."""
+    rows, margin, start = [], line[:indent], indent
+    while len(line) > (end := start + room - indent):
+        space = line.rfind(" ", start + 1, end + 1)
+        rows.append(margin + line[start : end if space < 0 else space])
+        margin, start = " " * indent, end if space < 0 else space + 1
+    return [*rows, margin + line[start:]]
 
 
 def _slices(text: str, first_room: int, room: int) -> Iterator[str]:

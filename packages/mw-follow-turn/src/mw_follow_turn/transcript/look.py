@@ -40,10 +40,13 @@ class Look:
         return cls(colour=not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb", width=width)
 
     def hang(self, first: str, rest: str, text: str, style: Style = ("", "")) -> str:
-        """Break `text` between words, and put `first` before its first row and `rest` before the others."""
+        """Break `text` between words, and put `first` before its first row and `rest` before the others.
+
+        `rest` is plain spaces, as wide as `first`.
+        """
         start, end = style
         if self.width:
-            room = max(self.width - columns(rest), NARROWEST)
+            room = max(self.width - len(rest), NARROWEST)
             rows = [row for line in text.expandtabs(4).split("\n") for row in wrap(line, room)]
         elif "\n" in text:
             rows = text.split("\n")

@@ -16,10 +16,11 @@ _TITLE = re.compile(r"│● (.+?) *│$", re.MULTILINE)
 def client_with_toasts(machine, real_herdr):
     with real_herdr.config.open("a") as config:
         config.write('[ui.toast]\ndelivery = "herdr"\n[ui.sound]\nenabled = false\n')
-    real_herdr.call("server.reload_config")
     with Tmux(machine, "herdr", columns=130, lines=35) as tmux:
         tmux.shows("mine")
-        wait_for(lambda: not _TITLE.search(tmux.screen()))
+        real_herdr.call("server.reload_config")
+        tmux.shows("reloaded config")
+        wait_for(lambda: "reloaded config" not in tmux.screen())
         yield tmux
 
 

@@ -47,14 +47,13 @@ def unmerged(text: str, backup: str | None) -> str:
 
 
 def wanted_layout(text: str, backup: str | None, *, with_machine: bool) -> Layout:
-    layout = _operators_layout(text, backup)
-    if layout is None:
-        layout = sidebar_layout.default_layout(with_machine=with_machine)
-    present = [line for line in layout_in(text) or [] if line not in layout]
-    wanted = layout + sidebar_layout.missing_lines(layout)
-    # The operator may have moved our lines, or put their own below them.
-    has_them_all = sorted(map(str, layout + present)) == sorted(map(str, wanted))
-    return layout_in(text) or wanted if has_them_all else wanted
+    theirs = _operators_layout(text, backup)
+    if theirs is None:
+        theirs = sidebar_layout.default_layout(with_machine=with_machine)
+    present, wanted = layout_in(text) or [], theirs + sidebar_layout.missing_lines(theirs)
+    # The order is the operator's to choose: they may have moved our lines, or put their own below them.
+    has_the_same_lines = sorted(map(str, present)) == sorted(map(str, wanted))
+    return present if has_the_same_lines else wanted
 
 
 def lines_to_add(text: str, backup: str | None, *, with_machine: bool) -> str:

@@ -1,5 +1,8 @@
 """Each real CLI under `mw-cli run`, on a real herdr: the right row, and one ping on the operator's screen."""
 
+import shlex
+import time
+
 import pytest
 
 from tests.agents.scripted_model import Held, Refusal, structured_result
@@ -40,3 +43,20 @@ def test_a_turn_has_the_right_row_and_one_ping(machine, real_herdr, model, cli, 
     assert len(real_herdr.call("agent.list")["agents"]) == 1
     assert "checked 42" in views.pane_text(real_herdr, row)
     assert "checked 42" in run.communicate(timeout=30)[0].decode()
+
+
+@pytest.mark.parametrize("launcher", ["", "env "], ids=["by name", "behind a launcher"])
+def test_a_run_that_is_typed_in_a_herdr_pane_has_one_row(machine, real_herdr, model, cli, launcher):
+    ending = Held("The parser is fixed.")
+    scene = model.on("Fix the dates", ending)
+    shell = real_herdr.call("workspace.create", {"label": "shop", "cwd": str(machine.folder)})["root_pane"]
+    command = shlex.join([cli.name, *cli.headless, "Fix the dates"])
+    views.type_line(real_herdr, shell, f"mw-cli run -- {launcher}{command}; echo exited $?")
+    wait_for(lambda: scene.requests, 90)
+    wait_for(lambda: [state for _, state, _ in views.rows(real_herdr)] == ["working"])
+    time.sleep(3)  # herdr looks at a pane's processes only now and then.
+    assert [row["pane_id"] for row in real_herdr.call("agent.list")["agents"]] == [
+        views.our_panes(real_herdr)[0]["pane_id"]
+    ]
+    ending.release()
+    wait_for(lambda: "exited 0" in views.pane_text(real_herdr, shell), 60)

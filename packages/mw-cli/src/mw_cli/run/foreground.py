@@ -1,8 +1,9 @@
 """Run a turn while the operator watches: show it, share the terminal with it, and exit as it did."""
 
 import os
+import re
 
-from mw_follow_turn.agents import AGENTS, COMMAND
+from mw_follow_turn.agents import AGENTS, COMMAND, agent_named
 from mw_follow_turn.logs import Log
 from mw_follow_turn.turn import RecordError, read_task
 from mw_herdr_client.program import complain
@@ -18,6 +19,9 @@ from .request import BegunTurn, TurnRequest, begin
 from .side_channel import SideChannel
 from .terminal_sharing import TerminalSharing
 
+# An agent behind a launcher is looked for among this many of the command's first words.
+LAUNCHER_WORDS = 32
+
 
 def run_in_foreground(request: TurnRequest, *, raw: bool) -> int:
     """Returns the exit code, unless the command died of Ctrl-C at a terminal: then so does this process."""
@@ -26,7 +30,7 @@ def run_in_foreground(request: TurnRequest, *, raw: bool) -> int:
     turn = begin(request)
     if turn.failure:
         _say_unrecorded(turn.failure)
-    watcher = _Watcher(turn, raw=raw)
+    watcher = _Watcher(turn, TerminalSharing(is_agent=_looks_like_an_agent(request)), raw=raw)
     command = request.command._replace(
         environment=for_a_headless_turn(request.command.environment, turn.socket)
     )
@@ -49,11 +53,11 @@ def run_in_foreground(request: TurnRequest, *, raw: bool) -> int:
 
 
 class _Watcher(Observer):
-    def __init__(self, turn: BegunTurn, *, raw: bool) -> None:
+    def __init__(self, turn: BegunTurn, terminal: TerminalSharing, *, raw: bool) -> None:
         self._logs = LiveLogs(turn.recorder.folder if turn.recorder else "")
         self.display = Display(turn.task, self._logs, raw=raw)
         self.side_channel = SideChannel(turn)
-        self.terminal = TerminalSharing(is_agent=turn.task.turns[-1].agent != COMMAND)
+        self.terminal = terminal
 
     def started(self) -> None:
         # The thread starts only now, because the command is started by a fork that runs Python code.
@@ -70,6 +74,12 @@ class _Watcher(Observer):
     def recognised_agent(self) -> None:
         self.terminal.turned_out_to_be_an_agent()
         self.side_channel.report_start()
+
+
+def _looks_like_an_agent(request: TurnRequest) -> bool:
+    """The stream has not told yet, so this goes by names, as in `env codex` or `npx @scope/claude-code`."""
+    names = (re.split("[-@]", os.path.basename(word))[0] for word in request.command.argv[:LAUNCHER_WORDS])
+    return request.agent != COMMAND or any(map(agent_named, names))
 
 
 def _give_hints(request: TurnRequest, turn: BegunTurn, ending: Ending) -> None:

@@ -41,6 +41,7 @@ def test_mac_workers_own_records_from_start_to_close(machine, real_herdr, kind):
         example("task-status-running").replace(job, "2" * 32).replace('"turn_number":1', '"turn_number":2')
     )
     machine.write(f"{task}/status.json", second)
+    machine.write(f"{machine.host_root}/jobs/{project}/{worktree}/{'2' * 32}/stdout.log", "")
     assert machine.run("mw-reporter", "start", project, worktree, "2" * 32).stderr == ""
     assert views.rows(real_herdr) == [(f"task {task_id[:12]} · turn 2", "working", "running")]
     machine.run("mw-reporter", "close", task_id)

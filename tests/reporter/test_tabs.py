@@ -128,3 +128,12 @@ def test_a_pane_that_is_split_off_while_we_work_survives(herdr, report, task):
     herdr.script(lambda: theirs.append(views.split(herdr, ours)["pane_id"]), method="session.snapshot")
     report("start", *task.end().begin().ids)
     assert theirs[0] in pane_ids(herdr)
+
+
+@pytest.mark.parametrize("after", ["session.snapshot", "layout.apply", "pane.move"])
+def test_a_pane_that_goes_while_it_is_being_replaced_costs_no_row(herdr, report, task, after):
+    report("start", *task.ids)
+    old = pane_of(herdr, task)
+    herdr.script(lambda: herdr.call("pane.close", {"pane_id": old["pane_id"]}), method=after)
+    assert report("start", *task.end().begin().ids)["state"] == "attached"
+    assert (tabs(herdr), rows(herdr)) == ([task.label], [(task.label, "working", "running")])

@@ -47,6 +47,15 @@ class Sidebar:
         A refusal is raised only at the end, so that one pane that vanishes costs no other task its row.
         """
         self.closed += sum(len(self.view.ours.get(id12, ())) for id12 in unwanted)
+        self._run_rounds(wanted, unwanted)
+        if any(refusal.kind.endswith("_not_found") for refusal in self._refusals):
+            # A pane or tab went away after the view was taken, and a new view will show what is left to do.
+            self._refusals.clear()
+            self._run_rounds(wanted, unwanted)
+        if self._refusals:
+            raise self._refusals[0]
+
+    def _run_rounds(self, wanted: Collection[WantedRow], unwanted: Collection[str]) -> None:
         while wanted or unwanted:
             self._refusals += observe.complete_view(self.view, self._inspector, wanted, unwanted)
             changes, postponed = plan(self.view, wanted, unwanted)
@@ -56,8 +65,6 @@ class Sidebar:
             if len(self._refusals) - refused_before == len(changes) and not any(c.task for c in changes):
                 break  # herdr refused every removal, so another round would go the same way.
             wanted, unwanted = postponed + dropped, ()
-        if self._refusals:
-            raise self._refusals[0]
 
     def _apply(self, change: Change) -> WantedRow | None:
         """Returns the task if it has to be planned again, because herdr dropped its report."""

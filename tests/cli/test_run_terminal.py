@@ -94,3 +94,12 @@ def test_the_terminal_is_put_right_after_a_command_that_was_killed(machine, term
     terminal.press("stty -g >before; mw-cli run -- job; stty -g >after; echo code $?", "Enter")
     terminal.shows("code 0")
     assert (machine.folder / "after").read_text() == (machine.folder / "before").read_text()
+
+
+def test_in_a_herdr_pane_an_agent_has_the_foreground_only_to_read(machine, terminal):
+    in_front = '[ $(ps -o tpgid= -p $$) = $$ ] && echo "in front" || echo "behind"'
+    machine.program("codex", f"stty -echo; sleep 0.3; {in_front}; read -r line; stty echo; {in_front}")
+    terminal.press("HERDR_PANE_ID=w1:p1 mw-cli run -- env codex", "Enter")
+    terminal.shows("behind")
+    terminal.press("one", "Enter")
+    terminal.shows("in front")

@@ -11,18 +11,20 @@ from typing import Any, BinaryIO
 from ..supervisor.child import JobControl, signal_group
 from ..supervisor.exit import Exit
 
+MODE_CHANGE_SECONDS = 0.005
+
 
 class TerminalSharing(JobControl):
     """While the terminal is lent, Ctrl-C and Ctrl-Z go to the command without passing through us.
 
     herdr takes the process in a pane's foreground for an agent of its own, and would give it a second row.
-    So in a herdr pane, an agent gets the terminal only when it asks for it.
+    So in a herdr pane, an agent gets the terminal only when it reads from it.
     """
 
     def __init__(self, *, is_agent: bool) -> None:
         self._in_herdr = "HERDR_PANE_ID" in os.environ
         self._only_on_request = is_agent and self._in_herdr
-        self._lent = self._was_requested = self._missed_ctrl_c = False
+        self._lent = self._has_read = self._missed_ctrl_c = False
         self._group = 0
         self._witness: subprocess.Popen[bytes] | None = None
         self._modes: list[Any] = []
@@ -37,14 +39,14 @@ class TerminalSharing(JobControl):
 
     def turned_out_to_be_an_agent(self) -> None:
         self._only_on_request = self._in_herdr
-        if self._in_herdr and not self._was_requested:
+        if self._in_herdr and not self._has_read:
             self._take_back()
 
     def stopped(self, number: int) -> None:
         if number == signal.SIGSTOP and not self._lent:
             return  # Whoever stopped it will continue it.
         wants_terminal = number in (signal.SIGTTIN, signal.SIGTTOU)
-        self._was_requested |= wants_terminal
+        self._has_read |= number == signal.SIGTTIN
         if not (wants_terminal and self._lend()):
             # In a script, another `run` may have the terminal just now, and nobody would continue us.
             if not wants_terminal or os.getpgrp() == os.getpid():
@@ -52,6 +54,10 @@ class TerminalSharing(JobControl):
             time.sleep(0.05)  # It is about to ask again, and this must not spin.
             self._lend_if_alone()
         signal_group(self._group, signal.SIGCONT)
+        if self._only_on_request and number == signal.SIGTTOU and not self._has_read:
+            # It wants only to set the terminal's modes, as Gemini does. If that takes longer, it asks again.
+            time.sleep(MODE_CHANGE_SECONDS)
+            self._take_back()
 
     def ended(self, *, killed: bool, passed_ctrl_c: bool) -> bool:
         self._take_back()

@@ -6,7 +6,8 @@ import pytest
 
 from mw_follow_turn.pane import live_row
 from mw_follow_turn.turn import TurnIds, find_turn
-from tests.support.views import methods, pane_of, rows, two_lines
+from tests.support.machine import wait_for
+from tests.support.views import methods, pane_of, pane_text, rows, two_lines
 
 
 class Clock:
@@ -104,3 +105,17 @@ def test_it_is_silent_after_the_end_and_in_a_pane_that_is_not_ours(herdr, starte
     row.show("thinking", 0)
     row.settle()
     assert herdr.requests == []
+
+
+def test_a_crash_pings_once_though_herdr_restarts(herdr_with_panes, report, started):
+    herdr, task = herdr_with_panes, started(name="csv")
+    wait_for(lambda: "0m" in two_lines(herdr, task)[1])
+    task.crash()
+    wait_for(lambda: two_lines(herdr, task)[1] == "lost")
+    herdr.restart()
+    herdr.requests.clear()
+    report("sync")
+    # The new follower's own call to the reporter would have come after its ping.
+    wait_for(lambda: methods(herdr).count("session.snapshot") >= 2)
+    assert "turn 1: lost" in pane_text(herdr, pane_of(herdr, task))
+    assert [ping["title"] for ping in herdr.notifications] == ["csv: lost"]

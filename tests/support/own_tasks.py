@@ -67,6 +67,10 @@ class OwnTask:
         self.state = kind
         return self
 
+    def crash(self):
+        self._recorder.release()
+        self.state = "lost"
+
     def attached(self, where):
         return attached(self.place, where, lambda _: None)
 

@@ -4,7 +4,7 @@ import contextlib
 import os
 import time
 
-from mw_herdr_client import Client, Deadline, HerdrError, next_seq
+from mw_herdr_client import Client, Deadline, HerdrError, next_seq, scrub
 
 from ..row import elapsed_text, row_for
 from ..siblings import sibling
@@ -14,7 +14,7 @@ PAUSE_SECONDS = 1.0
 # The transcript waits for the request, so a herdr that stalls must not hold it for long.
 REQUEST_SECONDS = 0.5
 QUIET_SECONDS = 60.0
-REPORTER_SECONDS = 6.0
+PROGRAM_SECONDS = 6.0
 
 
 class LiveRow:
@@ -45,8 +45,17 @@ class LiveRow:
     def settle(self) -> None:
         """Call this once the turn has ended. A supervisor that was killed cannot report that, so we do."""
         self._is_live = False
-        if self._socket_path and self._has_crashed():
-            self._run_reporter()
+        if not self._socket_path or not self._has_crashed():
+            return
+        task = self._task
+        # A pane that was opened on a turn which was lost already, as after a restart, does not ping again.
+        if task.ours and not self._turn.outcome:
+            names = [
+                f"--title={scrub(task.title)}",
+                *([f"--name={task.details.name}"] if task.details.name else []),
+            ]
+            self._run("mw-notify", task.place.task_id, OutcomeKind.LOST, *names)
+        self._run("mw-reporter", "terminal", *task.ids(self._turn), *(["--titled"] if self._titled else []))
 
     def _send(self, status: str) -> None:
         # The `seq` is taken before the record is read. If the turn ends after that, the report of its end
@@ -78,13 +87,12 @@ class LiveRow:
             return False
         return turn.state == OutcomeKind.LOST and not turn.ended_at_millis
 
-    def _run_reporter(self) -> None:
+    def _run(self, program: str, *arguments: str) -> None:
         import subprocess  # It is slow to import, and only a crash needs it.
 
-        options = [f"--socket={self._socket_path}", *(["--titled"] if self._titled else [])]
-        command = [sibling("mw-reporter"), "terminal", *self._task.ids(self._turn), *options]
+        command = [sibling(program), *arguments, f"--socket={self._socket_path}"]
         with contextlib.suppress(OSError, subprocess.TimeoutExpired):
-            # It gets a session of its own, because it may have to replace this very pane.
+            # It gets a session of its own, because the reporter may have to replace this very pane.
             subprocess.run(
-                command, input=b"", capture_output=True, start_new_session=True, timeout=REPORTER_SECONDS
+                command, input=b"", capture_output=True, start_new_session=True, timeout=PROGRAM_SECONDS
             )

@@ -138,7 +138,7 @@ class Pane:
         if follower.is_finished:
             self._is_following = False
             self._screen.show_footer(self._footer())
-            LiveRow(follower.task, self._turn).settle()
+            self._row.settle()
             return
         if activity.step != self._step:
             self._step, self._step_began_at = activity.step, follower.last_output_at

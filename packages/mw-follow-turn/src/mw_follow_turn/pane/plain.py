@@ -25,6 +25,6 @@ def follow_plainly(task: Task, turn: Turn, *, stay: bool) -> None:
     if on_terminal and follower.turn.outcome != turn.outcome:
         write(status_sequence(task, follower.turn))
     if follower.turn.outcome:
-        LiveRow(task, follower.turn).settle()
+        LiveRow(task, turn).settle()
     while stay:
         signal.pause()

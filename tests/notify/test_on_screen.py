@@ -9,6 +9,7 @@ import pytest
 from tests.support.machine import wait_for
 from tests.support.streams import codex_says, lines
 from tests.support.toasts import client_with_toasts, toasts
+from tests.support.views import pane_text
 
 pytestmark = pytest.mark.live
 
@@ -71,6 +72,17 @@ def test_a_detached_turn_pings_once_however_it_ends(machine, real_herdr, screen,
     elif outcome == "unknown":
         machine.write("go", "")
     assert toasts(screen) == [f"dates: {outcome}"]
+
+
+def test_a_turn_whose_supervisor_is_killed_pings_once(machine, real_herdr, screen):
+    agent = machine.program("agent", "echo begun; until [ -e ~/go ]; do sleep 0.1; done")
+    supervisor = machine.start("mw-cli", "run", "--name=dates", "--", agent)
+    (row,) = wait_for(lambda: real_herdr.call("agent.list")["agents"])
+    wait_for(lambda: "begun" in pane_text(real_herdr, row))
+    supervisor.kill()
+    supervisor.wait()
+    machine.write("go", "")
+    assert toasts(screen) == ["dates: lost"]
 
 
 def test_five_turns_at_once_each_ping(machine, real_herdr, screen):

@@ -14,6 +14,8 @@ ROWS, COLUMNS = 40, 80
 _SEQUENCE = re.compile(r"\x1b\[[0-?]*[@-~]|\x1b\].*?(?:\x07|\x1b\\)|\r")
 # The follower takes its footer back by erasing the last line and moving up.
 _ERASED_LAST_LINE = re.compile(r"\r?\n[^\n]*?\r\x1b\[K\x1b\[A")
+# It changes the footer by writing over it from the left, and erasing the rest.
+_OVERWRITTEN = re.compile(r"^[^\n]*\r(?=[^\r\n]*\x1b\[K)", re.MULTILINE)
 _CLEAR_SCREEN = "\x1b[2J"
 _TITLE = re.compile(r"\x1b\]0;(.*?)\x07")
 
@@ -40,7 +42,7 @@ class Terminal:
     @property
     def text(self) -> str:
         shown = self._output.decode(errors="replace").rpartition(_CLEAR_SCREEN)[2]
-        return _SEQUENCE.sub("", _ERASED_LAST_LINE.sub("", shown))
+        return _SEQUENCE.sub("", _OVERWRITTEN.sub("", _ERASED_LAST_LINE.sub("", shown)))
 
     @property
     def title(self) -> str:

@@ -1,105 +1,103 @@
 """`mw-cli demo`."""
 
-import contextlib
 import os
-import signal
-import subprocess
 import sys
-import tempfile
 import time
-from collections.abc import Iterator
+from pathlib import Path
 
-from mw_follow_turn.siblings import sibling
-from mw_follow_turn.turn import find_tasks
-from mw_herdr_client import Client, HerdrError, current_socket
+from mw_follow_turn.turn import TaskPlace, read_task
+from mw_herdr_client import Client, HerdrError, Snapshot
 from mw_herdr_client.program import ExitError, Options
 from mw_herdr_client.testing import FakeHerdr
 
-from ..demo import agents
 from ..demo.drawing import draw
+from ..demo.scenes import ASKING, FOLDER, GROUP, RUNNING, SCENES
+from ..demo.stage import Stage, temporary_folder
+from ..run.environment import session_socket
+from ..tasks.describing import in_words
+from ..tasks.waiting import Awaited, await_ends
 
-USAGE = """Run three scripted agents, to the outcomes done, needs input and failed.
+USAGE = """Run five scripted agents: two finish, one fails, one goes on working, and one asks you a question.
 
 Usage:
   mw-cli demo
 
-They appear in herdr if it is running. If not, a fake one is started and drawn here.
-No agent needs to be installed, and nothing is left behind.
+They appear in herdr if it is running, where you can answer the question with r. If not, a fake herdr is
+started and drawn here. No agent needs to be installed, and nothing is left behind.
 
 Options:
   -h --help  Show this text.
 """
 
-# How long the rows stay when there is nobody to press Enter, and how long a pane may take to finish.
+# The rows stay this long when there is nobody to press Enter.
 LINGER_SECONDS = 3.0
-PANE_SECONDS = 5.0
+# The fake's rows and panes are right within a second, so most of this is for a busy machine.
+SETTLING_SECONDS = 30.0
+
+_TOUR = f"""
+Try these, in the workspace `↳ {FOLDER}`:
+
+  1. Open `{ASKING.title}`, press r, and answer its question.
+  2. Open `{GROUP}`, where four tasks share a grid. Press c and then y in `{RUNNING.title}` to cancel it.
+  3. Press o in any pane for its full log, or a to take the task over.
+
+Press Enter here to remove them all."""
 
 
 def act(options: Options) -> int:
-    for number in (signal.SIGTERM, signal.SIGHUP):
-        signal.signal(number, signal.default_int_handler)  # To clean up as after Ctrl-C.
-    # Not the default temporary folder, whose path on macOS leaves little room for a socket's.
-    with tempfile.TemporaryDirectory(prefix="mw-demo-", dir="/tmp") as folder:
-        env = {**os.environ, "MW_ROOT": f"{folder}/records", "MW_HERDR_REPORT": "1"}
+    with temporary_folder() as folder:
         try:
-            Client(current_socket()).ping()
+            Client(session_socket()).ping()
         except HerdrError:
-            _on_the_fake(f"{folder}/herdr.sock", env)
+            _on_the_fake(folder)
         else:
-            _on_herdr(env)
+            _on_herdr(folder)
     return 0
 
 
-def _on_herdr(env: dict[str, str]) -> None:
-    print("Three scripted turns are starting in herdr. Look for the workspace `mac-worker`.\n")
-    with _finished_turns(env):
+def _on_herdr(folder: Path) -> None:
+    print(f"Five scripted tasks are starting in herdr, in the workspace `↳ {FOLDER}`.\n", flush=True)
+    with Stage(folder, session_socket(), os.environ) as stage:
+        _play(stage)
         if sys.stdin and sys.stdin.isatty():
-            print("\nVisit their tabs, then press Enter here to remove them.")
+            print(_TOUR, flush=True)
             sys.stdin.readline()
         else:
             time.sleep(LINGER_SECONDS)
 
 
-def _on_the_fake(socket_path: str, env: dict[str, str]) -> None:
-    print("No herdr is running, so three scripted turns will report to a fake one.\n")
-    client = Client(socket_path)
-    with FakeHerdr(socket_path, pane_env=env):
+def _on_the_fake(folder: Path) -> None:
+    print("No herdr is running, so five scripted tasks will report to a fake one.\n", flush=True)
+    socket = str(folder / "herdr.sock")
+    client = Client(socket)
+    with FakeHerdr(socket, pane_env=dict(os.environ)), Stage(folder, socket, os.environ) as stage:
         client.create_workspace("mine")
-        with _finished_turns(env | {"HERDR_SOCKET_PATH": socket_path}):
-            rows = [pane for pane in client.snapshot().panes if pane.agent]
-            shown = next((row for row in rows if row.tokens.get("mw_outcome") == "done"), None)
-            if shown is None:
-                raise ExitError("the fake herdr got no finished row; run mw-cli doctor")
-            give_up_at = time.monotonic() + PANE_SECONDS
-            while (
-                "turn 1: " not in (text := client.read_pane(shown.pane_id)) and time.monotonic() < give_up_at
-            ):
-                time.sleep(0.05)
-            print(f"\n{draw(rows, shown, text)}")
+        asking = _play(stage)
+        give_up_at = time.monotonic() + SETTLING_SECONDS
+        while not (transcript := _settled_pane(client, snapshot := client.snapshot(), asking)):
+            if time.monotonic() > give_up_at:
+                raise ExitError("the fake herdr did not get every row; run mw-cli doctor")
+            time.sleep(0.1)
+        print(f"\n{draw(snapshot, transcript)}")
+        print(f"\nIn herdr, `{GROUP}` is a grid of four panes, and r answers the question. Try it there.")
 
 
-@contextlib.contextmanager
-def _finished_turns(env: dict[str, str]) -> Iterator[None]:
-    cli, runs = sibling("mw-cli"), {}
-    try:
-        for kind, script in agents.SCRIPTS.items():
-            command = [cli, "run", f"--agent={kind}", f"--title={script.title}", "--"]
-            runs[script.title] = subprocess.Popen(
-                [*command, sys.executable, "-P", "-m", agents.__name__, kind],
-                env=env,
-                stdin=subprocess.DEVNULL,
-                stdout=subprocess.PIPE,
-                stderr=subprocess.DEVNULL,
-            )
-        for title, run in runs.items():
-            outcome_line = run.communicate()[0].decode().rstrip().rpartition("\n")[2]
-            print(f"  {title:21}{outcome_line}")
-        yield
-    finally:
-        for run in runs.values():
-            run.terminate()
-            run.wait()
-        # Only the demo's own records, never every finished task in the user's roots.
-        task_ids = [place.task_id for place in find_tasks(env["MW_ROOT"])[0]]
-        if task_ids:
-            subprocess.run([cli, "close", *task_ids], env=env, capture_output=True, check=False)
+def _play(stage: Stage) -> TaskPlace:
+    """Start every task, and list them once the short ones have ended. Returns the one that asks."""
+    awaited = {scene: Awaited(read_task(stage.start(scene))) for scene in SCENES}
+    await_ends([each for scene, each in awaited.items() if scene is not RUNNING])
+    for scene, each in awaited.items():
+        outcome = each.task.turns[-1].outcome
+        detail = f" — {outcome.detail}" if outcome else ""
+        print(f"  {scene.title:16}{in_words(each.task.state)}{detail}", flush=True)
+    return awaited[ASKING].task.place
+
+
+def _settled_pane(client: Client, snapshot: Snapshot, place: TaskPlace) -> str:
+    """The text of the task's pane, once that and every row have caught up with the records."""
+    rows = {pane.tokens["task"]: pane for pane in snapshot.panes if "mw_outcome" in pane.tokens}
+    working = [row.display_agent for row in rows.values() if row.tokens["mw_outcome"] == "running"]
+    if len(rows) < len(SCENES) or len(working) != 1 or not working[0].endswith("running a command"):
+        return ""
+    transcript = client.read_pane(rows[place.task_id[:12]].pane_id)
+    return transcript if "r reply" in transcript else ""

@@ -1,1 +1,1 @@
-"""`mw-cli demo`: three scripted agents, and a herdr to watch them in."""
+"""`mw-cli demo`: scripted agents, a private place to run them in, and a drawing of herdr."""

@@ -1,25 +1,24 @@
-"""Draw what a server holds roughly as herdr would, with our sidebar rows."""
+"""Draw what a server holds roughly as herdr would: its sidebar, and one pane."""
 
 import itertools
 
-from mw_herdr_client import Pane
+from mw_herdr_client import Snapshot
 
-SIDEBAR_COLUMNS = 25
+SIDEBAR_COLUMNS = 38
 _ICONS = {"working": "●", "blocked": "●", "done": "●", "idle": "○", "unknown": "·"}
 
 
-def draw(rows: list[Pane], shown: Pane, transcript: str) -> str:
+def draw(snapshot: Snapshot, transcript: str) -> str:
+    workspaces = {workspace.workspace_id: workspace.label for workspace in snapshot.workspaces}
+    tabs = {tab.tab_id: tab.label for tab in snapshot.tabs}
     sidebar = [" agents", ""]
-    for row in rows:
-        sidebar += [
-            f" {_ICONS[row.agent_status]} {row.label}",
-            f"   {row.display_agent}",
-            f"   {row.state_labels[row.agent_status]}",
-            f"   {row.tokens.get('mw_detail', '')}",
-            "",
-        ]
-    pane = [shown.label, "", *transcript.splitlines()]
-    lines = itertools.zip_longest(sidebar, pane, fillvalue="")
+    for row in snapshot.panes:
+        if row.agent:
+            sidebar += [
+                f" {_ICONS[row.agent_status]} {workspaces[row.workspace_id]} · {tabs[row.tab_id]}",
+                f"   {row.display_agent}",
+            ]
+    lines = itertools.zip_longest(sidebar, transcript.splitlines(), fillvalue="")
     return "\n".join(f"{_fitted(left)}│ {right}".rstrip() for left, right in lines)
 
 

@@ -1,5 +1,6 @@
 """Cut bytes into lines, however they arrive, in linear time and bounded memory."""
 
+import io
 import re
 
 MAX_LINE_BYTES = 64 * 1024 * 1024
@@ -10,21 +11,26 @@ _JSON_START = rb'(?:\xef\xbb\xbf)?[ \t\r]{0,16}\[?\{"'
 
 
 class Lines:
-    """Splits on the byte `\\n` alone, since agents write U+2028 unescaped. A line too long is `None`."""
+    """Splits on the byte `\\n` alone, since agents write U+2028 unescaped.
+
+    A line may still end in its newline, and one that is too long is `None`.
+    """
 
     def __init__(self) -> None:
         self._held = bytearray()
         self._is_too_long = False
 
     def feed(self, data: bytes) -> list[bytes | None]:
-        first, *others = data.split(b"\n")
-        self._hold(first)
-        if not others:
+        # `readlines` finds each line's end several times faster than `split` does.
+        pieces = io.BytesIO(data).readlines()
+        rest = pieces.pop() if pieces and not data.endswith(b"\n") else b""
+        if not pieces:
+            self._hold(rest)
             return []
-        rest = others.pop()
-        lines = [self._release(), *others]
+        self._hold(pieces[0][:-1])
+        lines = [self._release(), *pieces[1:]]
         if len(data) > MAX_LINE_BYTES:
-            lines = [line if line is None or len(line) <= MAX_LINE_BYTES else None for line in lines]
+            lines = [line if line is None or len(line) <= MAX_LINE_BYTES + 1 else None for line in lines]
         self._hold(rest)
         return lines
 

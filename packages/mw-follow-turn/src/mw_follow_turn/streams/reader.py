@@ -25,7 +25,9 @@ _ECHOING_KINDS = ("user", "message", "message_start", "message_end", "damaged li
 
 
 def plain(line: bytes | None) -> Event:
-    return TOO_LONG if line is None else Plain(line.removeprefix(codecs.BOM_UTF8).decode(errors="replace"))
+    if line is None:
+        return TOO_LONG
+    return Plain(line.removeprefix(codecs.BOM_UTF8).removesuffix(b"\n").decode(errors="replace"))
 
 
 def opening(line: bytes) -> bytes:
@@ -116,7 +118,7 @@ class EventReader(ABC):
         """The event in a line that orjson refused. Any other line is dealt with here, and gives `None`."""
         start = opening(line)
         if not start.startswith((b"{", b"[{")):
-            if line.strip(b" \t\r" + codecs.BOM_UTF8):
+            if line.strip(b" \t\r\n" + codecs.BOM_UTF8):
                 self._events.append(plain(line))
             return None
         try:
@@ -139,7 +141,7 @@ class EventReader(ABC):
 
     def _fold(self, kind: object, subtype: object = None) -> None:
         names = [name[:40] for name in (kind, subtype) if isinstance(name, str) and name] or ["?"]
-        line = "" if names[0] in _ECHOING_KINDS else self._line.decode(errors="replace")
+        line = "" if names[0] in _ECHOING_KINDS else self._line.decode(errors="replace").removesuffix("\n")
         self._events.append(Unknown("/".join(names), line))
 
     def _enter_session(self, session_id: str) -> None:

@@ -1,16 +1,19 @@
 """`start` and `reply` with each real CLI, judged by what reaches the model."""
 
+import re
+import shlex
 import shutil
 
 import pytest
 
-from tests.agents.clis import API_KEY
+from tests.agents.clis import API_KEY, CLIS
 from tests.agents.scripted_model import structured_result
 from tests.agents.tasks import finish_first_turn, stored_tasks, succeed
 from tests.support.privacy import SECRET
 
 AWKWARD = "--help \"double\" 'single' $(touch ran) `touch ran` $HOME \\n\n\n\t- a list 🦊👩‍💻 日本語"
-MEGABYTE = "".join(f"Line {number:06} of a long text.\n" for number in range(37_450)) + "The end."
+# This is just over 1 MB, and under the 1,048,576 characters at which Codex refuses a prompt.
+MEGABYTE = "".join(f"Line {number:06} of a long text.\n" for number in range(36_000)) + "The end."
 # Where each CLI keeps its sessions, under the home folder.
 SESSION_FOLDERS = {
     "claude": ".claude/projects",
@@ -59,12 +62,19 @@ def test_the_standing_instruction_reaches_the_model_beside_the_operators(machine
         assert request.holds("Speak of zinnias.")
 
 
-@pytest.mark.parametrize("text", [AWKWARD, MEGABYTE], ids=["awkward", "megabyte"])
-def test_a_prompt_and_a_reply_reach_the_model_unchanged(machine, model, cli, text):
+@pytest.mark.parametrize(
+    ("text", "way"), [(AWKWARD, "argument"), (f"{AWKWARD}\n{MEGABYTE}", "stdin")], ids=["awkward", "megabyte"]
+)
+def test_a_prompt_and_a_reply_reach_the_model_unchanged(machine, model, cli, text, way):
     prompt, reply = f"{text} Once.", f"{text} Twice."
     first, second = model.on(" Once.", "Read."), model.on(" Twice.", "Read again.")
-    finish_first_turn(machine, cli, prompt)
-    succeed(machine, "reply", "job", "--wait", stdin=reply)
+    if way == "stdin":
+        finish_first_turn(machine, cli, prompt)
+        succeed(machine, "reply", "job", "--wait", stdin=reply)
+    else:
+        succeed(machine, "start", cli.name, prompt, "--name=job")
+        succeed(machine, "wait", "job")
+        succeed(machine, "reply", "job", reply, "--wait")
     for scene, sent in ((first, prompt), (second, reply)):
         arrived = any(sent in text for text in scene.requests[0].user_texts)
         assert arrived, [text[:200] for text in scene.requests[0].user_texts]
@@ -98,5 +108,23 @@ def test_nothing_stored_holds_a_credential_or_the_first_prompt(machine, model, c
         assert API_KEY.encode() not in content, path
         assert SECRET.encode() not in content, path
         # Gemini and pi repeat the prompt in their own output, which is stored as it is.
-        is_echo = cli.name in ("gemini", "pi") and path.name == "stdout.log"
+        is_echo = cli.name in ("gemini", "pi") and path.name in ("stdout.log", "tail.log")
         assert is_echo or b"heliotropes" not in content, path
+
+
+@pytest.mark.parametrize("name", ["claude", "opencode", "gemini", "qwen"])
+def test_the_hint_after_a_denial_lets_the_agent_do_the_work(machine, model, name):
+    machine.write("shop/opencode.json", '{"permission": {"bash": "ask"}}')
+    machine.write("shop/.qwen/settings.json", '{"tools": {"approvalMode": "default"}}')
+    call = CLIS[name].shell("touch made")
+    model.on("Make the file", call, "I was not allowed to.")
+    model.on("Try again", call, "It is made.")
+    succeed(machine, "start", name, "Make the file", "--name=job")
+    assert machine.run("mw-cli", "wait", "job").returncode == 2
+    assert stored_tasks(machine)["job"].state == "blocked"
+    assert not (machine.folder / "made").exists()
+
+    status = machine.run("mw-cli", "status", "job")
+    (flags,) = re.findall(r"mw-cli reply job .* -- (.*)", status.stdout + status.stderr)
+    succeed(machine, "reply", "job", "Try again", "--wait", "--", *shlex.split(flags))
+    assert (machine.folder / "made").exists()

@@ -15,6 +15,13 @@ for number in (signal.SIGHUP, signal.SIGINT, signal.SIGTERM):
     signal.signal(number, signal.SIG_IGN)
 if os.fork() == 0:
     os.setsid()
+    if os.fork() == 0:  # Like a server that puts itself in the background, this one loses its parent.
+        if os.fork():
+            os._exit(0)
+        pathlib.Path("orphan.pid").write_text(str(os.getpid()))
+        time.sleep(600)
+    while not os.path.exists("orphan.pid"):
+        time.sleep(0.05)
     pathlib.Path("draft").write_text(str(os.getpid()))
     os.rename("draft", "tool.pid")
 time.sleep(600)
@@ -34,7 +41,8 @@ def test_no_process_is_left(machine, model, cli, outcome):
     tool = psutil.Process(int((machine.folder / "tool.pid").read_text()))
     ours = [process for process in tool.parents() if "mw-cli" in " ".join(process.cmdline())]
     started = ours[0].children(recursive=True)
-    assert len(started) >= 3
+    started.append(psutil.Process(int(wait_for((machine.folder / "orphan.pid").read_text))))
+    assert tool in started
 
     if outcome == "cancelled":
         succeed(machine, "cancel", "job")

@@ -55,7 +55,9 @@ def test_beside_takes_the_right_half_of_the_callers_place_and_gives_it_back(serv
     assert rect_of(server, CALLER) == place | {"width": 47}
     assert (rect_of(server, theirs), focus(server), tabs(server)) == (their_place, "w1:p1", [])
     assert shape_of(server, tasks) == views.GRID_SHAPES[3]
-    assert two_lines(server, tasks[1]) == ("mine · 1", "Part 1 · working")
+    first_line, second_line = two_lines(server, tasks[1])
+    # On a real herdr, the follower soon puts the turn's time and activity in place of `working`.
+    assert (first_line, second_line.split(" · ")[0]) == ("mine · 1", "Part 1")
     report("close", tasks.pop(0).delete().id)
     assert shape_of(server, tasks) == views.GRID_SHAPES[2]
     report("close", *(task.delete().id for task in tasks))

@@ -91,6 +91,18 @@ def test_our_pane_is_the_operators_once_they_run_a_program_in_it(server, report,
     assert len(rows(server)) == (command == "terminal")
 
 
+def test_a_finished_task_keeps_a_row_when_sync_finds_its_pane_taken(server, report, task):
+    report("start", *task.ids)
+    report("terminal", *task.end("needs_input").ids)
+    server.restart()
+    taken = pane_of(server, task)
+    views.type_line(server, taken, "sleep 60")
+    wait_for(lambda: foreground(server, taken)["argv"] == ["sleep", "60"])
+    report("sync")
+    assert foreground(server, taken)["argv"] == ["sleep", "60"]
+    assert rows(server) == [(task.label, "blocked", "needs_input")]
+
+
 @pytest.mark.parametrize("change", ["tab", "workspace", "pane", "move"])
 def test_after_a_rename_or_a_move_there_is_still_one_row(server, report, task, change):
     report("start", *task.ids)

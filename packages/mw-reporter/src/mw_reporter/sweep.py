@@ -43,7 +43,8 @@ class Sweep:
                 pane.display_agent not in ("", POOL_NAME) for pane in self._view.ours.get(id12, ())
             )
             own_options = options._replace(titled=options.titled or was_titled)
-            is_due = id12 in opening and (not task.closed or _awaits_a_look(task))
+            # A task that has a pane may need another: the operator may have typed `sync` into that very one.
+            is_due = not task.closed or _awaits_a_look(task)
             row = wanted_row(task, own_options, may_open=is_due and _belongs_to(task, socket_path))
             if elapsed and task.running and (began := task.turns[-1].started_at_millis):
                 row = row._replace(elapsed=elapsed_text(time.time() - began / 1000))

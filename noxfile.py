@@ -124,3 +124,10 @@ def bench(session: nox.Session) -> None:
     """Measure each figure in docs/performance.md beside its baseline. Name some to run only those."""
     install_product(session, *group("bench"))
     session.run("python", "-m", "tests.bench", *session.posargs)
+
+
+@nox.session
+def picture(session: nox.Session) -> None:
+    """Make docs/herdr.svg again, from the screen of a real herdr in tmux."""
+    install_product(session, *group("picture"))
+    session.run("python", "-m", "picture")

@@ -35,7 +35,7 @@ ASKING = Scene(
         "export.py",
         " def export(orders, file):",
         "-    raise NotImplementedError",
-        "+    csv.writer(file).writerows(map(as_row, orders))",
+        "+    csv.writer(file).writerows(orders)",
     )
     .say(_COLUMNS)
     .ask("The export works, but for one choice.", "Which time zone?", "UTC", "the customer's own"),

@@ -1,0 +1,1 @@
+"""Make the README's picture from the screen of a real herdr. Run it with `nox -s picture`."""

@@ -43,8 +43,8 @@ if word == "elsewhere":
 emit(type="system", subtype="init", cwd=os.getcwd(), claude_code_version="2.0.0")
 answer, denials = f"I read {len(prompt)} characters.\n\nThat is all.", []
 if word == "spawn":
-    # One tool has a session of its own and ignores SIGTERM. The other has also lost its parent.
-    tool = "trap '' TERM; echo $$ >>~/tools; exec sleep 600"
+    # Both tools have a session of their own and ignore SIGTERM, and the second has also lost its parent.
+    tool = f"trap '' TERM; echo $$ >>~/tools; exec {sys.executable} -c 'import time; time.sleep(600)'"
     subprocess.Popen(["sh", "-c", tool], start_new_session=True)
     subprocess.run(["sh", "-c", 'sh -c "$0" &', tool], start_new_session=True)
 if word in ("hold", "spawn"):
@@ -52,7 +52,10 @@ if word in ("hold", "spawn"):
 elif word == "fail":
     sys.exit("Error: the key was refused.")
 elif word == "ask":
-    question = {"text": "Which file?", "options": ["/srv/data/a.csv", "/srv/data/b.csv"]}
+    question = {
+        "text": "Which file?",
+        "options": prompt.split()[1:] or ["/srv/data/a.csv", "/srv/data/b.csv"],
+    }
     answer = json.dumps({"status": "needs_input", "summary": "One choice.", "questions": [question]})
 elif word == "deny":
     use = {"type": "tool_use", "id": "t", "name": "Edit", "input": {"file_path": "a.py"}}

@@ -14,7 +14,7 @@ import pytest
 from tests.support.machine import assert_refused, is_alive, needs, wait_for
 from tests.support.privacy import SECRET
 from tests.support.records import PoolTask
-from tests.support.terminals import Tmux
+from tests.support.terminals import Pty, Tmux
 
 HEADLESS = ("claude", "-p", "--output-format", "stream-json", "--verbose")
 
@@ -28,7 +28,12 @@ def terminal(machine):
 
 def test_a_reply_has_the_first_turns_session_folder_flags_and_settings(cli, machine):
     cli.finish("ask", "--", "--model", "small", env={"ANTHROPIC_BASE_URL": "http://first.test"})
-    other = {"ANTHROPIC_BASE_URL": "http://other.test", "ANTHROPIC_MODEL": "x", "ANTHROPIC_API_KEY": SECRET}
+    other = {
+        "ANTHROPIC_BASE_URL": "http://other.test",
+        "ANTHROPIC_MODEL": "x",
+        "XDG_STATE_HOME": "/x",
+        "ANTHROPIC_API_KEY": SECRET,
+    }
     cli("reply", "t", "2", "--wait", "--", "--max-turns", "3", cwd="/", env=other)
     cli("reply", "t", "2", "--wait")
     first, second, third = cli.calls(3)
@@ -159,7 +164,7 @@ def test_after_sigkill_at_any_step_there_is_never_a_second_agent(cli, machine, r
                 with contextlib.suppress(psutil.Error):
                     process.kill()
         assert cli("reply", "t", "hold").returncode in (0, 75)
-        assert len(agents()) <= 1
+        assert len(wait_for(agents)) == 1
         assert cli("cancel", "t").returncode == 0
         assert not agents()
     assert cli("reply", "t", "hi", "--wait").returncode == 0
@@ -234,3 +239,22 @@ def test_a_task_of_the_first_release_says_how_to_go_on(cli, machine):
     assert_refused(cli("reply", "t", "more"), 1, f"--resume {session} 'your message'")
     cli("run", "--task=t", "--", *HEADLESS, "--resume", session)
     assert cli("reply", "t", "more", "--wait").returncode == 0
+
+
+def test_an_option_that_looks_like_a_secret_is_sent_as_the_agent_wrote_it(cli):
+    cli.finish("ask SORT_KEY=created_at SORT_KEY=name")
+    cli("reply", "t", "1", "--wait")
+    assert cli.calls(2)[1]["prompt"] == "SORT_KEY=created_at"
+
+
+def test_of_a_reply_and_an_attach_at_once_one_gets_the_task(cli, machine, rng):
+    for number in range(4):
+        name = f"t{number}"
+        cli.finish("ask", name=name)
+        screen = Pty(machine, "mw-cli", "attach", name)
+        time.sleep(rng.uniform(0, 0.05))
+        if cli("reply", name, "hold").returncode == 75:
+            wait_for(lambda screen=screen: "own screen" in screen.read())
+        else:
+            assert screen.process.wait(20) == 75
+        assert len(cli.calls(2 * number + 2)) == 2 * number + 2

@@ -250,3 +250,8 @@ def test_a_disk_that_really_fills(machine, small_disk, freed):
     shown = machine.run("mw-cli", "logs", "full", env=env).stdout
     assert shown.endswith("turn 1: done\n")
     assert ("bytes are missing from the log here]\nlast\n" if freed else "The log was cut") in shown
+
+
+def test_records_that_are_deleted_in_mid_turn_cost_no_output(machine):
+    done = run_script(machine, f"rm -rf '{machine.own_root}'; echo hi; sleep 0.2; echo there", "--raw")
+    assert (done.returncode, done.stdout) == (0, "hi\nthere\n")

@@ -186,3 +186,32 @@ def test_nothing_stored_holds_a_credential_or_the_first_prompt(cli, machine):
         assert SECRET not in path.read_text()
         assert PROMPT not in path.read_text()
     assert cli.calls()[1]["prompt"] == f"Use {SECRET}"
+
+
+def test_an_agent_that_was_asked_for_events_and_gave_none_is_not_done(cli, machine):
+    machine.program("claude", "echo Please log in first.")
+    assert cli.finish("hi").stdout == "t: unknown\n"
+    assert (cli.status()["agent"], "Please log in first." in cli("logs", "t").stdout) == ("claude", True)
+
+
+def test_a_prompt_that_a_failing_agent_repeats_is_not_its_reason(cli, machine):
+    machine.program("claude", "cat >&2; exit 1")
+    assert cli.finish(f"A title\nError: {PROMPT}").stdout == "t: failed — agent exited 1\n"
+
+
+@pytest.mark.parametrize("member", ["DB_PASS", "Cookie", "SIGNING_KEY"])
+def test_a_credential_inside_a_flag_is_not_stored(cli, machine, member):
+    cli.finish("hi", "--", "--mcp-config", json.dumps({"env": {member: "hunter"}}))
+    assert "hunter" not in next(machine.own_root.rglob("private.json")).read_text()
+
+
+def test_wait_keeps_its_exit_code_when_its_reader_has_gone(cli, machine):
+    cli.start("fail")
+    waiting = machine.start("mw-cli", "wait", "t")
+    waiting.stdout.close()
+    assert (waiting.wait(20), waiting.stderr.read()) == (1, b"")
+
+
+def test_an_idle_pipe_does_not_hold_a_detached_run_and_is_mentioned(machine):
+    run = machine.start("mw-cli", "run", "--detach", "--", "cat", stdin=-1)
+    assert (run.wait(20), b"gets no input" in run.stderr.read()) == (0, True)

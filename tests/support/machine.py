@@ -148,7 +148,9 @@ def needs(program):
 
 
 def memory_cap(megabytes):
-    """A `preexec_fn`. macOS does not enforce it."""
+    """A `preexec_fn`, or none on macOS, which refuses this limit."""
     import resource
 
+    if sys.platform == "darwin":
+        return None
     return lambda: resource.setrlimit(resource.RLIMIT_DATA, (megabytes << 20, megabytes << 20))

@@ -13,21 +13,18 @@ from .turn import (
     Question,
     RecordError,
     Task,
+    TaskWatch,
     Turn,
     carried_into,
     job_folder,
     read_private,
     read_reply,
-    read_task,
-    status_path,
 )
 
 # An agent that has just written is likely to write again, so the logs are polled faster for a while.
 BUSY_POLL_SECONDS = 0.02
 BUSY_FOR_SECONDS = 3.0
 IDLE_POLL_SECONDS = 0.25
-# The record is read when its file changes. A crash changes no file, so it is also read this often.
-CRASH_CHECK_SECONDS = 2.0
 # A launcher may print a few lines of its own before the agent's first event.
 MAX_LINES_BEFORE_EVENTS = 20
 
@@ -62,8 +59,8 @@ class Follower:
         )
         self.last_output_at = self._last_written_at()
         self._bytes_skipped = 0
-        self._busy_until = self._crash_check_at = 0.0
-        self._record_version: object = None
+        self._busy_until = 0.0
+        self._watch = TaskWatch(task.place)
         self._last_complaint = ""
 
     @property
@@ -164,16 +161,9 @@ class Follower:
             reader.feed(line + b"\n")
 
     def _reread_if_due(self) -> None:
-        version = None
-        with contextlib.suppress(OSError):
-            status = os.stat(status_path(self.task.place))
-            version = (status.st_ino, status.st_mtime_ns, status.st_size)
-        if version == self._record_version and time.monotonic() < self._crash_check_at:
-            return
-        self._record_version, self._crash_check_at = version, time.monotonic() + CRASH_CHECK_SECONDS
         try:
-            task = read_task(self.task.place)
-            self.task, self.turn = task, task.turn(self.turn.job_id)
+            if task := self._watch.read_if_due():
+                self.task, self.turn = task, task.turn(self.turn.job_id)
         except RecordError:
             # A record that is there may be readable at a later poll.
             if not os.path.isdir(self.task.place.folder):

@@ -1,7 +1,14 @@
-"""Find our other programs."""
+"""Find our other programs, and the words with which to call them."""
 
 import os
 import sys
+
+from mw_herdr_client import scrub
+
+from .turn import Outcome, OutcomeKind
+
+_DETAIL_OPTIONS: dict[str, str] = {OutcomeKind.NEEDS_INPUT: "--question", OutcomeKind.FAILED: "--reason"}
+_TEXT_CHARACTERS = 1024
 
 
 def sibling(name: str) -> str:
@@ -11,3 +18,10 @@ def sibling(name: str) -> str:
         if os.access(path, os.X_OK):
             return path
     return name
+
+
+def notifier_arguments(task_id: str, title: str, outcome: Outcome, name: str = "") -> list[str]:
+    """The texts are scrubbed here already, because anyone on the machine can read an argv."""
+    texts = {"--title": title, _DETAIL_OPTIONS.get(outcome.kind, "--summary"): outcome.detail, "--name": name}
+    options = [f"{option}={scrub(text)[:_TEXT_CHARACTERS]}" for option, text in texts.items() if text]
+    return [task_id, outcome.kind, *options]

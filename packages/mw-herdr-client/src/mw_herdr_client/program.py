@@ -4,6 +4,7 @@ import gc
 import io
 import os
 import re
+import select
 import sys
 from collections.abc import Callable
 from typing import Any
@@ -68,6 +69,34 @@ def complain(line: str) -> None:
         os.write(2, f"{printable(line)}\n".encode())
     except OSError:
         return
+
+
+def write_all(descriptor: int, data: bytes) -> None:
+    rest = memoryview(data)
+    while rest:
+        try:
+            rest = rest[os.write(descriptor, rest) :]
+        except BlockingIOError:  # Another program has made the terminal that we share non-blocking.
+            select.select([], [descriptor], [])
+
+
+def start_in_background(module: str, *arguments: str, claim: int | None = None) -> None:
+    """Run one of our modules in a process that holds none of our descriptors, so that nobody waits for it.
+
+    It does get `claim`, a descriptor that holds a lock, whose number is then its last argument.
+    """
+    import subprocess  # It is slow to import, and most calls of our scripts start nothing.
+
+    passed, quiet = [] if claim is None else [claim], subprocess.DEVNULL
+    subprocess.Popen(
+        [sys.executable, "-P", "-m", module, *arguments, *map(str, passed)],
+        stdin=quiet,
+        stdout=quiet,
+        stderr=quiet,
+        pass_fds=passed,
+        cwd="/",
+        start_new_session=True,
+    )
 
 
 def print_json(value: object) -> None:

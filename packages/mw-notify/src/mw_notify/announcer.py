@@ -5,6 +5,7 @@ import sys
 import time
 
 from mw_herdr_client import Client, HerdrError
+from mw_herdr_client.program import start_in_background
 
 from .backlog import Backlog, WaitingPing
 from .ping import Ping, ping_that_counts
@@ -31,19 +32,8 @@ def show(client: Client, ping: Ping) -> tuple[bool, str]:
 
 def start_announcer(backlog: Backlog, socket_path: str) -> None:
     """Start one unless one is running. It holds none of the caller's descriptors, so nobody waits for it."""
-    if (claim := backlog.claim()) is None:
-        return
-    import subprocess
-
-    subprocess.Popen(
-        [sys.executable, "-P", "-m", __name__, os.path.abspath(socket_path), str(claim)],
-        stdin=subprocess.DEVNULL,
-        stdout=subprocess.DEVNULL,
-        stderr=subprocess.DEVNULL,
-        pass_fds=[claim],
-        cwd="/",
-        start_new_session=True,
-    )
+    if (claim := backlog.claim()) is not None:
+        start_in_background(__name__, os.path.abspath(socket_path), claim=claim)
 
 
 class Announcer:

@@ -15,6 +15,7 @@ import orjson
 from mw_follow_turn.files import make_folder, replace_file
 from mw_follow_turn.turn import TaskPlace, find_tasks
 from mw_herdr_client import Deadline, HerdrError
+from mw_herdr_client.program import start_in_background
 
 from . import instance
 from .commands import Work, repair_all
@@ -34,25 +35,13 @@ _NAME = "catch-up"
 
 def leave(note: Work, socket_path: str) -> None:
     """The process holds none of our caller's descriptors, so nobody who reads our output waits for it."""
-    import subprocess
-
     socket_path = os.path.abspath(socket_path)
     make_folder(folder := _folder(socket_path))
     content = [note.place and list(note.place), list(note.options), note.unwanted, note.is_sync]
     replace_file(f"{folder}/{time.time_ns()}-{os.getpid()}", orjson.dumps(content))
     # We take the claim and hand it on, or commands that time out together would each start a process.
     if (claim := instance.try_claim(_NAME, socket_path)) is not None:
-        quiet = subprocess.DEVNULL
-        command = [sys.executable, "-P", "-m", __name__, socket_path, str(claim)]
-        subprocess.Popen(
-            command,
-            stdin=quiet,
-            stdout=quiet,
-            stderr=quiet,
-            cwd="/",
-            start_new_session=True,
-            pass_fds=[claim],
-        )
+        start_in_background(__name__, socket_path, claim=claim)
         os.close(claim)
 
 

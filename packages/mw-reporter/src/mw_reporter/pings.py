@@ -7,9 +7,8 @@ import subprocess
 import threading
 import time
 
-from mw_follow_turn.siblings import sibling
+from mw_follow_turn.siblings import notifier_arguments, sibling
 from mw_follow_turn.turn import WAITING_KINDS, Outcome, OutcomeKind, Task, Turn
-from mw_herdr_client import scrub
 
 from .observe import readable_task
 
@@ -17,8 +16,6 @@ from .observe import readable_task
 # for that turn before calling the operator.
 AUTO_CONTINUE_SECONDS = 4.0
 NOTIFIER_SECONDS = 10.0
-
-_DETAIL_OPTIONS = {"needs_input": "--question", "failed": "--reason"}
 
 
 class Pings:
@@ -44,13 +41,9 @@ class Pings:
                 self._commands.put(self._command(task, turn.outcome))
 
     def _command(self, task: Task, outcome: Outcome) -> list[str]:
-        # Anyone on the machine can read an argv, so the texts are scrubbed here as well.
         return [
             sibling("mw-notify"),
-            task.place.task_id,
-            outcome.kind,
-            f"--title={scrub(task.title)[:1024]}",
-            f"{_DETAIL_OPTIONS.get(outcome.kind, '--summary')}={scrub(outcome.detail)[:1024]}",
+            *notifier_arguments(task.place.task_id, task.title, outcome),
             # Running this watcher is the opt-in, whatever mac-worker's config says.
             f"--config={os.devnull}",
             f"--socket={self._socket_path}",

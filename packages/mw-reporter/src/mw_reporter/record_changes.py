@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from mw_follow_turn.turn import (
     RecordError,
+    Stamp,
     Task,
     TaskPlace,
     Turn,
@@ -15,6 +16,7 @@ from mw_follow_turn.turn import (
     folder_of_jobs,
     now_millis,
     read_task,
+    stamp,
     status_path,
     task_folders,
 )
@@ -27,22 +29,11 @@ NEWEST_OPEN_TASKS = 50
 # A root that vanishes may be on a volume that comes back, so its tasks are remembered for this long.
 AWAY_SECONDS = 60.0
 
-Stamp = tuple[int, int] | None
-
 
 class _Progress(NamedTuple):
     number: int
     state: str
     closed: bool
-
-
-def stamp(path: str) -> Stamp:
-    """This differs once the file has been written or replaced."""
-    try:
-        status = os.stat(path)
-    except OSError:
-        return None
-    return status.st_ino, status.st_ctime_ns
 
 
 class RecordChanges:

@@ -2,13 +2,13 @@
 
 import time
 
-from mw_follow_turn.turn import TaskPlace, task_name
+from mw_follow_turn.turn import Stamp, TaskPlace, stamp, task_name
 from mw_herdr_client import Deadline, HerdrError
 from mw_herdr_client.program import complain
 
 from .launch import RowOptions
 from .pings import Pings
-from .record_changes import RecordChanges, Stamp, stamp
+from .record_changes import RecordChanges
 from .sidebar import locked_sidebar
 from .sweep import Sweep
 

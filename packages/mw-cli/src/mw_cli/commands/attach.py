@@ -14,7 +14,7 @@ from ..run.environment import session_socket
 from ..supervisor.exit import Exit
 from ..tasks.cancelling import cancel_turn
 from ..tasks.lookup import Lookup, read_or_refuse
-from ..tasks.refusals import called, refuse_if_busy, refuse_unless_ours, was_closed
+from ..tasks.refusals import WORKER_SAY, called, refuse_if_busy, refuse_unless_ours, was_closed
 from ..tasks.resuming import resumption_of
 
 USAGE = """Take a task over: open its agent's own screen here, on the task's session and folder.
@@ -35,7 +35,7 @@ Examples:
 
 def act(options: Options) -> int:
     task = Lookup().task(options["<task>"])
-    refuse_unless_ours(task, "say {} --message 'your message'")
+    refuse_unless_ours(task, WORKER_SAY)
     agent, program, flags, session_id, _, environment = resumption_of(
         task, may_be_running=options["--interrupt"]
     )
@@ -46,7 +46,7 @@ def act(options: Options) -> int:
     except NotResumableError as error:
         raise ExitError(f"{called(task)} cannot be resumed, because {error}; start a new task") from None
     if options["--interrupt"]:
-        cancel_turn(task)
+        cancel_turn(task.place)
     socket = read_private(task.place).socket
     in_its_herdr = "HERDR_PANE_ID" in os.environ and session_socket() == socket
     try:

@@ -30,8 +30,8 @@ def act(options: Options) -> int:
         with refusals.noted():
             task = lookup.task(word)
             refuse_unless_ours(task, "cancel {}")
-            ask_to_cancel(task)
-            tasks.setdefault(task.place.task_id, task)
+            if task.place.task_id not in tasks:
+                tasks[task.place.task_id] = ask_to_cancel(task.place)
     for task in tasks.values():
         with refusals.noted():
             print(

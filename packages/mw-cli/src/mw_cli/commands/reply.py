@@ -3,7 +3,7 @@
 import os
 
 from mw_follow_turn.agents import NotResumableError
-from mw_follow_turn.turn import Task, read_private
+from mw_follow_turn.turn import Question, Task, read_private
 from mw_herdr_client.program import ExitError, Options
 from mw_herdr_client.text import redact_secrets
 
@@ -13,7 +13,8 @@ from ..supervisor.command import Command
 from ..tasks import messages
 from ..tasks.cancelling import cancel_turn
 from ..tasks.lookup import Lookup, read_or_refuse
-from ..tasks.refusals import called, refuse_unless_ours
+from ..tasks.refusals import WORKER_SAY, called, refuse_unless_ours
+from ..tasks.results import reread
 from ..tasks.resuming import resumption_of
 from ..tasks.waiting import wait_and_tell
 
@@ -38,7 +39,7 @@ Examples:
 
 def act(options: Options) -> int:
     task = Lookup().task(options["<task>"])
-    refuse_unless_ours(task, "say {} --message 'your message'")
+    refuse_unless_ours(task, WORKER_SAY)
     message = _message(task, options)
     try:
         _begin_reply(task, message, options["<flag>"], interrupt=options["--interrupt"])
@@ -54,7 +55,7 @@ def act(options: Options) -> int:
 
 
 def _message(task: Task, options: Options) -> bytes:
-    questions = read_private(task.place).questions
+    questions = _questions(task)
     if options["<message>"] is None and os.isatty(0):
         # What is sure to be refused is refused before the operator has typed anything.
         resumption_of(task, may_be_running=options["--interrupt"])
@@ -67,8 +68,18 @@ def _message(task: Task, options: Options) -> bytes:
     return message if option is None else option.encode()
 
 
+def _questions(task: Task) -> tuple[Question, ...]:
+    """What looks like a secret is never stored, but an option has to be sent as the agent wrote it."""
+    stored = read_private(task.place).questions
+    if any("[token]" in option for question in stored for option in question.options):
+        return reread(task, task.turns[-1]).questions
+    return stored
+
+
 def _begin_reply(task: Task, message: bytes, extra_flags: list[str], *, interrupt: bool) -> None:
-    agent, program, flags, session_id, folder, environment = resumption_of(task, may_be_running=interrupt)
+    # The message may have taken minutes to write, and a turn that ran then may have ended since.
+    now = read_or_refuse(task.place)
+    agent, program, flags, session_id, folder, environment = resumption_of(now, may_be_running=interrupt)
     try:
         invocation = agent.resume(flags, extra_flags, session_id, message, environment)
     except NotResumableError as error:
@@ -77,6 +88,6 @@ def _begin_reply(task: Task, message: bytes, extra_flags: list[str], *, interrup
         [program, *invocation.arguments], environment | invocation.environment, folder, stdin=invocation.stdin
     )
     if interrupt:
-        cancel_turn(task)
-    follow_up = FollowUp(task, reply=redact_secrets(message.decode(errors="replace")))
+        cancel_turn(task.place)
+    follow_up = FollowUp(now if interrupt else task, reply=redact_secrets(message.decode(errors="replace")))
     run_detached(TurnRequest(command, agent.kind, agent_is_guess=False, destination=follow_up))

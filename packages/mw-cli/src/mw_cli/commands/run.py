@@ -1,11 +1,13 @@
 """`mw-cli run`."""
 
+import contextlib
 import os
 import select
+import stat
 
 from mw_follow_turn.agents import AGENT_KINDS, COMMAND, agent_named
 from mw_follow_turn.store import NewTask
-from mw_herdr_client.program import Options, UsageError
+from mw_herdr_client.program import Options, UsageError, complain
 
 from ..run.environment import callers_environment
 from ..run.options import OPTIONS_HELP, TurnOptions
@@ -87,7 +89,9 @@ def _destination(
 
 def _waiting_input() -> bytes:
     """A detached command cannot share our stdin, so it gets a copy. An idle pipe might never end."""
-    try:
-        return read_stdin() if not os.isatty(0) and select.select([0], [], [], 0)[0] else b""
-    except OSError:  # Our stdin is closed.
-        return b""
+    with contextlib.suppress(OSError):  # Our stdin is closed.
+        if not os.isatty(0) and select.select([0], [], [], 0)[0]:
+            return read_stdin()
+        if stat.S_ISFIFO(os.fstat(0).st_mode):
+            complain("mw-cli: the pipe on stdin was still empty, so the command gets no input; use a file")
+    return b""

@@ -6,8 +6,8 @@ import sys
 
 import orjson
 
-from mw_follow_turn.siblings import sibling
-from mw_follow_turn.turn import Json, Outcome, OutcomeKind
+from mw_follow_turn.siblings import notifier_arguments, sibling
+from mw_follow_turn.turn import Json, Outcome
 from mw_herdr_client import current_socket
 
 # Each program keeps to a shorter budget of its own, so this only ever stops one that is broken.
@@ -55,11 +55,10 @@ def reporter(*arguments: str, root: str = "", socket: str = "") -> Hook:
     return Hook("mw-reporter", *arguments, root=root, socket=socket)
 
 
-def notifier(task_id: str, title: str, outcome: Outcome, *options: str, socket: str = "") -> Hook:
-    """The texts must have been scrubbed already, since anyone on the machine can read an argv."""
-    options_by_kind: dict[str, str] = {OutcomeKind.NEEDS_INPUT: "--question", OutcomeKind.FAILED: "--reason"}
-    detail = f"{options_by_kind.get(outcome.kind, '--summary')}={outcome.detail}"
-    return Hook("mw-notify", task_id, outcome.kind, f"--title={title}", detail, *options, socket=socket)
+def notifier(
+    task_id: str, title: str, outcome: Outcome, *options: str, name: str = "", socket: str = ""
+) -> Hook:
+    return Hook("mw-notify", *notifier_arguments(task_id, title, outcome, name), *options, socket=socket)
 
 
 def remove_rows(task_ids_by_socket: dict[str, list[str]]) -> list[Hook]:
@@ -68,23 +67,6 @@ def remove_rows(task_ids_by_socket: dict[str, list[str]]) -> list[Hook]:
         for socket, task_ids in task_ids_by_socket.items()
         for at in range(0, len(task_ids), IDS_IN_ONE_CALL)
     ]
-
-
-def in_background(module: str, *arguments: str) -> bool:
-    """Run one of our modules in a process that holds nothing of ours. Returns whether it started."""
-    quiet = subprocess.DEVNULL
-    try:
-        subprocess.Popen(
-            [sys.executable, "-P", "-m", module, *arguments],
-            stdin=quiet,
-            stdout=quiet,
-            stderr=quiet,
-            cwd="/",
-            start_new_session=True,
-        )
-    except OSError:
-        return False
-    return True
 
 
 def _environment() -> dict[str, str]:

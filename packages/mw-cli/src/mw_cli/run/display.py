@@ -3,7 +3,6 @@
 import contextlib
 import errno
 import os
-import select
 import signal
 import threading
 
@@ -11,6 +10,7 @@ from mw_follow_turn.follow import Follower
 from mw_follow_turn.logs import Log
 from mw_follow_turn.transcript import Look
 from mw_follow_turn.turn import Task, Turn
+from mw_herdr_client.program import write_all
 
 from .live_logs import LiveLogs
 
@@ -81,13 +81,10 @@ class Display:
         self._write(Log.STDOUT, text.encode(errors="replace"))
 
     def _write(self, log: Log, data: bytes) -> None:
-        rest, descriptor = memoryview(data), _DESCRIPTORS[log]
-        while rest and log in self._open:
-            try:
-                rest = rest[os.write(descriptor, rest) :]
-            except BlockingIOError:  # The command may have made the terminal that we share non-blocking.
-                select.select([], [descriptor], [])
-            except OSError as error:
-                self._open.remove(log)
-                if error.errno != errno.EPIPE:  # A reader that has had enough, as `head` has, is no fault.
-                    self.write_error = error
+        try:
+            if log in self._open:
+                write_all(_DESCRIPTORS[log], data)
+        except OSError as error:
+            self._open.remove(log)
+            if error.errno != errno.EPIPE:  # A reader that has had enough, as `head` has, is no fault.
+                self.write_error = error

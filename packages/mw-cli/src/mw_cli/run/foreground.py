@@ -64,8 +64,8 @@ class _Watcher(Observer):
         self.display.start()
         self.side_channel.report_start()
 
-    def printed(self, log: Log, logged_bytes: int, unlogged: bytes) -> None:
-        self._logs.added(log, logged_bytes, unlogged)
+    def printed(self, log: Log, data: bytes, logged_bytes: int) -> None:
+        self._logs.added(log, data, logged_bytes)
         self.display.wake()
 
     def is_behind(self) -> bool:

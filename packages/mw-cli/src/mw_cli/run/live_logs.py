@@ -1,5 +1,6 @@
 """A turn's logs as their own supervisor reads them: in the order written, and with nothing missing."""
 
+import contextlib
 import os
 import threading
 from collections import deque
@@ -16,7 +17,11 @@ class LiveLogs(LogReader):
 
     def __init__(self, folder: str) -> None:
         super().__init__(folder)
-        self._files: dict[str, int] = {}
+        # The files are opened now, because they may be deleted before a slow reader has had them all.
+        self._files: dict[Log, int] = {}
+        for log in Log if folder else ():
+            with contextlib.suppress(OSError):
+                self._files[log] = os.open(f"{folder}/{log}", os.O_RDONLY | os.O_CREAT, 0o600)
         self._lock = threading.Lock()
         # A number stands for that many bytes of the log.
         self._waiting: deque[tuple[Log, int | bytes]] = deque()
@@ -26,10 +31,9 @@ class LiveLogs(LogReader):
     def is_full(self) -> bool:
         return self._unlogged_bytes >= MAX_UNLOGGED_BYTES
 
-    def added(self, log: Log, logged_bytes: int, unlogged: bytes) -> None:
-        if logged_bytes and log not in self._files:
-            # The file stays open, because the task may be closed before a slow reader has had it all.
-            self._files[log] = os.open(f"{self._folder}/{log}", os.O_RDONLY)
+    def added(self, log: Log, data: bytes, logged_bytes: int) -> None:
+        logged_bytes = logged_bytes if log in self._files else 0
+        unlogged = data[logged_bytes:]
         with self._lock:
             if logged_bytes:
                 match self._waiting[-1] if self._waiting else None:

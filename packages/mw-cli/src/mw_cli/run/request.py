@@ -68,9 +68,9 @@ def begin(request: TurnRequest) -> BegunTurn:
             raise was_closed(task.place) from None
         failure = cause_of(error)
     turn = Turn(recorder.number, recorder.ids.job_id, request.agent, None, started_at_millis=now_millis())
-    begun = task._replace(turns=[*task.turns, turn], questions=[])
     wake = WakeState.PENDING if private.wake else None
-    begun.details = task.details._replace(agent_is_guess=request.agent_is_guess, wake=wake)
+    details = task.details._replace(agent_is_guess=request.agent_is_guess, wake=wake)
+    begun = task._replace(turns=[*task.turns, turn], questions=[], details=details)
     return BegunTurn(begun, private.socket or session_socket(), None if failure else recorder, failure)
 
 
@@ -80,10 +80,8 @@ def _task_before(destination: NewTask | FollowUp, agent: str) -> tuple[Task, Pri
         task = Task(
             place, place.project_id, destination.title, agent, True, False, False, now_millis(), [], []
         )
-        task.details = destination.details
-        return task, destination.private
+        return task._replace(details=destination.details), destination.private
     task = destination.task._replace(title=destination.title or destination.task.title)
-    task.details = destination.task.details
     return task, read_private(task.place).continued_by(destination.offered)
 
 

@@ -1,12 +1,14 @@
 """All that is done for a turn beside running it: its row, its ping, and the wake of an agent."""
 
 import contextlib
+import os
 import time
 
 from mw_follow_turn.files import open_log
 from mw_follow_turn.turn import RecordError, TurnEnd
 
 from ..programs import hooks
+from ..supervisor.command import TURN_VARIABLE
 from ..supervisor.signals import Signals
 from ..tasks import expiry, waking
 from .request import BegunTurn
@@ -17,6 +19,8 @@ class SideChannel:
 
     def __init__(self, turn: BegunTurn) -> None:
         self._task, self._recorder, self._socket = turn.task, turn.recorder, turn.socket
+        # If another turn started us, cancelling that must not end the helpers that we share with all tasks.
+        os.environ.pop(TURN_VARIABLE, None)
         self._hooks: list[hooks.Hook] = []
         self._terminal: hooks.Hook | None = None
 
@@ -26,9 +30,10 @@ class SideChannel:
     def report_end(self, end: TurnEnd) -> None:
         task = self._task
         self._terminal = self._report("terminal")
-        name = [f"--name={task.details.name}"] if task.details.name else []
         self._hooks.append(
-            hooks.notifier(task.place.task_id, task.title, end.outcome, *name, socket=self._socket)
+            hooks.notifier(
+                task.place.task_id, task.title, end.outcome, name=task.details.name, socket=self._socket
+            )
         )
         if self._recorder:
             waking.wake_in_background(task)

@@ -135,7 +135,7 @@ class Child:
     def _processes(self) -> "TurnProcesses":
         from .processes import TurnProcesses  # psutil is slow to import, so it waits until the command runs.
 
-        return TurnProcesses(self._job_id, self.pid)
+        return TurnProcesses(self._job_id, self.pid, os.getsid(0))
 
     def _read(self, seconds: float | None) -> Iterator[tuple[Log, bytes]]:
         for pipe in self._signals.wait(seconds, self._pipes):

@@ -14,7 +14,8 @@ from mw_herdr_client.program import ExitError
 
 # A Node program that exits without waiting loses whatever did not fit into its pipe at once.
 PIPE_BYTES = 1024 * 1024
-# Each process of a detached turn inherits this, and can be found by it after it has lost its parent.
+# Each process of a turn that is detached or has a time-out inherits this, and can be found by it after it has
+# lost its parent. Any other command's environment is left as it is.
 TURN_VARIABLE = "MW_HERDR_TURN"
 
 
@@ -47,7 +48,8 @@ def launch(command: Command, job_id: str, announce: Callable[[int], None]) -> tu
                 stdout=pipes[Log.STDOUT][1],
                 stderr=pipes[Log.STDERR][1],
                 cwd=command.folder,
-                env=command.environment | ({TURN_VARIABLE: job_id} if command.detached else {}),
+                env=command.environment
+                | ({TURN_VARIABLE: job_id} if command.detached or command.timeout else {}),
                 process_group=0,
                 close_fds=False,  # Ours close by themselves. The caller's, as for `<(…)`, are the command's.
                 preexec_fn=lambda: announce(os.getpid()),

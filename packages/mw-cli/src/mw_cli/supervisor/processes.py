@@ -10,6 +10,7 @@ import psutil
 from mw_follow_turn.turn import Job
 
 from .command import TURN_VARIABLE
+from .signals import CANCEL
 
 # A supervisor that was killed just as it started its command has recorded the time, but no identity.
 _START_TO_RECORD_SECONDS = 2.0
@@ -24,34 +25,37 @@ def start_identity(pid: int) -> int:
         return 0
 
 
-def living_command(job: Job) -> psutil.Process | None:
-    """The process that the job recorded, if that very one still runs."""
-    with contextlib.suppress(psutil.Error, OverflowError):
-        if job.child_pid and _is_alive(process := psutil.Process(job.child_pid)):
-            if job.child_start_identity:
-                return process if start_identity(process.pid) == job.child_start_identity else None
-            if abs(job.updated_at_millis / 1000 - process.create_time()) < _START_TO_RECORD_SECONDS:
-                return process
-    return None
-
-
 class TurnProcesses:
     """A command's group, all that descend from it, and all that carry its turn's id.
 
     A process stays known once it was seen, because ending its parent cuts the line that led to it.
-    `group` is 0 if the command has gone, as its number may then be another's.
     """
 
-    def __init__(self, job_id: str, group: int) -> None:
-        self._job_id, self._group = job_id, group
+    def __init__(self, job_id: str, group: int, session: int) -> None:
+        self._job_id, self._group, self._session = job_id, group, session
         self._known: set[psutil.Process] = set()
+
+    @classmethod
+    def left_by(cls, job_id: str, job: Job) -> "TurnProcesses":
+        """Those of a turn whose supervisor has crashed, when the command's number may be another's by now."""
+        with contextlib.suppress(psutil.Error, OSError, OverflowError):
+            if job.child_pid:
+                is_the_command = _is_the_command(psutil.Process(job.child_pid), job)
+                return cls(job_id, job.child_pid if is_the_command else 0, os.getsid(job.child_pid))
+        # A group outlives its leader, as when a launcher dies. A later group with the same number would
+        # hardly be in a session with the same number too.
+        return cls(job_id, job.child_pid, job.session_pid)
+
+    def exist(self) -> bool:
+        self._gather()
+        return bool(self._known)
 
     def send(self, number: int) -> bool:
         """Returns whether there was any to send it to."""
         self._gather()
         for process in self._known:
             with contextlib.suppress(psutil.Error):  # psutil refuses an id that has been used again.
-                process.send_signal(number)
+                process.send_signal(CANCEL if _is_our_program(process) else number)
                 process.send_signal(signal.SIGCONT)  # A stopped process would only keep it pending.
         return bool(self._known)
 
@@ -77,12 +81,27 @@ class TurnProcesses:
             with contextlib.suppress(psutil.Error, OSError):
                 process = psutil.Process(pid)
                 children.setdefault(process.ppid(), []).append(process)
-                in_group = self._group and os.getpgid(pid) == self._group
+                in_group = self._group and (os.getpgid(pid), os.getsid(pid)) == (self._group, self._session)
                 if in_group or process.environ().get(TURN_VARIABLE) == self._job_id:
                     found.append(process)
         for process in found:  # The list grows as it is walked, down to the last descendant.
-            found += children.pop(process.pid, ())
+            if not _is_our_program(process):
+                found += children.pop(process.pid, ())
         self._known = set(filter(_is_alive, found))
+
+
+def _is_the_command(process: psutil.Process, job: Job) -> bool:
+    if job.child_start_identity:
+        return start_identity(process.pid) == job.child_start_identity
+    return abs(job.updated_at_millis / 1000 - process.create_time()) < _START_TO_RECORD_SECONDS
+
+
+def _is_our_program(process: psutil.Process) -> bool:
+    """It may supervise a turn of its own, which it must be left to end and to record."""
+    try:
+        return "mw-cli" in map(os.path.basename, process.cmdline()[1:3]) and "python" in process.exe().lower()
+    except psutil.Error:
+        return False
 
 
 def _is_alive(process: psutil.Process) -> bool:

@@ -24,8 +24,8 @@ class Observer:
     def started(self) -> None:
         """The command is running, and the logs exist."""
 
-    def printed(self, log: Log, logged_bytes: int, unlogged: bytes) -> None:
-        """The log has grown by `logged_bytes`. `unlogged` follows them, and cannot be read from the log."""
+    def printed(self, log: Log, data: bytes, logged_bytes: int) -> None:
+        """The command has printed `data`, of which only the first `logged_bytes` can be read from the log."""
 
     def is_behind(self) -> bool:
         """Whether it holds so many unlogged bytes that the command has to wait."""
@@ -78,7 +78,7 @@ class _Supervisor:
         return Ending(exit, verdict, stored, None)
 
     def _judge(self, command: Command, exit: Exit) -> Verdict:
-        verdict = judge(exit, self._reader, self._logs[Log.STDERR].tail, command.argv)
+        verdict = judge(exit, self._reader, self._logs[Log.STDERR].tail, command.argv, command.stdin or b"")
         if exit.code and not self._logs[Log.STDOUT].tail:
             # An agent that failed before it printed anything was not merely run without its events.
             verdict = verdict._replace(agent=self._reader.kind)
@@ -99,8 +99,7 @@ class _Supervisor:
         self._observer.started()
         self._record_identity(child.pid)
         for log, data in child.output(self._observer.is_behind):
-            logged = self._logs[log].append(data)
-            self._observer.printed(log, logged, data[logged:])
+            self._observer.printed(log, data, self._logs[log].append(data))
             if log is Log.STDOUT and not self._reader.is_plain_text:
                 self._read(data)
         return child.exit

@@ -41,22 +41,32 @@ class Verdict(NamedTuple):
 
 
 def judge(
-    ending: Exit, reader: StreamReader, stderr_tail: bytes = b"", command: Sequence[str] = ()
+    ending: Exit,
+    reader: StreamReader,
+    stderr_tail: bytes = b"",
+    command: Sequence[str] = (),
+    stdin: bytes = b"",
 ) -> Verdict:
-    """`reader` has read all of stdout and is closed. `command` shows if the agent was asked for events."""
+    """`reader` has read all of stdout and is closed.
+
+    `command` shows whether the agent was asked for events. The prompt is in it or in `stdin`.
+    """
     stream, stderr = reader.agent_reader, stderr_tail.decode(errors="replace")
     if stopped := _stopped(ending, stream):
         verdict = Verdict(stopped)
     elif ending.launch_error:
         verdict = Verdict(OutcomeKind.FAILED, reason=f"could not start: {ending.launch_error}")
     elif ending.status or (stream and stream.error):
-        reason = _without_prompt(_reason(reader, _without_echo(stderr, command)), command)
+        given = [*command[1:], stdin.decode(errors="replace")]
+        reason = _without_prompt(_reason(reader, _without_echo(stderr, given)), given)
         verdict = Verdict(OutcomeKind.FAILED, reason=reason or f"agent exited {ending.status}")
     elif stream:
         stream.consider_stderr(stderr)
         verdict = _from_events(stream, reader.kind)
+    elif _was_asked_for_events(reader, command):
+        verdict = Verdict(OutcomeKind.UNKNOWN, agent=reader.kind)
     else:
-        verdict = Verdict(OutcomeKind.UNKNOWN if _is_unreadable(reader, command) else OutcomeKind.DONE)
+        verdict = Verdict(OutcomeKind.DONE)
     if not stream:
         return verdict
     return verdict._replace(
@@ -71,7 +81,7 @@ def judge(
 def _stopped(ending: Exit, stream: ToolReader | None) -> OutcomeKind | None:
     if ending.timed_out:
         return OutcomeKind.TIMED_OUT
-    had_finished = ending.status == 0 and (stream is None or stream.closed_normally)
+    had_finished = ending.status == 0 and (stream.closed_normally if stream else not ending.cancelled)
     was_told_to_stop = ending.interrupted or ending.cancelled or (stream and stream.was_aborted)
     return OutcomeKind.CANCELLED if ending.status < 0 or (was_told_to_stop and not had_finished) else None
 
@@ -85,15 +95,15 @@ def _reason(reader: StreamReader, stderr: str) -> str:
     return stderr_reason(stderr) or error or stderr_reason(on_stdout)
 
 
-def _without_echo(stderr: str, command: Sequence[str]) -> str:
+def _without_echo(stderr: str, given: Sequence[str]) -> str:
     """Some agents repeat the prompt on stderr, and a prompt often quotes an error."""
-    given = {line.strip() for argument in command[1:] for line in argument.split("\n") if " " in line}
-    return "\n".join([line for line in stderr.split("\n") if line.strip() not in given])
+    echoes = {line.strip() for text in given for line in text.split("\n") if " " in line}
+    return "\n".join([line for line in stderr.split("\n") if line.strip() not in echoes])
 
 
-def _without_prompt(reason: str, command: Sequence[str]) -> str:
+def _without_prompt(reason: str, given: Sequence[str]) -> str:
     """A program that rejects an argument quotes it, and an argument of several words may be the prompt."""
-    for argument in command[1:]:
+    for argument in given:
         start = argument.strip().partition("\n")[0][:80]
         if " " in start and (at := reason.find(start)) >= 0:
             rest = reason[at + len(argument) :] if reason.startswith(argument, at) else ""
@@ -101,10 +111,8 @@ def _without_prompt(reason: str, command: Sequence[str]) -> str:
     return reason
 
 
-def _is_unreadable(reader: StreamReader, command: Sequence[str]) -> bool:
-    """Whether an agent was asked for events and printed JSON that holds none that we know."""
-    asked = any(word.rpartition("=")[2] in _JSON_FLAGS for word in command)
-    return asked and reader.kind in AGENTS and reader.saw_json
+def _was_asked_for_events(reader: StreamReader, command: Sequence[str]) -> bool:
+    return reader.kind in AGENTS and any(word.rpartition("=")[2] in _JSON_FLAGS for word in command)
 
 
 def _from_events(stream: ToolReader, kind: str) -> Verdict:

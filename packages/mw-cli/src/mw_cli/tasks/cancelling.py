@@ -5,12 +5,13 @@ import os
 import signal
 
 from mw_follow_turn.store import record_cancelled
-from mw_follow_turn.turn import OutcomeKind, Task, read_newest_job, read_private, read_task
+from mw_follow_turn.turn import OutcomeKind, Task, TaskPlace, read_newest_job, read_private, read_task
 from mw_herdr_client.program import ExitError
 
 from ..programs import hooks
 from ..supervisor.child import TERM_GRACE_SECONDS
 from ..supervisor.signals import CANCEL
+from .lookup import read_or_refuse
 from .refusals import called
 from .waiting import Awaited, await_ends
 from .waking import wake_in_background
@@ -19,21 +20,22 @@ from .waking import wake_in_background
 SUPERVISOR_SECONDS = 20.0
 
 
-def cancel_turn(task: Task) -> None:
-    ask_to_cancel(task)
-    finish_cancelling(task)
+def cancel_turn(place: TaskPlace) -> None:
+    finish_cancelling(ask_to_cancel(place))
 
 
-def ask_to_cancel(task: Task) -> None:
-    """The pid is surely the supervisor's, because our turn runs only while that holds its lock."""
+def ask_to_cancel(place: TaskPlace) -> Task:
+    """Returns the task as it stood. It is read here, because a pid is the supervisor's only while it runs."""
+    task = read_or_refuse(place)
     if task.running and (pid := read_newest_job(task).supervisor_pid):
         with contextlib.suppress(ProcessLookupError):
             os.kill(pid, CANCEL)
             os.kill(pid, signal.SIGCONT)  # `mw-cli run` may have been stopped by Ctrl-Z.
+    return task
 
 
 def finish_cancelling(task: Task) -> bool:
-    """Call this after `ask_to_cancel`. Returns false if the turn had ended by itself."""
+    """Call this with what `ask_to_cancel` gave. Returns false if the turn had ended by itself."""
     awaited = Awaited(task)
     if not await_ends([awaited], timeout=SUPERVISOR_SECONDS):
         raise ExitError(f"the supervisor of {called(task)} does not answer; try again", os.EX_TEMPFAIL)
@@ -43,10 +45,10 @@ def finish_cancelling(task: Task) -> bool:
 
 
 def _end_orphans(task: Task) -> bool:
-    from ..supervisor.processes import TurnProcesses, living_command  # psutil is slow to import.
+    from ..supervisor.processes import TurnProcesses  # psutil is slow to import.
 
-    turn, command = task.turns[-1], living_command(read_newest_job(task))
-    if not TurnProcesses(turn.job_id, command.pid if command else 0).end(TERM_GRACE_SECONDS):
+    turn = task.turns[-1]
+    if not TurnProcesses.left_by(turn.job_id, read_newest_job(task)).end(TERM_GRACE_SECONDS):
         return False
     record_cancelled(task)
     socket = read_private(task.place).socket

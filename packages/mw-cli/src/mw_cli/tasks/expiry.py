@@ -14,7 +14,7 @@ from mw_follow_turn.turn import (
     read_task,
     writable_root,
 )
-from mw_herdr_client.program import ExitError
+from mw_herdr_client.program import ExitError, start_in_background
 
 from ..programs import hooks
 from .refusals import refuse_if_busy
@@ -31,7 +31,8 @@ def delete_idle_tasks_briefly() -> list[hooks.Hook]:
     """
     deleted, is_complete = _delete_idle_tasks(until=time.monotonic() + BRIEF_SECONDS)
     if deleted and not is_complete:
-        hooks.in_background(__name__)
+        with contextlib.suppress(OSError):
+            start_in_background(__name__)
     return hooks.remove_rows(deleted)
 
 

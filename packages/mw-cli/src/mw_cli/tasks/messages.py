@@ -40,7 +40,8 @@ def keep_draft(place: TaskPlace, message: bytes) -> str:
         replace_file(_draft_path(place), text.encode())
     except OSError:
         return f"your message was: {text}"
-    return f"your message is kept in {_draft_path(place)}"
+    note = ", without what looked like a secret," if "[token]" in text else ""
+    return f"your message is kept{note} in {_draft_path(place)}"
 
 
 def read_draft(place: TaskPlace) -> str:

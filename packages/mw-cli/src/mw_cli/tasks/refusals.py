@@ -18,6 +18,8 @@ from mw_follow_turn.turn import (
 )
 from mw_herdr_client.program import ExitError, complain
 
+WORKER_SAY = "say {} --message 'your message'"
+
 
 class UnreadableTaskError(ExitError):
     def __init__(self, place: TaskPlace, cause: str) -> None:
@@ -93,9 +95,9 @@ def refuse_if_busy(task: Task) -> None:
         )
     refuse_if_attached(task)
     if task.state == OutcomeKind.LOST:
-        from ..supervisor.processes import living_command  # psutil is slow to import, and this is rare.
+        from ..supervisor.processes import TurnProcesses  # psutil is slow to import, and this is rare.
 
-        if living_command(read_newest_job(task)):
+        if TurnProcesses.left_by(task.turns[-1].job_id, read_newest_job(task)).exist():
             message = (
                 f"{called(task)} has lost its supervisor, but its command is still running; run: {cancel}"
             )

@@ -12,6 +12,9 @@ from ..supervisor.command import Command, refuse_if_not_installed
 from .hints import by_hand, obstacle_to_resuming
 from .refusals import called, refuse_if_attached, refuse_if_busy
 
+# Some agents keep their sessions and their login under these, and a herdr pane may have other values.
+_FOLDER_VARIABLES = {"XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_STATE_HOME"}
+
 
 def launch_of(argv: list[str], environment: dict[str, str], *, may_hold_prompt: bool) -> Launch:
     """What may be stored of a command line. It holds neither the prompt nor a credential."""
@@ -22,7 +25,8 @@ def launch_of(argv: list[str], environment: dict[str, str], *, may_hold_prompt: 
         flags = agent.reusable_flags(argv[1:], may_hold_prompt=may_hold_prompt)
     except NotResumableError as error:
         return Launch(agent.kind, "", [], {}, [], str(error))
-    settings = agent.settings_in(environment) | {"PATH": environment.get("PATH", os.defpath)}
+    folders = {name: environment[name] for name in _FOLDER_VARIABLES & environment.keys()}
+    settings = agent.settings_in(environment) | folders | {"PATH": environment.get("PATH", os.defpath)}
     return Launch(agent.kind, program, flags, settings, agent.credentials_in(environment))
 
 
@@ -71,5 +75,5 @@ def _environment_like_the_first(task: Task, agent: Agent, launch: Launch) -> dic
         raise ExitError(
             f"{called(task)} was started with {names} set; run this from a shell that has it", os.EX_NOPERM
         )
-    dropped = {*agent.settings_in(ours), *credentials} - set(launch.credential_names)
+    dropped = {*agent.settings_in(ours), *credentials, *_FOLDER_VARIABLES} - set(launch.credential_names)
     return {name: value for name, value in ours.items() if name not in dropped} | launch.environment

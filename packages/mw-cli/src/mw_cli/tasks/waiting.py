@@ -1,9 +1,9 @@
 """Wait for turns to end, and say how they did."""
 
-import os
+import sys
 import time
 
-from mw_follow_turn.turn import OutcomeKind, RecordError, Task, read_task, status_path
+from mw_follow_turn.turn import OutcomeKind, Question, RecordError, Task, TaskWatch
 from mw_herdr_client.program import complain, print_json
 from mw_herdr_client.text import printable
 
@@ -13,8 +13,6 @@ from .hints import how_to_answer
 from .refusals import called, handle_of
 
 POLL_SECONDS = 0.15
-# A record is read when its file changes. A crash changes no file, so it is also read this often.
-CRASH_CHECK_SECONDS = 1.5
 WAITS_FOR_OPERATOR_CODE = 2
 
 
@@ -25,36 +23,40 @@ class Awaited:
         self.task = task
         self.has_vanished = False
         self._turn_count = max(len(task.turns), 1)  # A pool's task may still be queued.
-        self._version: object = None
+        self._watch = TaskWatch(task.place)
 
     @property
     def has_ended(self) -> bool:
         return self.has_vanished or self.task.closed or (bool(self.task.turns) and not self.task.running)
 
-    def look(self, *, for_a_crash: bool) -> None:
+    def look(self) -> None:
         try:
-            status = os.stat(status_path(self.task.place))
-            version, self._version = self._version, (status.st_ino, status.st_mtime_ns)
-            if for_a_crash or version != self._version:
-                self.task = read_task(self.task.place)
-                del self.task.turns[self._turn_count :]
-        except (OSError, RecordError):
+            if task := self._watch.read_if_due():
+                self.task = _as_after_turn(task, self._turn_count)
+        except RecordError:
             self.has_vanished = True
+
+
+def _as_after_turn(task: Task, count: int) -> Task:
+    """The task's questions are its newest turn's, so an earlier turn's own is taken from its detail."""
+    if len(task.turns) <= count:
+        return task
+    outcome = task.turns[count - 1].outcome
+    asked = [Question(outcome.detail, [])] if outcome and outcome.kind == OutcomeKind.NEEDS_INPUT else []
+    return task._replace(turns=task.turns[:count], questions=asked)
 
 
 def await_ends(awaited: list[Awaited], *, first_only: bool = False, timeout: float | None = None) -> bool:
     """Returns false at the time-out."""
-    began = crash_check_at = time.monotonic()
+    began = time.monotonic()
     pending = [each for each in awaited if not each.has_ended]
     while pending and not (first_only and len(pending) < len(awaited)):
         left = POLL_SECONDS if timeout is None else began + timeout - time.monotonic()
         if left <= 0:
             return False
         time.sleep(min(left, POLL_SECONDS))
-        if for_a_crash := time.monotonic() >= crash_check_at:
-            crash_check_at = time.monotonic() + CRASH_CHECK_SECONDS
         for each in pending:
-            each.look(for_a_crash=for_a_crash)
+            each.look()
         pending = [each for each in pending if not each.has_ended]
     return True
 
@@ -67,10 +69,13 @@ def wait_and_tell(
     in_time = await_ends(awaited, first_only=first_only, timeout=timeout)
     ended = [each.task for each in awaited if each.has_ended and not each.has_vanished]
     vanished = [each.task for each in awaited if each.has_vanished]
-    if in_json:
-        print_json({"tasks": list(map(as_json, ended))})
-    else:
-        _print_lines(ended)
+    try:
+        if in_json:
+            print_json({"tasks": list(map(as_json, ended))})
+        else:
+            _print_lines(ended)
+    except BrokenPipeError:  # The exit code still has to say how the turns ended.
+        sys.stdout = None
     for task in vanished:
         complain(f"mw-cli: the records of {called(task)} were removed or damaged during the wait")
     if not in_time:

@@ -5,14 +5,15 @@ import sys
 
 from mw_follow_turn.store import set_wake_state
 from mw_follow_turn.turn import RecordError, Task, TaskPlace, WakeState
-
-from ..programs import hooks
+from mw_herdr_client.program import start_in_background
 
 
 def wake_in_background(task: Task) -> None:
     """It does nothing unless the task was started with `--wake`."""
-    is_wanted = task.details.wake is WakeState.PENDING
-    if is_wanted and not hooks.in_background(__name__, *task.place, task.turns[-1].job_id):
+    try:
+        if task.details.wake is WakeState.PENDING:
+            start_in_background(__name__, *task.place, task.turns[-1].job_id)
+    except OSError:
         give_up_waking(task)
 
 

@@ -10,7 +10,9 @@ _CREDENTIAL_NAME = r"""(?x)
 """
 # A member of JSON or TOML, such as `"apiKey": "x"`. Here even a short value counts, unless it is a reference.
 _CREDENTIAL_MEMBER = r"""(?ix)
-    (?:api[_-]?key|token|secret|password|authorization) ["']? \s? [=:] \s? ["'] (?!\$|\{env:|\{file:) [^"']
+    (?: (?:api|access|private)[_-]?key | token | secret | pass(?:word|wd|phrase)? | credentials? | cookie
+      | jwt | authorization | (?-i:_KEY)
+    ) ["']? \s? [=:] \s? ["'] (?!\$|\{env:|\{file:) [^"']
 """
 
 

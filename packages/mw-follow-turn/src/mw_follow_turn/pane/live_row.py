@@ -4,11 +4,11 @@ import contextlib
 import os
 import time
 
-from mw_herdr_client import Client, Deadline, HerdrError, next_seq, scrub
+from mw_herdr_client import Client, Deadline, HerdrError, next_seq
 
 from ..row import elapsed_text, row_for
-from ..siblings import sibling
-from ..turn import OutcomeKind, RecordError, Task, Turn, read_private, read_task
+from ..siblings import notifier_arguments, sibling
+from ..turn import Outcome, OutcomeKind, RecordError, Task, Turn, read_private, read_task
 
 PAUSE_SECONDS = 1.0
 # The transcript waits for the request, so a herdr that stalls must not hold it for long.
@@ -50,11 +50,10 @@ class LiveRow:
         task = self._task
         # A pane that was opened on a turn which was lost already, as after a restart, does not ping again.
         if task.ours and not self._turn.outcome:
-            names = [
-                f"--title={scrub(task.title)}",
-                *([f"--name={task.details.name}"] if task.details.name else []),
-            ]
-            self._run("mw-notify", task.place.task_id, OutcomeKind.LOST, *names)
+            lost = Outcome(OutcomeKind.LOST)
+            self._run(
+                "mw-notify", *notifier_arguments(task.place.task_id, task.title, lost, task.details.name)
+            )
         self._run("mw-reporter", "terminal", *task.ids(self._turn), *(["--titled"] if self._titled else []))
 
     def _send(self, status: str) -> None:

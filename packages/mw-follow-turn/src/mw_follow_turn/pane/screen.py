@@ -2,9 +2,10 @@
 
 import contextlib
 import os
-import select
 import termios
 from typing import Any
+
+from mw_herdr_client.program import write_all
 
 KEYBOARD, DISPLAY = 0, 1
 
@@ -17,12 +18,7 @@ _UNDO_A_PROGRAMS_MODES = "\x1b[?1049l\x1b[0m\x1b[?1000l\x1b[?1002l\x1b[?1003l\x1
 
 
 def write(text: str) -> None:
-    data = memoryview(text.encode(errors="replace"))
-    while data:
-        try:
-            data = data[os.write(DISPLAY, data) :]
-        except BlockingIOError:  # Another program has made the terminal that we share non-blocking.
-            select.select([], [DISPLAY], [])
+    write_all(DISPLAY, text.encode(errors="replace"))
 
 
 class Screen:

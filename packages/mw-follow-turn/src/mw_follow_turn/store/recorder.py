@@ -46,7 +46,7 @@ class TurnRecorder:
         self.folder = job_folder(place.root, self.ids)
         self.number = 1
         self._agent, self._agent_is_guess = agent, agent_is_guess
-        self._job = Job(os.getpid())
+        self._job = Job(os.getpid(), session_pid=os.getsid(0))
         self._reserve = f"{place.folder}/.outcome"
         self._life_lock: int | None = None
 

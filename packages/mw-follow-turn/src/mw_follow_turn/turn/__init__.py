@@ -69,6 +69,7 @@ from .task import (
     TurnEnd as TurnEnd,
     WakeState as WakeState,
 )
+from .watching import Stamp as Stamp, TaskWatch as TaskWatch, stamp as stamp
 
 __all__ = [
     "Outcome",

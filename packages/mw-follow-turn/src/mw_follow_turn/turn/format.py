@@ -24,6 +24,8 @@ _ENDED_BY_TASK_STATE = {
     "abandoned": OutcomeKind.CANCELLED,
     "closed": OutcomeKind.CANCELLED,
 }
+# These are in the order of the fields of `Job`.
+_JOB_KEYS = ("supervisor_pid", "child_pid", "child_start_identity", "session_pid", "updated_at_millis")
 _UNSUCCESSFUL = (OutcomeKind.FAILED, OutcomeKind.CANCELLED, OutcomeKind.TIMED_OUT, OutcomeKind.LOST)
 
 
@@ -101,7 +103,7 @@ def read_questions(value: object) -> list[Question]:
 
 
 def read_job(status: Json) -> Job:
-    return Job(*[_number(status, key) for key in Job._fields])
+    return Job(*[_number(status, key) for key in _JOB_KEYS])
 
 
 def task_of_job(job_meta: Json) -> str:
@@ -192,11 +194,17 @@ def retitled(meta: Json, title: str) -> Json:
 
 
 def job_meta(ids: TurnIds, task_id: str) -> Json:
-    return ids._asdict() | {"task_id": task_id, "created_at_millis": now_millis()}
+    return {
+        "project_id": ids.project_id,
+        "worktree_id": ids.worktree_id,
+        "job_id": ids.job_id,
+        "task_id": task_id,
+        "created_at_millis": now_millis(),
+    }
 
 
 def running_job(job: Job) -> Json:
-    known = {key: number for key, number in job._asdict().items() if number}
+    known = {key: number for key, number in zip(_JOB_KEYS, job, strict=True) if number}
     return {"state": "running", **known, "updated_at_millis": now_millis()}
 
 
@@ -244,7 +252,9 @@ def end_turn(status: Json, job_id: str, end: TurnEnd) -> None:
             state="open",
             last_outcome=outcome,
             summary=end.summary or None,
-            questions=[each._asdict() if each.options else each.text for each in end.questions],
+            questions=[
+                {"text": text, "options": options} if options else text for text, options in end.questions
+            ],
             files_changed=end.files_changed,
         )
 

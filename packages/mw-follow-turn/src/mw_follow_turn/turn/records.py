@@ -7,7 +7,7 @@ from . import format
 from .decoding import Json, loads
 from .ids import TurnIds
 from .outcome import Outcome, OutcomeKind
-from .task import Job, RecordError, Task, TaskPlace
+from .task import Job, RecordError, Task, TaskPlace, WakeState
 
 
 def job_folder(root: str, ids: TurnIds) -> str:
@@ -32,6 +32,8 @@ def read_task(place: TaskPlace) -> Task:
     again = _read_as_recorded(place)
     if again.running and again.turns[-1].job_id == task.turns[-1].job_id:
         again.turns[-1] = again.turns[-1]._replace(outcome=Outcome(OutcomeKind.LOST))
+        if again.details.wake:  # It is the supervisor that would have seen to the wake.
+            again.details = again.details._replace(wake=WakeState.UNDELIVERED)
     return again
 
 

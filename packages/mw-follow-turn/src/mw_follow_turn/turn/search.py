@@ -4,6 +4,8 @@ import os
 import sys
 from collections.abc import Iterator
 
+from mw_herdr_client.places import account_home
+
 from . import format
 from .ids import PROJECT_DIGITS, TASK_DIGITS, TurnIds, is_id, is_name
 from .records import job_folder, read_bytes, read_record, read_task, status_path
@@ -123,4 +125,4 @@ def _ids_in(folder: str, digits: int) -> list[str] | None:
 
 
 def _in_home(path: str) -> str:
-    return os.path.normpath(f"{os.environ.get('MAC_WORKER_ACCOUNT_HOME') or os.path.expanduser('~')}/{path}")
+    return os.path.normpath(f"{account_home()}/{path}")

@@ -1,7 +1,7 @@
 """A task and its turns, as plain values."""
 
 from enum import StrEnum
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from .ids import TurnIds, task_name
 from .outcome import WAITING_KINDS, Outcome, Question
@@ -87,6 +87,13 @@ class Task(_TaskFields):
     # This is an attribute and not an eleventh field, because programs may unpack the tuple.
     details = Details()
 
+    def _replace(self, **changes: Any) -> "Task":
+        """It keeps `details`, and takes new ones just as it takes a field."""
+        details = changes.pop("details", self.details)
+        task = super()._replace(**changes)
+        task.details = details
+        return task
+
     @property
     def heading(self) -> str:
         name = task_name(self.place.task_id)
@@ -138,4 +145,6 @@ class Job(NamedTuple):
     child_pid: int = 0
     child_start_identity: int = 0
     """This tells the command from a later process with the same id."""
+    session_pid: int = 0
+    """The leader of the session that the supervisor and the command are in."""
     updated_at_millis: int = 0

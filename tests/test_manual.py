@@ -1,0 +1,192 @@
+"""The README and the manual are run as they are written, so that a stale command or link fails here."""
+
+import json
+import re
+import shlex
+from pathlib import Path
+
+import pytest
+from markdown_it import MarkdownIt
+
+from mw_cli.demo.scripts import Claude, Codex
+from tests.support.machine import PROGRAMS, PROJECT, needs, wait_for
+from tests.support.records import PoolTask
+from tests.support.streams import lines
+from tests.support.terminals import Pty
+
+PAGES = ["README.md", "CONTRIBUTING.md", *sorted(f"docs/{page.name}" for page in PROJECT.glob("docs/*.md"))]
+
+# These need a package index, or would run this suite again. Each names the file, and the text in it, that
+# covers the command instead.
+NOT_RUN = {
+    "pipx install .": ("tests/test_packaging.py", "def test_the_root_installs_and_reports"),
+    "python3 -m venv .venv && .venv/bin/pip install -q nox && .venv/bin/nox": (
+        ".ci/run",
+        "python3 -m venv .venv && .venv/bin/pip install -q nox && .venv/bin/nox",
+    ),
+    ".venv/bin/pip install -q -e . pytest pytest-xdist jsonschema": (
+        "tests/test_packaging.py",
+        "def test_the_root_matches_its_members",
+    ),
+    ".venv/bin/pytest tests/follower/test_readers.py": ("tests/follower/test_readers.py", "def test_"),
+    "nox -s agents": ("tests/agents/test_outcomes.py", "def test_"),
+    "nox -s agents -- -k codex": ("tests/agents/clis.py", "codex"),
+    "nox -s agents -- tests/agents/test_wake.py": ("tests/agents/test_wake.py", "def test_"),
+    "AGENTS_PREFIX=~/agents nox -s agents": ("noxfile.py", '"AGENTS_PREFIX"'),
+    "nox -s agents -- tests/agents/test_screens.py --record-screens": (
+        "tests/agents/test_screens.py",
+        "--record-screens",
+    ),
+    "nox -s acceptance": ("tests/test_acceptance.py", "def test_it_passes_on_the_fake"),
+    "nox -s acceptance -- --worker mac1": ("tests/pool/test_pool_acceptance.py", "--worker"),
+}
+# Every other command must exit 0. These wait for a task that asks a question.
+EXIT_CODES = {"mw-cli wait dates csv": 2, "mw-cli wait dates csv tests": 2}
+ANSWERS = {"[y/N] ": "y\n", "Press Enter": "\n"}
+
+
+def tokens_of(page):
+    return MarkdownIt().enable("table").parse((PROJECT / page).read_text())
+
+
+def spans_of(page):
+    return [span for token in tokens_of(page) for span in token.children or ()]
+
+
+def block_lines(page, language):
+    blocks = [token.content for token in tokens_of(page) if token.type == "fence" and token.info == language]
+    return [line for block in blocks for line in block.replace("\\\n", "").splitlines()]
+
+
+def commands_of(page):
+    uncommented = (re.sub(r"(^|\s+)# .*", "", line) for line in block_lines(page, "sh"))
+    return list(filter(None, uncommented))
+
+
+def mentions_of(page):
+    """The commands that the page names in its sentences, or shows without asking the reader to type them."""
+    quoted = [span.content for span in spans_of(page) if span.type == "code_inline"]
+    return [text.split() for text in quoted + block_lines(page, "text") if " " in text.strip()]
+
+
+@pytest.fixture
+def reader(machine, herdr):
+    """A reader's machine, with stand-ins for all that is not ours. Returns the variables that it has set."""
+
+    def stream(name, script):
+        return machine.write(f"{name}.jsonl", lines(*(event for event, _ in json.loads(script.encode())[0])))
+
+    fixed, done = stream("fixed", Claude().finish("Fixed.")), stream("done", Codex().finish("Done."))
+    asks = stream("asks", Codex().ask("One choice is left.", "Which time zone?", "UTC", "local"))
+    machine.program(
+        "claude", f'case " $* " in *" -p "*) cat {fixed};; *) echo "Press Enter"; read key;; esac'
+    )
+    machine.program("codex", f'case "$([ -t 0 ] || cat)" in *CSV*) cat {asks};; *) cat {done};; esac')
+    machine.program("make", "echo 12 passed")
+    machine.program(
+        "herdr",
+        """case "$1 $2" in
+            "--version ") echo herdr 0.8.2;;
+            "plugin link") echo '"mw-herdr"' >~/plugins;;
+            "plugin list") cat ~/plugins 2>/dev/null;;
+        esac""",
+    )
+    machine.program("ssh", "exec sh -s")  # Every worker of the pool is this machine.
+    (machine.folder / "docs").symlink_to(PROJECT / "docs")
+    return dict(
+        zip(("project_id", "worktree_id", "job_id"), PoolTask(machine.host_root).end().ids, strict=True)
+    )
+
+
+def type_at_a_terminal(machine, command, variables):
+    """Answers whatever the command asks. Returns its exit code and what it printed."""
+    terminal = Pty(machine, needs("bash"), "-o", "pipefail", "-c", command, env=variables)
+    answered = dict.fromkeys(ANSWERS, 0)
+
+    def has_ended():
+        shown = terminal.read()
+        for question, answer in ANSWERS.items():
+            if shown.count(question) > answered[question]:
+                answered[question] += 1
+                terminal.type(answer)
+        return terminal.process.poll() is not None
+
+    wait_for(has_ended, seconds=90)
+    return terminal.process.returncode, terminal.read()
+
+
+@pytest.mark.parametrize("page", [page for page in PAGES if set(commands_of(page)) - NOT_RUN.keys()])
+def test_a_pages_commands_work_in_order(machine, reader, page):
+    if page == "docs/pool.md":
+        example = (PROJECT / "docs/examples/config.toml").read_text()
+        machine.write(".config/mac-worker/config.toml", example)
+    for command in commands_of(page):
+        if command not in NOT_RUN:
+            code, shown = type_at_a_terminal(machine, command, reader)
+            assert code == EXIT_CODES.get(command, 0), f"{command}\n{shown}"
+            # Inside `$(…)`, a command's failure shows only in what it says.
+            assert not re.search(r"(?m)Traceback|not found|^mw-[a-z-]+: ", shown), f"{command}\n{shown}"
+
+
+def test_each_exception_is_still_in_the_manual_and_is_covered():
+    assert NOT_RUN.keys() | EXIT_CODES.keys() <= {command for page in PAGES for command in commands_of(page)}
+    for path, text in NOT_RUN.values():
+        assert text in (PROJECT / path).read_text(), path
+
+
+@pytest.mark.parametrize("page", PAGES)
+def test_no_command_hides_in_a_block_that_is_not_run(page):
+    blocks = [token for token in tokens_of(page) if token.type in ("fence", "code_block")]
+    assert {block.info for block in blocks} <= {"sh", "text", "json", "toml", "python", ""}
+    typed = re.compile(rf"^(\$ )?({'|'.join(PROGRAMS)}|nox) [\w -]*$", re.MULTILINE)
+    assert not [block.content for block in blocks if not block.info and typed.search(block.content)]
+
+
+def test_the_commands_and_flags_that_sentences_name_exist(machine):
+    flags_by_command = {}
+    for page in PAGES:
+        for program, first, *rest in mentions_of(page):
+            if program in PROGRAMS:
+                ours = shlex.join([first, *rest]).partition(" -- ")[0]
+                command = (program, first) if re.fullmatch("[a-z]+", first) else (program,)
+                flags_by_command.setdefault(command, set()).update(re.findall(r"--[a-z-]+", ours))
+    assert "--notify" in flags_by_command["mw-cli", "setup"]
+    for command, flags in flags_by_command.items():
+        usage = machine.run(*command, "--help").stdout
+        assert {*command, *flags} <= set(re.findall(r"[\w-]+", usage)), command
+
+
+def test_the_nox_sessions_that_are_named_exist():
+    sessions = re.findall(r"@nox.session\ndef (\w+)", (PROJECT / "noxfile.py").read_text())
+    named = {name for page in PAGES for name in re.findall(r"nox -s (\w+)", (PROJECT / page).read_text())}
+    assert "agents" in named
+    assert named <= set(sessions)
+
+
+def anchors_of(path):
+    """These are made from the headings as GitHub makes them."""
+    tokens = tokens_of(path)
+    headings = [tokens[at + 1].content for at, token in enumerate(tokens) if token.type == "heading_open"]
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+def test_every_relative_link_and_anchor_resolves():
+    links = [
+        (page, span.attrs.get("href") or span.attrs["src"])
+        for page in PAGES
+        for span in spans_of(page)
+        if span.type in ("link_open", "image")
+    ]
+    assert ("README.md", "docs/herdr.svg") in links
+    broken = []
+    for page, link in links:
+        name, _, anchor = link.partition("#")
+        target = PROJECT / Path(page).parent / name if name else PROJECT / page
+        if "://" not in link and not (target.exists() and (not anchor or anchor in anchors_of(target))):
+            broken.append((page, link))
+    assert not broken
+
+
+def test_the_picture_needs_no_other_file():
+    picture = (PROJECT / "docs/herdr.svg").read_text()
+    assert re.findall(r"\w+://[^\s\"']+", picture) == ["http://www.w3.org/2000/svg"]

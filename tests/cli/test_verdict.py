@@ -401,3 +401,12 @@ def test_every_shared_case_passes(machine):
     done = subprocess.run(argv, env=machine.env, capture_output=True, text=True, check=False)
     count = len(list(cases.glob("*/case.json")))
     assert done.stdout == f"{count}/{count}\n"
+
+
+def test_unreadable_events_are_unknown_whatever_the_flag_that_asks_for_them(monkeypatch):
+    monkeypatch.setitem(AGENTS, "pi", AGENTS["pi"]._replace(event_flags="--events"))
+    outcomes = [
+        verdict_of(b'{"event": "begin"}\n', kind="pi", command=command).kind
+        for command in (["pi", "--events"], ["pi"])
+    ]
+    assert outcomes == ["unknown", "done"]

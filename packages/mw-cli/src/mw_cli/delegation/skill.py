@@ -4,9 +4,11 @@ import os
 import shutil
 from pathlib import Path
 
+from mw_follow_turn.agents import AGENTS
+
 SKILL_TEXT = Path(__file__).with_name("SKILL.md").read_text(encoding="utf-8")
 
-_READ_THE_SHARED_FOLDER = ("codex", "opencode", "gemini", "pi", "qwen", "cursor-agent")
+_READ_THE_SHARED_FOLDER = [agent.programs[0] for agent in AGENTS.values() if agent.kind != "claude"]
 
 
 def skill_paths() -> list[Path]:

@@ -112,7 +112,10 @@ def _without_prompt(reason: str, given: Sequence[str]) -> str:
 
 
 def _was_asked_for_events(reader: StreamReader, command: Sequence[str]) -> bool:
-    return reader.kind in AGENTS and any(word.rpartition("=")[2] in _JSON_FLAGS for word in command)
+    if reader.kind not in AGENTS:
+        return False
+    has_event_flags = set(AGENTS[reader.kind].event_flags.split()) <= set(command)
+    return has_event_flags or any(word.rpartition("=")[2] in _JSON_FLAGS for word in command)
 
 
 def _from_events(stream: ToolReader, kind: str) -> Verdict:

@@ -3,6 +3,7 @@ import json
 import os
 import re
 import shlex
+import sys
 import time
 
 import pytest
@@ -12,6 +13,7 @@ from tests.support.machine import assert_refused, wait_for
 from tests.support.own_tasks import store_tasks
 from tests.support.privacy import PATH, PROMPT, SECRET, assert_private
 from tests.support.recordings import RECORDINGS, replay_command
+from tests.support.records import PoolTask
 from tests.support.streams import STORIES, claude, codex_says, opencode
 
 SAID = claude("assistant", "text", text="All good.")
@@ -228,6 +230,14 @@ def test_tasks_idle_for_30_days_are_deleted_unless_they_wait(machine, herdr, age
     machine.run("mw-cli", "run", "--", "true")
     found = (machine.own_root.glob("tasks/*/*"), machine.own_root.glob("jobs/*/*/*"), views.rows(herdr))
     assert [len(list(each)) for each in found] == [left] * 3
+
+
+def test_a_helpers_task_in_our_root_never_expires(machine):
+    machine.run("mw-cli", "run", "--", "true")
+    helpers = PoolTask(machine.own_root).end()
+    age(machine, 31)
+    machine.run(sys.executable, "-m", "mw_cli.tasks.expiry")
+    assert list(machine.own_root.glob("tasks/*/*")) == [helpers.folder]
 
 
 def test_many_expired_tasks_go_after_the_turn_and_not_in_it(machine):

@@ -179,3 +179,17 @@ def test_thousands_of_tasks_are_closed_with_a_few_requests(machine, herdr):
     store_tasks(machine.own_root, 2500)
     assert machine.run("mw-cli", "close", "--finished").stdout.count("closed task") == 2500
     assert views.methods(herdr) == ["session.snapshot"] * 2
+
+
+def test_an_id_may_be_typed_in_capitals(machine):
+    shutil.copytree(Path(__file__).parent / "format-1", machine.own_root)
+    assert machine.json("mw-cli", "status", "DD9E", "--json")["title"] == "Add CSV export"
+
+
+def test_a_task_whose_status_is_cut_is_not_deleted_under_its_running_turn(cli, machine):
+    id12 = cli.start("hold")
+    cli.supervisor()
+    job, status = cli.job(), next(machine.own_root.glob("tasks/*/*/status.json"))
+    status.write_text('{"state": "op')
+    assert_refused(cli("close", id12), 65, "status.json")
+    assert (job.exists(), status.exists()) == (True, True)

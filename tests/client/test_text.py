@@ -38,6 +38,7 @@ def test_ordinary_text_is_left_alone(text):
         ("\x1b[31m/srv/a\x1b[0m", "[path]"),
         (f"key {SECRET}, ghp_{'a' * 30} AKIAABCDEFGHIJKLMNOP", "key [token], [token] [token]"),
         ("Authorization: Bearer abc.def", "Authorization: Bearer [token]"),
+        ("DB_PASSWORD=hunter2 passwd: a1b2c3d4", "DB_PASSWORD=[token] passwd: [token]"),
         ("bearer a1b2c3d4e5", "bearer [token]"),
         ('API_KEY=abc "password": "hunter2x"', 'API_KEY=[token] "password": "[token]"'),
         ("https://me:pw@example.test/a?token=abc&b=1", "https://[token]@example.test/a?token=[token]&b=1"),

@@ -45,7 +45,7 @@ def test_only_the_operators_agents_are_counted(machine, herdr):
     }
 
 
-@pytest.mark.parametrize(("minutes", "state"), [(14, "available"), (16, "unknown")])
+@pytest.mark.parametrize(("minutes", "state"), [(14, "available"), (16, "unknown"), (-16, "unknown")])
 def test_the_cache_is_private_and_goes_stale(machine, herdr, minutes, state):
     fact = machine.json("mw-facts", "refresh", "--json")
     (cache,) = machine.home.rglob("facts.json")

@@ -24,12 +24,12 @@ def titles_at_the_end(herdr):
     return [notification["title"] for notification in herdr.notifications]
 
 
-def refuse(herdr):
-    """Makes herdr say `busy` until the returned function is called."""
+def refuse(herdr, reason="busy"):
+    """Makes herdr refuse every ping until the returned function is called."""
     answer = herdr.call
 
     def busy(method, params=None):
-        return {"type": "notification_show", "shown": False, "reason": "busy"}
+        return {"type": "notification_show", "shown": False, "reason": reason}
 
     herdr.call = busy
     return lambda: setattr(herdr, "call", answer)
@@ -129,3 +129,10 @@ def test_an_old_or_damaged_ping_is_dropped(machine, monkeypatch):
     an_hour_later = time.time() + 3600
     monkeypatch.setattr(time, "time", lambda: an_hour_later)
     assert (backlog.is_empty(), backlog.read(), list(machine.home.glob("**/*.ping"))) == (True, [], [])
+
+
+def test_a_ping_that_came_too_soon_after_another_is_sent_again(machine, herdr):
+    relent = refuse(herdr, "rate_limited")
+    assert notify(machine, "a", "done") == {"shown": False, "reason": "rate_limited"}
+    relent()
+    assert titles_at_the_end(herdr) == ["a: done"]

@@ -154,3 +154,14 @@ def test_doctor_names_a_pool_that_pings_twice_or_never(
         if warning["code"] in ("PINGS_TWICE", "NO_PINGS", "NOTIFICATIONS_OFF")
     }
     assert found == expected
+
+
+def test_a_probe_never_asks_the_operator_anything(pool, laptop):
+    config, asked = laptop.home / "ssh_config", laptop.home / "asked"
+    config.write_text("StrictHostKeyChecking ask\n" + config.read_text())
+    askpass = laptop.program("askpass", f"touch {asked}; echo no")
+    env = {"SSH_ASKPASS": str(askpass), "SSH_ASKPASS_REQUIRE": "force"}
+    assert "Host key verification failed" in laptop.run("mw-cli", "workers", env=env).stdout
+    assert not asked.exists()
+    laptop.run("ssh", "mini", "true", env=env)
+    assert asked.exists()

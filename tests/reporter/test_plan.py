@@ -3,8 +3,9 @@
 import pytest
 
 from mw_follow_turn.turn import Outcome, Task, TaskPlace, Turn
-from mw_herdr_client import Pane, Snapshot, Tab, Workspace
+from mw_herdr_client import Foreground, Pane, Process, Snapshot, Tab, Workspace
 from mw_reporter.launch import RowOptions
+from mw_reporter.pane_contents import classify
 from mw_reporter.plan import plan
 from mw_reporter.view import View
 from mw_reporter.wanted import wanted_row
@@ -105,3 +106,11 @@ def test_many_rows_go_in_one_plan():
     tasks = [want(digit) for digit in "123456789"]
     view = view_of(*(showing(task, f"p{number}", f"t{number}") for number, task in enumerate(tasks)))
     assert kinds(plan(view, [], [task.id12 for task in tasks])) == ["Release", "ClosePane"] * 9
+
+
+@pytest.mark.parametrize(
+    ("line", "content"),
+    [("-zsh", "shell"), ("/bin/bash -l", "shell"), ("bash deploy.sh", "program"), ("vim", "program")],
+)
+def test_a_login_shell_is_idle_and_a_script_is_the_operators_program(line, content):
+    assert classify(Foreground(7, 7, [Process(7, "", line.split())])) == content

@@ -177,3 +177,10 @@ def test_with_notify_each_of_a_pools_turns_pings_once_unless_the_pool_answers_it
         f"task {twice.id12}: cancelled",
         f"task {asking.id12}: needs_input",
     ]
+
+
+def test_a_link_to_the_socket_does_not_make_room_for_a_second_watcher(machine, watcher):
+    watcher()
+    link = machine.home / "link.sock"
+    link.symlink_to(machine.socket)
+    assert "already running" in machine.run("mw-reporter", "watch", f"--socket={link}", timeout=20).stderr

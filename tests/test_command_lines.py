@@ -49,6 +49,12 @@ def test_each_command_has_its_help(machine, command):
         ("mw-cli wait --timeout=soon", "--timeout"),
         ("mw-cli wait --group=nobody", "nobody"),
         ("mw-cli reply", "<task>"),
+        ("mw-cli strat", "did you mean start?"),
+        (
+            "mw-cli start claude hi --permission-mode plan",
+            "--permission-mode; the agent's own flags go after --",
+        ),
+        ("mw-cli reply t hi -- --allowedTools=Bash --wait", "--wait is an option of mw-cli"),
         ("mw-cli cancel", "<task>"),
         ("mw-cli completion csh", "<shell>"),
         ("mw-cli status", "<task>"),

@@ -25,7 +25,7 @@ def test_all_that_a_turn_started_is_ended(cli, herdr, how):
     if how == "cancel after a crash":
         os.kill(cli.supervisor(), signal.SIGKILL)
         cli("wait", "t")
-        for words in (["reply", "t", "more"], ["run", "--task=t", "--", "true"], ["close", "t"]):
+        for words in (["reply", "t", "more"], ["run", "--task=t", "--", "true"]):
             assert_refused(cli(*words), 75, "mw-cli cancel t")
     if how.startswith("cancel"):
         assert cli("cancel", "t").stdout == "cancelled task t\n"

@@ -7,7 +7,7 @@ from tests.support.terminals import Tmux
 
 SHELLS = {
     "bash": ("--norc", 'eval "$(mw-cli completion bash)"'),
-    "zsh": ("-f", 'autoload compinit; compinit -u; eval "$(mw-cli completion zsh)"'),
+    "zsh": ("-f", 'eval "$(mw-cli completion zsh)"'),
     "fish": ("--no-config -C 'set -g fish_autosuggestion_enabled 0'", "mw-cli completion fish | source"),
 }
 

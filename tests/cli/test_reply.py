@@ -60,7 +60,7 @@ def test_after_a_denial_the_hint_allows_that_one_tool(cli):
     assert (
         waited.stderr
         == cli("status", "t").stderr
-        == "To allow it: mw-cli reply t 'Go on.' -- --allowedTools=Edit\n"
+        == "To allow it for one turn: mw-cli reply t 'Go on.' -- --allowedTools=Edit\n"
     )
 
 
@@ -258,3 +258,41 @@ def test_of_a_reply_and_an_attach_at_once_one_gets_the_task(cli, machine, rng):
         else:
             assert screen.process.wait(20) == 75
         assert len(cli.calls(2 * number + 2)) == 2 * number + 2
+
+
+def test_a_turn_that_never_began_a_session_gets_a_command_that_starts_afresh(cli, machine):
+    script = (machine.home / "bin/claude").read_text()
+    machine.program("claude", "echo 'error: unknown option' >&2; exit 1")
+    cli.finish("hi")
+    refused = cli("reply", "t", "again")
+    assert_refused(refused, 1, "never began a session")
+    machine.write("bin/claude", script)
+    cli(*shlex.split(refused.stderr.partition("use: ")[2])[1:])
+    assert "--resume" not in cli.calls()[0]["arguments"]
+    assert cli("reply", "t", "more", "--wait").returncode == 0
+
+
+def test_an_interrupt_waits_for_an_agent_that_is_still_starting(cli, machine):
+    machine.program("claude", "sleep 1.5\n" + (machine.home / "bin/claude").read_text())
+    cli.start("hold")
+    assert cli("reply", "t", "more", "--interrupt", "--wait").returncode == 0
+    assert [turn["state"] for turn in cli.status()["turns"]] == ["cancelled", "done"]
+
+
+@pytest.mark.parametrize(("keys", "is_allowed"), [("1", True), ("yes", False)])
+def test_the_prompt_offers_to_allow_a_denied_tool(cli, terminal, keys, is_allowed):
+    cli.finish("deny")
+    terminal.press("mw-cli reply t --wait; echo code $?", "Enter")
+    terminal.shows("with --allowedTools=Edit?")
+    time.sleep(0.4)
+    terminal.press(keys, "Enter")
+    terminal.shows("code 0")
+    assert ("--allowedTools=Edit" in cli.calls(2)[1]["arguments"]) == is_allowed
+
+
+def test_wait_gives_the_numbers_that_a_reply_takes(cli):
+    assert (
+        cli.finish("ask red green").stderr
+        == "  1. red\n  2. green\nTo answer: mw-cli reply t 'your answer'\n"
+    )
+    assert cli("wait").stderr == "mw-cli: no task is running; mw-cli list shows 1 waiting for you\n"

@@ -143,7 +143,8 @@ def test_a_running_turn_whose_job_folder_is_gone_is_lost(cli):
     shutil.rmtree(cli.job().parent)
     assert cli.status()["state"] == "lost"
     assert "logs are missing" in cli("logs", "t").stdout
-    assert cli("close", "t").returncode == 0
+    closed = cli("close", "t")
+    assert (closed.returncode, closed.stderr.rpartition(": ")[2]) == (0, f"kill {cli.calls()[0]['pid']}\n")
 
 
 def test_what_cannot_be_read_or_deleted_is_said(cli, machine):
@@ -193,3 +194,20 @@ def test_a_task_whose_status_is_cut_is_not_deleted_under_its_running_turn(cli, m
     status.write_text('{"state": "op')
     assert_refused(cli("close", id12), 65, "status.json")
     assert (job.exists(), status.exists()) == (True, True)
+
+
+def test_a_half_typed_name_never_reaches_another_task(cli):
+    other = cli("run", "--detach", "--", "true").stdout.strip()
+    cli.finish("hi", name=f"{other[:6]}-dates")
+    assert_refused(cli("close", other[:6]), 64, "starts both the name")
+    assert_refused(cli("result", f"{other[:6]}-date"), 64, f"did you mean {other[:6]}-dates?")
+    assert cli("close", f"{other[:6]}-dates").stdout.endswith(f" ({other[:6]}-dates)\n")
+
+
+def test_a_question_that_came_while_herdr_was_down_gets_its_row_from_sync(cli, machine, new_fake):
+    ids = {name: cli.start(prompt, name=name) for name, prompt in [("a", "ask"), ("b", "hi"), ("c", "ask")]}
+    wait_for(lambda: not machine.processes())
+    cli("close", "c", "--keep")
+    herdr = new_fake()
+    machine.run("mw-reporter", "sync")
+    assert views.rows(herdr) == [(f"task {ids['a']} · turn 1", "blocked", "needs_input")]

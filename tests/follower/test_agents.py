@@ -62,7 +62,7 @@ def test_the_three_command_lines(environ, kind, start, resume, screen):
 def test_a_session_id_cannot_pass_for_a_flag(environ, kind):
     with pytest.raises(NotResumableError):
         AGENTS[kind].resume([], [], "--yolo", b"", environ)
-    assert "SESSION_ID" in AGENTS[kind].by_hand("--yolo")
+    assert "--yolo" not in AGENTS[kind].by_hand("--yolo")
 
 
 @pytest.mark.parametrize(

@@ -73,7 +73,10 @@ def main(argv: list[str] | None = None) -> int:
 
 
 def _refuse(options: program.Options) -> int:
-    raise program.UsageError(f"unknown command {options['<command>']}")
+    word = options["<command>"]
+    raise program.UsageError(
+        "; ".join(filter(None, [f"unknown command {word}", program.did_you_mean(word, NAMES)]))
+    )
 
 
 if __name__ == "__main__":

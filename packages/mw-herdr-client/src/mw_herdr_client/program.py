@@ -6,7 +6,7 @@ import os
 import re
 import select
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import orjson
@@ -71,6 +71,13 @@ def complain(line: str) -> None:
         return
 
 
+def did_you_mean(word: str, known: Iterable[str]) -> str:
+    """A question that names the nearest known word, or nothing if none is near."""
+    import difflib  # It is slow to import, and only a mistake needs it.
+
+    return "".join(f"did you mean {near}?" for near in difflib.get_close_matches(word[:64], known, 1))
+
+
 def write_all(descriptor: int, data: bytes) -> None:
     rest = memoryview(data)
     while rest:
@@ -117,10 +124,11 @@ def _explain(usage: str, argv: list[str]) -> str:
     """Name the argument at fault. docopt does not, so look for the smallest change that it accepts."""
     own = argv[: argv.index("--")] if "--" in argv else argv
     if "--" not in argv and " -- <" in usage:
-        return "missing the -- in: -- <command>"
+        return "put -- before the command, as in: -- <command>"
     for word in own:
-        if word.startswith("-") and word.partition("=")[0] not in usage:
-            return f"unknown option {word.partition('=')[0]}"
+        if word.startswith("-") and word.partition("=")[0] not in usage.partition("Examples:")[0]:
+            hint = "; the agent's own flags go after --" if "[-- <flag>" in usage else ""
+            return f"unknown option {word.partition('=')[0]}{hint}"
     for count in (1, 2, 3):
         for name, value in _attempt(usage, argv + [_PLACEHOLDER] * count).items():
             if value in (_PLACEHOLDER, [_PLACEHOLDER]) and name.startswith("<"):

@@ -4,7 +4,7 @@ import contextlib
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from mw_follow_turn.turn import TaskPlace, TurnIds, find_tasks, find_turn, read_task
+from mw_follow_turn.turn import Task, TaskPlace, TurnIds, find_tasks, find_turn, read_task
 from mw_herdr_client import Deadline, HerdrError
 
 from .launch import RowOptions
@@ -63,11 +63,16 @@ def repair_all(socket_path: str, deadline: Deadline, options: RowOptions) -> Ans
 
     # Reading every record can be slow, so it is done before taking the lock.
     tasks = (readable_task(place) for place in find_tasks()[0] if deadline.left())
-    running = [task.place for task in tasks if task and task.running]
+    to_open = [task.place for task in tasks if task and (task.running or _has_an_unseen_question(task))]
     with locked_sidebar(socket_path, deadline) as sidebar:
         sweep = Sweep(sidebar.view)
-        sidebar.reconcile(sweep.wanted(running, socket_path, options), sweep.finished)
+        sidebar.reconcile(sweep.wanted(to_open, socket_path, options), sweep.finished)
     return _counts(sidebar)
+
+
+def _has_an_unseen_question(task: Task) -> bool:
+    """Such a turn ended while herdr was down, and nothing else would ever tell the operator."""
+    return task.ours and task.waits_for_operator and task.details.end_was_not_shown
 
 
 @contextlib.contextmanager

@@ -6,6 +6,7 @@ from mw_herdr_client.program import Options, UsageError
 
 # No real argument can hold a NUL, so a word that starts with this was marked by us.
 _TEXT_MARK = "\0text"
+_NO_AGENTS_FLAGS = {"--wait", "--interrupt", "--beside", "--wake"}
 _OPTION = re.compile(r"-[A-Za-z]+|(?P<name>--[A-Za-z][\w-]*)(?:=(?P<value>.*))?", re.DOTALL)
 
 
@@ -36,6 +37,8 @@ class Arguments:
             raise UsageError(
                 f"unexpected argument {word}; quote your text, and put the agent's flags after --"
             )
+        if self._passed_as == "<flag>" and (ours := _NO_AGENTS_FLAGS.intersection(self._passed)):
+            raise UsageError(f"{min(ours)} is an option of mw-cli, so it goes before the --")
         return restored | ({self._passed_as: self._passed} if self._passed_as else {})
 
 

@@ -2,15 +2,17 @@
 
 import os
 
-from mw_follow_turn.store import delete_task
+from mw_follow_turn.store import delete_task, record_dismissed
 from mw_follow_turn.turn import (
     OutcomeKind,
     RecordError,
     Task,
     TaskPlace,
+    find_named,
     is_own_task,
     read_private,
     task_name,
+    task_names,
 )
 from mw_herdr_client.program import ExitError, Options, complain
 
@@ -18,7 +20,15 @@ from ..programs import hooks
 from ..run.environment import session_socket
 from ..run.options import group_of
 from ..tasks.lookup import Lookup, read_or_refuse
-from ..tasks.refusals import Refusals, cause_of, refuse_if_busy, refuse_unless_ours, unreadable
+from ..tasks.refusals import (
+    Refusals,
+    called,
+    cause_of,
+    orphans_of,
+    refuse_if_in_use,
+    refuse_unless_ours,
+    unreadable,
+)
 from ..tasks.waking import give_up_waking
 
 USAGE = """Remove the rows of tasks that are not running, and delete their records.
@@ -46,13 +56,18 @@ class _NoLongerChosenError(Exception):
 def act(options: Options) -> int:
     refusals = Refusals()
     closed_by_socket: dict[str, list[str]] = {}
+    names = {find_named(name): name for name in task_names()}
     try:
         for place in _chosen(options, refusals):
             with refusals.noted():
                 socket = read_private(place).socket or session_socket()
+                name = names.get(place)
                 if _close(place, options):
                     closed_by_socket.setdefault(socket, []).append(place.task_id)
-                    print("removed the row of" if options["--keep"] else "closed", task_name(place.task_id))
+                    print(
+                        "removed the row of" if options["--keep"] else "closed",
+                        task_name(place.task_id) + (f" ({name})" if name else ""),
+                    )
     finally:
         # The rows go last, because a reporter that still finds a record would open its row again.
         for hook in hooks.remove_rows(closed_by_socket):
@@ -85,7 +100,9 @@ def _close(place: TaskPlace, options: Options) -> bool:
     def guard(task: Task) -> None:
         if (options["--done"] or options["--finished"]) and not _is_swept(task, options):
             raise _NoLongerChosenError
-        refuse_if_busy(task)
+        refuse_if_in_use(task)
+        if pids := " ".join(map(str, orphans_of(task))):
+            complain(f"mw-cli: the command of {called(task)} is still running; to end it, run: kill {pids}")
 
     try:
         if not is_own_task(place) and os.path.lexists(place.folder):
@@ -93,6 +110,8 @@ def _close(place: TaskPlace, options: Options) -> bool:
         if options["--keep"]:
             guard(task := read_or_refuse(place))
             give_up_waking(task)
+            if task.details.end_was_not_shown:
+                record_dismissed(task)
         else:
             delete_task(place, guard)
     except _NoLongerChosenError:

@@ -23,7 +23,7 @@ Options:
 
 Examples:
   eval "$(mw-cli completion bash)"    # in ~/.bashrc
-  eval "$(mw-cli completion zsh)"     # in ~/.zshrc, after compinit
+  eval "$(mw-cli completion zsh)"     # in ~/.zshrc
   mw-cli completion fish | source     # in ~/.config/fish/config.fish
 """
 
@@ -57,6 +57,8 @@ def _candidates(words: list[str]) -> list[str]:
 def _for_command(before: list[str], current: str, usage: str) -> list[str]:
     if current.startswith("--task="):
         return [f"--task={handle}" for handle in _task_handles()]
+    if "=" in current:
+        return []
     if current.startswith("-"):
         return re.findall(r"^  (?:-\w )?(--[a-z]+=?)", usage, re.MULTILINE)
     is_first = all(word.startswith("-") for word in before[1:])

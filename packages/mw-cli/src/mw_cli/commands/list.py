@@ -2,7 +2,7 @@
 
 import os
 
-from mw_follow_turn.turn import Task
+from mw_follow_turn.turn import Attachment, Task, attachment
 from mw_herdr_client.program import Options, print_json
 from mw_herdr_client.text import printable
 
@@ -61,7 +61,7 @@ def _cells(task: Task) -> tuple[str, ...]:
     name, group, folder = task.details.name, task.details.group, task.details.folder_name[:_FOLDER_CHARACTERS]
     return (
         task.place.task_id[:12],
-        task.state,
+        "attached" if task.ours and attachment(task.place) is not Attachment.NONE else task.state,
         str(len(task.turns)),
         agent_of(task),
         name,

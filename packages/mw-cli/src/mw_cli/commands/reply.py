@@ -1,6 +1,7 @@
 """`mw-cli reply`."""
 
 import os
+import shlex
 
 from mw_follow_turn.agents import NotResumableError
 from mw_follow_turn.turn import Question, Task, read_private
@@ -36,13 +37,16 @@ Examples:
   mw-cli reply dates "Go on." -- --allowedTools=Edit
 """
 
+ALLOW = "That is allowed now, so go on."
+
 
 def act(options: Options) -> int:
     task = Lookup().task(options["<task>"])
     refuse_unless_ours(task, WORKER_SAY)
-    message = _message(task, options)
+    asks = options["<message>"] is None and os.isatty(0)
+    message, allow_flags = _ask(task, options) if asks else (_given_message(task, options), [])
     try:
-        _begin_reply(task, message, options["<flag>"], interrupt=options["--interrupt"])
+        _begin_reply(task, message, [*options["<flag>"], *allow_flags], interrupt=options["--interrupt"])
     except ExitError as refusal:
         if options["<message>"] is not None:
             raise
@@ -54,17 +58,24 @@ def act(options: Options) -> int:
     return 0
 
 
-def _message(task: Task, options: Options) -> bytes:
-    questions = _questions(task)
-    if options["<message>"] is None and os.isatty(0):
-        # What is sure to be refused is refused before the operator has typed anything.
-        resumption_of(task, may_be_running=options["--interrupt"])
-        from ..tasks.reply_prompt import ask_for_reply  # prompt_toolkit is slow to import.
+def _ask(task: Task, options: Options) -> tuple[bytes, list[str]]:
+    """The message, and the flags that allow a denied tool if the operator has chosen that."""
+    # What is sure to be refused is refused before the operator has typed anything.
+    resumption_of(task, may_be_running=options["--interrupt"])
+    from ..tasks.reply_prompt import ask_for_reply  # prompt_toolkit is slow to import.
 
-        return os.fsencode(ask_for_reply(questions, messages.read_draft(task.place)))
+    questions, allow_flags = _questions(task), list(read_private(task.place).allow_flags)
+    offers_to_allow = bool(allow_flags) and not any(question.options for question in questions)
+    if offers_to_allow:
+        questions += (Question(f"Go on for one turn with {shlex.join(allow_flags)}?", [ALLOW]),)
+    message = ask_for_reply(questions, messages.read_draft(task.place))
+    return os.fsencode(message), allow_flags if offers_to_allow and message.startswith(ALLOW) else []
+
+
+def _given_message(task: Task, options: Options) -> bytes:
     message = messages.read_stdin() if options["<message>"] is None else os.fsencode(options["<message>"])
     messages.refuse_if_empty(message, "the message")
-    option = messages.numbered_options(questions).get(message.decode("utf-8-sig", "replace").strip())
+    option = messages.numbered_options(_questions(task)).get(message.decode("utf-8-sig", "replace").strip())
     return message if option is None else option.encode()
 
 

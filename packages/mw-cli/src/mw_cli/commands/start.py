@@ -66,7 +66,7 @@ def _installed_program(agent: Agent, environment: dict[str, str]) -> str:
 
 def _prompt(argument: str | None) -> bytes:
     if argument is None and os.isatty(0):
-        raise UsageError("missing <prompt>; give it as an argument, or on stdin")
+        raise UsageError("missing <prompt>; give it before the --, or on stdin")
     prompt = read_stdin() if argument is None else os.fsencode(argument)
     refuse_if_empty(prompt, "the prompt")
     return prompt

@@ -57,7 +57,10 @@ def _lines(task: Task) -> list[str]:
         _WAKE_WORDS[details.wake] if details.wake else "",
     ]
     lines = [task.heading, ", ".join(filter(None, facts)), *(turn.line for turn in task.turns)]
-    for question in task.questions:
+    # The outcome line has said a single question already, but not its options.
+    for question in (
+        task.questions if task.questions[1:] or any(each.options for each in task.questions) else ()
+    ):
         lines += [
             f"  ? {question.text}",
             *(f"    {number}. {option}" for number, option in enumerate(question.options, 1)),

@@ -32,14 +32,21 @@ Exits 0 if all are done, 2 if the rest wait for you, 124 at the time-out, and ot
 def act(options: Options) -> int:
     timeout = timeout_of(options)
     tasks = _chosen(options["<task>"], group_of(options))
-    if not tasks:
-        complain("mw-cli: no task is running")
     return wait_and_tell(tasks, first_only=options["--any"], timeout=timeout, in_json=options["--json"])
 
 
 def _chosen(words: list[str], group: str) -> list[Task]:
     lookup = Lookup()
     if not words and not group:
-        return [task for task in reversed(lookup.all_tasks()) if task.running]
+        return _running(lookup.all_tasks())
     tasks = [*map(lookup.task, words), *(lookup.group(group) if group else ())]
     return list({task.place: task for task in tasks}.values())
+
+
+def _running(tasks: list[Task]) -> list[Task]:
+    running = [task for task in reversed(tasks) if task.running]
+    if not running:
+        waiting = sum(task.waits_for_operator and not task.closed for task in tasks)
+        but = f"; mw-cli list shows {waiting} waiting for you" if waiting else ""
+        complain(f"mw-cli: no task is running{but}")
+    return running

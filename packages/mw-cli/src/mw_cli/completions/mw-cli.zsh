@@ -8,4 +8,5 @@ _mw_cli() {
     compadd -S '' -- ${(M)candidates:#*=}
     compadd -- ${candidates:#*=}
 }
+(( $+functions[compdef] )) || { autoload -Uz compinit && compinit -i; }
 compdef _mw_cli mw-cli

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from mw_herdr_client.program import ExitError, UsageError, complain
+from mw_herdr_client.program import ExitError, UsageError, complain, did_you_mean
 from mw_notify.config import ConfigError, default_config, read_config
 
 
@@ -146,4 +146,4 @@ def _valid_values(table: object, keys: dict[str, _Rule], where: str, config: Con
 
 
 def _did_you_mean(word: str, known: Iterable[str]) -> str:
-    return "".join(f"; did you mean {match}?" for match in difflib.get_close_matches(word[:64], known, 1))
+    return f"; {question}" if (question := did_you_mean(word, known)) else ""

@@ -46,9 +46,9 @@ class TurnProcesses:
         # hardly be in a session with the same number too.
         return cls(job_id, job.child_pid, job.session_pid)
 
-    def exist(self) -> bool:
+    def pids(self) -> list[int]:
         self._gather()
-        return bool(self._known)
+        return sorted(process.pid for process in self._known)
 
     def send(self, number: int) -> bool:
         """Returns whether there was any to send it to."""

@@ -5,6 +5,7 @@ import shlex
 from mw_follow_turn.agents import AGENTS
 from mw_follow_turn.turn import OutcomeKind, Private, Task, read_private
 
+from .messages import numbered_options
 from .refusals import handle_of
 
 
@@ -15,11 +16,17 @@ def how_to_answer(task: Task) -> str:
     private = read_private(task.place)
     allows = list(private.allow_flags)
     is_denial = bool(allows) and task.state == OutcomeKind.BLOCKED
-    lead, message = ("To allow it", "Go on.") if is_denial else ("To answer", "your answer")
+    lead, message = ("To allow it for one turn", "Go on.") if is_denial else ("To answer", "your answer")
     if obstacle_to_resuming(task, private):
         return f"{lead}: {by_hand(task, private, message, allows)}"
     reply = ["mw-cli", "reply", handle_of(task), message, *(["--", *allows] if allows else [])]
     return f"{lead}: {shlex.join(reply)}"
+
+
+def options_to_choose_from(task: Task) -> list[str]:
+    """The numbers that `reply` takes, each with its option."""
+    questions = read_private(task.place).questions if task.ours and task.waits_for_operator else ()
+    return [f"  {number}. {option}" for number, option in numbered_options(questions).items()]
 
 
 def obstacle_to_resuming(task: Task, private: Private) -> str:
@@ -27,10 +34,12 @@ def obstacle_to_resuming(task: Task, private: Private) -> str:
     launch = private.launch
     if launch is None:
         return "the release that stored it kept no command line"
+    if launch.obstacle and not any(turn.agent in AGENTS for turn in task.turns):
+        return "it ran a command and no agent"
     if launch.obstacle:
         return launch.obstacle
     if not private.last_session(task.turns):
-        return "its agent has named no session"
+        return "its agent never began a session"
     if (agent := task.turns[-1].agent) in AGENTS and agent != launch.agent:
         return f"its last turn was {agent}'s, but its program was {launch.agent}'s"
     return ""

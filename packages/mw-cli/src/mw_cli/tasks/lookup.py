@@ -12,8 +12,9 @@ from mw_follow_turn.turn import (
     find_tasks,
     read_task,
     task_name,
+    task_names,
 )
-from mw_herdr_client.program import ExitError, UsageError, complain
+from mw_herdr_client.program import ExitError, UsageError, complain, did_you_mean
 
 from .refusals import unreadable, was_closed
 
@@ -34,8 +35,13 @@ class Lookup:
         if not matches and not self.is_complete:
             raise ExitError(f"'{word}' was not found, but {_HIDDEN_FOLDER}", os.EX_DATAERR)
         if not matches:
-            raise ExitError(
-                f"no task is named '{word}' or has an id that starts so; see mw-cli list", os.EX_USAGE
+            way_out = did_you_mean(word, task_names()) or "see mw-cli list"
+            raise ExitError(f"no task is named '{word}' or has an id that starts so; {way_out}", os.EX_USAGE)
+        if named := [
+            name for name in task_names() if name.startswith(word) and find_named(name) != matches[0]
+        ]:
+            raise UsageError(
+                f"'{word}' starts both the name {named[0]} and another task's id; give more of one"
             )
         return matches[0]
 

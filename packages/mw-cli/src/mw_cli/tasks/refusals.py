@@ -86,19 +86,27 @@ def refuse_if_attached(task: Task) -> None:
         raise ExitError(f"{called(task)} is open on its agent's own screen; leave that first", os.EX_TEMPFAIL)
 
 
-def refuse_if_busy(task: Task) -> None:
-    """A task has one agent at a time, whether that runs a turn, shows its screen, or was orphaned."""
-    cancel = f"mw-cli cancel {handle_of(task)}"
+def refuse_if_in_use(task: Task, *, way_out: str = "") -> None:
     if task.running:
-        raise ExitError(
-            f"{called(task)} is still running a turn; wait for it, or run: {cancel}", os.EX_TEMPFAIL
+        ways_out = ", ".join(
+            filter(None, ["wait for it", way_out, f"or run: mw-cli cancel {handle_of(task)}"])
         )
+        raise ExitError(f"{called(task)} is still running a turn; {ways_out}", os.EX_TEMPFAIL)
     refuse_if_attached(task)
-    if task.state == OutcomeKind.LOST:
-        from ..supervisor.processes import TurnProcesses  # psutil is slow to import, and this is rare.
 
-        if TurnProcesses.left_by(task.turns[-1].job_id, read_newest_job(task)).exist():
-            message = (
-                f"{called(task)} has lost its supervisor, but its command is still running; run: {cancel}"
-            )
-            raise ExitError(message, os.EX_TEMPFAIL)
+
+def refuse_if_busy(task: Task, *, way_out: str = "") -> None:
+    """A task has one agent at a time, whether that runs a turn, shows its screen, or was orphaned."""
+    refuse_if_in_use(task, way_out=way_out)
+    if orphans_of(task):
+        cause = f"{called(task)} has lost its supervisor, but its command is still running"
+        raise ExitError(f"{cause}; run: mw-cli cancel {handle_of(task)}", os.EX_TEMPFAIL)
+
+
+def orphans_of(task: Task) -> list[int]:
+    """The pids of what has outlived the supervisor of a turn that is lost."""
+    if task.state != OutcomeKind.LOST:
+        return []
+    from ..supervisor.processes import TurnProcesses  # psutil is slow to import, and this is rare.
+
+    return TurnProcesses.left_by(task.turns[-1].job_id, read_newest_job(task)).pids()

@@ -1,5 +1,6 @@
 """Ask for a reply at a terminal, with editing, paste and several lines."""
 
+import os
 import select
 import time
 
@@ -45,7 +46,7 @@ class _ReplyPrompt:
             multiline=True,
             key_bindings=self._keys(),
             prompt_continuation="  ",
-            erase_when_done=True,
+            erase_when_done="MW_HERDR_PANE" in os.environ,
         )
         session.app.timeoutlen = session.app.ttimeoutlen = ESCAPE_SECONDS
 

@@ -1,6 +1,7 @@
 """Keep how a task's first turn started its agent, and start the agent so again."""
 
 import os
+import time
 from typing import NamedTuple
 
 from mw_follow_turn.agents import AGENTS, Agent, NotResumableError, agent_named
@@ -10,8 +11,10 @@ from mw_herdr_client.program import ExitError
 from ..run.environment import callers_environment
 from ..supervisor.command import Command, refuse_if_not_installed
 from .hints import by_hand, obstacle_to_resuming
+from .lookup import read_or_refuse
 from .refusals import called, refuse_if_attached, refuse_if_busy
 
+SESSION_SECONDS = 30.0
 # Some agents keep their sessions and their login under these, and a herdr pane may have other values.
 _FOLDER_VARIABLES = {"XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_STATE_HOME"}
 
@@ -43,7 +46,11 @@ class Resumption(NamedTuple):
 
 def resumption_of(task: Task, *, may_be_running: bool) -> Resumption:
     """This changes to the task's folder. It refuses if the agent could not start as it first did."""
-    (refuse_if_attached if may_be_running else refuse_if_busy)(task)
+    if may_be_running:
+        refuse_if_attached(task)
+        task = _once_it_has_a_session(task)
+    else:
+        refuse_if_busy(task, way_out="add --interrupt")
     private = read_private(task.place)
     launch, session = private.launch, private.last_session(task.turns)
     obstacle = obstacle_to_resuming(task, private)
@@ -64,6 +71,22 @@ def resumption_of(task: Task, *, may_be_running: bool) -> Resumption:
         ) from None
     refuse_if_not_installed(Command([launch.program], environment))
     return Resumption(agent, launch.program, launch.flags, session.session_id, private.folder, environment)
+
+
+def _once_it_has_a_session(task: Task) -> Task:
+    """An agent that is interrupted before it has named its session would leave nothing to go on with."""
+    give_up_at = time.monotonic() + SESSION_SECONDS
+    while task.running and _is_without_a_session(task):
+        if time.monotonic() >= give_up_at:
+            raise ExitError(f"the agent of {called(task)} is still starting; try again", os.EX_TEMPFAIL)
+        time.sleep(0.1)
+        task = read_or_refuse(task.place)
+    return task
+
+
+def _is_without_a_session(task: Task) -> bool:
+    private = read_private(task.place)
+    return bool(private.launch and not private.launch.obstacle and not private.last_session(task.turns))
 
 
 def _environment_like_the_first(task: Task, agent: Agent, launch: Launch) -> dict[str, str]:

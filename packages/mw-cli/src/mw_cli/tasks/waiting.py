@@ -9,7 +9,7 @@ from mw_herdr_client.text import printable
 
 from ..supervisor.exit import TIMED_OUT_CODE
 from .describing import as_json, in_words
-from .hints import how_to_answer
+from .hints import how_to_answer, options_to_choose_from
 from .refusals import called, handle_of
 
 POLL_SECONDS = 0.15
@@ -93,5 +93,5 @@ def _print_lines(tasks: list[Task]) -> None:
         outcome = task.turns[-1].outcome if task.turns else None
         detail = f" — {outcome.detail}" if outcome and outcome.detail else ""
         print(printable(f"{handle_of(task)}: {in_words(task.state)}{detail}"))
-    for hint in filter(None, map(how_to_answer, tasks)):
-        complain(hint)
+        for line in filter(None, [*options_to_choose_from(task), how_to_answer(task)]):
+            complain(line)

@@ -119,9 +119,9 @@ class Agent(NamedTuple):
         return self._filled(self.screen_line, words_of(accepted), session_id)
 
     def by_hand(self, session_id: str) -> list[str]:
-        """The arguments that resume a session, to which the operator adds their message."""
-        session = session_id if _is_session_id(session_id) else "SESSION_ID"
-        return [word for word in self._filled(self.resume_line, [], session) if word != "-"]
+        """The arguments that resume a session, or without one start afresh. The operator adds a message."""
+        line = self.resume_line if _is_session_id(session_id) else self.start_line
+        return [word for word in self._filled(line, [], session_id) if word != "-"]
 
     def reusable_flags(self, arguments: Sequence[str], *, may_hold_prompt: bool = True) -> list[str]:
         """The flags among `arguments` that later turns keep. Raises `NotResumableError` if that is not safe.

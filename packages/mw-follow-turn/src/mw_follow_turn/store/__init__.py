@@ -8,6 +8,7 @@ from .changes import (
     NameTakenError as NameTakenError,
     attached as attached,
     record_cancelled as record_cancelled,
+    record_dismissed as record_dismissed,
     set_wake_state as set_wake_state,
 )
 from .deleting import delete_task as delete_task

@@ -49,6 +49,12 @@ def set_wake_state(place: TaskPlace, job_id: str, state: WakeState) -> None:
         format.set_wake_state(status, job_id, state)
 
 
+def record_dismissed(task: Task) -> None:
+    """The operator wants no row for the newest turn, though herdr never got to show its end."""
+    with edited_status(task.place) as status:
+        format.dismiss(status, task.turns[-1].job_id)
+
+
 def record_cancelled(task: Task) -> None:
     """End the newest turn on behalf of a supervisor that has crashed."""
     turn = task.turns[-1]

@@ -56,6 +56,7 @@ from .search import (
     own_root as own_root,
     roots as roots,
     task_folders as task_folders,
+    task_names as task_names,
     writable_root as writable_root,
 )
 from .task import (

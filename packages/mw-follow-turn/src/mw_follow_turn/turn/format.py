@@ -26,6 +26,7 @@ _ENDED_BY_TASK_STATE = {
 }
 # These are in the order of the fields of `Job`.
 _JOB_KEYS = ("supervisor_pid", "child_pid", "child_start_identity", "session_pid", "updated_at_millis")
+_NOTHING_TO_SHOW = {"state": "disabled"}
 _UNSUCCESSFUL = (OutcomeKind.FAILED, OutcomeKind.CANCELLED, OutcomeKind.TIMED_OUT, OutcomeKind.LOST)
 
 
@@ -157,7 +158,8 @@ def _details(meta: Json, status: Json) -> Details:
         agent_is_guess=newest.get("agent_is_guess") is True,
         wake=WakeState(wake) if wake and wake in list(WakeState) else None,
         auto_continued=read_auto_continued(status),
-        reported_by_helper=ended and newest.get("herdr") not in (None, {"state": "disabled"}),
+        reported_by_helper=ended and newest.get("herdr") not in (None, _NOTHING_TO_SHOW),
+        end_was_not_shown=newest.get("herdr") == {"state": "unavailable"},
     )
 
 
@@ -265,6 +267,10 @@ def set_agent(status: Json, job_id: str, agent: str) -> None:
 
 def set_reporter_answer(status: Json, job_id: str, answer: Json) -> None:
     _entry(status, job_id)["herdr"] = answer
+
+
+def dismiss(status: Json, job_id: str) -> None:
+    set_reporter_answer(status, job_id, _NOTHING_TO_SHOW)
 
 
 def set_wake_state(status: Json, job_id: str, state: WakeState) -> None:

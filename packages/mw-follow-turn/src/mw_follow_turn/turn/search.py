@@ -1,5 +1,6 @@
 """The folders that hold records, and the search through them."""
 
+import contextlib
 import os
 import sys
 from collections.abc import Iterator
@@ -83,6 +84,14 @@ def find_named(name: str) -> TaskPlace | None:
         if os.path.islink(link) and os.path.isdir(link):
             return TaskPlace(root, *os.readlink(link).split("/")[-2:])
     return None
+
+
+def task_names() -> list[str]:
+    names: list[str] = []
+    for root in roots():
+        with contextlib.suppress(OSError):
+            names += filter(find_named, os.listdir(name_link(root, "")))
+    return sorted(names)
 
 
 def find_turn(ids: TurnIds) -> Task:

@@ -66,6 +66,8 @@ class Details(NamedTuple):
     """The job ids of the turns that mac-worker began by itself, to answer the turn before."""
     reported_by_helper: bool = False
     """The newest turn has ended, and whoever ran it stored a reporter's answer."""
+    end_was_not_shown: bool = False
+    """That answer says that herdr could not be told of the end."""
 
 
 class _TaskFields(NamedTuple):

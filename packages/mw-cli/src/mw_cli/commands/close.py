@@ -109,9 +109,7 @@ def _close(place: TaskPlace, options: Options) -> bool:
             refuse_unless_ours(read_or_refuse(place), "close {}")
         if options["--keep"]:
             guard(task := read_or_refuse(place))
-            give_up_waking(task)
-            if task.details.end_was_not_shown:
-                record_dismissed(task)
+            _dismiss(task)
         else:
             delete_task(place, guard)
     except _NoLongerChosenError:
@@ -125,3 +123,10 @@ def _close(place: TaskPlace, options: Options) -> bool:
             ) from None
         raise (unreadable(place, error) if isinstance(error, RecordError) else error) from None
     return True
+
+
+def _dismiss(task: Task) -> None:
+    """Nothing more is to come of the newest turn: no wake, and no row from a later `sync`."""
+    give_up_waking(task)
+    if task.details.end_was_not_shown:
+        record_dismissed(task)

@@ -261,3 +261,16 @@ def test_claude_task_tools_become_one_checklist():
         events += [claude_calls("TaskCreate", subject=subject), claude_gets("Made.", details=made)]
     events.append(claude_calls("TaskUpdate", taskId="0", status="in_progress"))
     assert transcript_of("claude", lines(*events)) == "Plan\n  [>] First\n  [ ] Second\n"
+
+
+def test_opencode_2_nests_a_commands_exit_code_once_more():
+    tool = streams.opencode_tool("bash", {"command": "make"}, output="no", metadata={"metadata": {"exit": 2}})
+    assert transcript_of("opencode", lines(tool)).startswith("$ make\n  │ no\n  └ exit 2\n")
+
+
+def test_cursors_retry_is_a_notice_and_its_error_is_the_failure():
+    retry = {"type": "retry", "subtype": "starting", "attempt": 2}
+    error = {"type": "result", "is_error": True, "result": "The model is busy."}
+    notice, failure, *_ = events_of("cursor", lines(STORIES["cursor"][0], retry, error))
+    assert (type(notice), notice.text.endswith("(attempt 2)")) == (Notice, True)
+    assert failure == Failure("The model is busy.")

@@ -1,4 +1,5 @@
 import random
+import signal
 
 import pytest
 
@@ -7,6 +8,9 @@ from mw_herdr_client.testing import FakeHerdr
 from tests.support.machine import Machine
 from tests.support.privacy import check_requests
 from tests.support.real_herdr import RealHerdr
+
+# A shell starts a background job with Ctrl-C ignored, and every program under test would inherit that.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 def pytest_addoption(parser):

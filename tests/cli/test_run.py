@@ -116,12 +116,16 @@ def test_agent_overrules_the_stream(machine, agent, newest):
     assert machine.run("mw-cli", "logs", newest()["task_id"]).stdout == done.stdout
 
 
-def test_a_running_row_learns_the_agent_behind_a_wrapper(machine, herdr_with_panes, agent):
-    machine.start("mw-cli", "run", "--", agent("wrapper", STORIES["claude"][:3], "sleep 60"))
-    wait_for(lambda: [pane.get("agent") for pane in views.our_panes(herdr_with_panes)] == ["claude"])
-    (pane,) = views.our_panes(herdr_with_panes)
-    wait_for(lambda: "Looking at the café." in views.pane_text(herdr_with_panes, pane))
-    assert "session_id" not in views.pane_text(herdr_with_panes, pane)
+@pytest.mark.parametrize("server", ["herdr_with_panes", pytest.param("real_herdr", marks=pytest.mark.live)])
+@pytest.mark.parametrize("silence", [0, 2])
+def test_a_running_row_learns_the_agent_behind_a_wrapper(machine, request, agent, server, silence):
+    herdr = request.getfixturevalue(server)
+    wrapper = agent("wrapper", STORIES["claude"][:3], "sleep 60")
+    machine.start("mw-cli", "run", "--", "sh", "-c", f"sleep {silence}; {wrapper}")
+    wait_for(lambda: [pane.get("agent") for pane in views.our_panes(herdr)] == ["claude"])
+    (pane,) = views.our_panes(herdr)
+    wait_for(lambda: "Looking at the café." in views.pane_text(herdr, pane))
+    assert "session_id" not in views.pane_text(herdr, pane)
 
 
 def test_behind_a_wrapper_the_printed_command_answers_a_question(machine, herdr, agent, newest):

@@ -48,7 +48,14 @@ def shows(pane: Pane, row: Row) -> bool:
         *((pane.state_labels.get(state, ""), label) for state, label in row.state_labels.items()),
         *((pane.tokens.get(name, ""), value) for name, value in tokens_to_send(row, pane).items()),
     ]
-    return shows_state(pane, row) and all(as_shown(found) == as_shown(wanted) for found, wanted in texts)
+    # The follower may have corrected the tokens for an agent that the stream revealed, but not the name.
+    # Other names are not compared, because herdr respells some.
+    is_unnamed = pane.agent == "command" != row.agent
+    return (
+        not is_unnamed
+        and shows_state(pane, row)
+        and all(as_shown(found) == as_shown(wanted) for found, wanted in texts)
+    )
 
 
 def _has_live_line(pane: Pane, row: Row) -> bool:

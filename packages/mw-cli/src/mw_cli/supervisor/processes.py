@@ -53,7 +53,8 @@ class TurnProcesses:
     def send(self, number: int) -> bool:
         """Returns whether there was any to send it to."""
         self._gather()
-        for process in self._known:
+        # A parent goes first, or it could see its tool die and go on to start the next.
+        for process in sorted(self._known, key=lambda process: (process.create_time(), process.pid)):
             with contextlib.suppress(psutil.Error):  # psutil refuses an id that has been used again.
                 process.send_signal(CANCEL if _is_our_program(process) else number)
                 process.send_signal(signal.SIGCONT)  # A stopped process would only keep it pending.

@@ -79,5 +79,9 @@ def _refuse(options: program.Options) -> int:
     )
 
 
+def script() -> None:
+    program.leave_at_once(main())
+
+
 if __name__ == "__main__":
-    sys.exit(main())
+    script()

@@ -16,15 +16,19 @@ def open_log(path: str) -> int:
     return os.open(path, os.O_WRONLY | os.O_CREAT | os.O_APPEND, 0o600)
 
 
-def replace_file(path: str, data: bytes, mode: int = 0o600, *, draft: str = "") -> None:
-    """`draft` names a file to write over and rename, whose room a full disk cannot take away."""
+def replace_file(path: str, data: bytes, mode: int = 0o600, *, draft: str = "", durable: bool = True) -> None:
+    """`draft` names a file to write over and rename, whose room a full disk cannot take away.
+
+    A file that is not `durable` is written sooner, but may be empty after a power cut.
+    """
     draft = draft or f"{os.path.dirname(path)}/.{os.path.basename(path)}.{os.getpid()}"
     try:
         with open(os.open(draft, os.O_WRONLY | os.O_CREAT, 0o600), "wb") as file:
             os.fchmod(file.fileno(), mode)
             file.write(data)
             file.truncate()
-            os.fsync(file.fileno())
+            if durable:
+                os.fsync(file.fileno())
         os.replace(draft, path)
     except OSError:
         with contextlib.suppress(OSError):

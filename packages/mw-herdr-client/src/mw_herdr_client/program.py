@@ -7,7 +7,7 @@ import re
 import select
 import sys
 from collections.abc import Callable, Iterable
-from typing import Any
+from typing import Any, NoReturn
 
 import orjson
 from docopt import DocoptExit, docopt
@@ -61,6 +61,16 @@ def run(
     except Exception as error:
         complain(f"{name}: {type(error).__name__}: {error}")
         return os.EX_SOFTWARE
+
+
+def leave_at_once(code: int) -> NoReturn:
+    """End a script without Python's slow taking apart of every module, for which a caller would wait."""
+    try:
+        for stream in filter(None, (sys.stdout, sys.stderr)):
+            stream.flush()
+    except OSError:
+        sys.exit(code)  # Python then says that the output could not be written.
+    os._exit(code)
 
 
 def complain(line: str) -> None:

@@ -1,6 +1,5 @@
 """The `mw-notify` command."""
 
-import sys
 from typing import NamedTuple
 
 from mw_follow_turn.turn import KINDS, TASK_DIGITS, Outcome, checked_id
@@ -93,5 +92,9 @@ def _notify(request: Request) -> tuple[bool, str]:
     return shown, reason
 
 
+def script() -> None:
+    program.leave_at_once(main())
+
+
 if __name__ == "__main__":
-    sys.exit(main())
+    script()

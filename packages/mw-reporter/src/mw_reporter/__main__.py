@@ -1,7 +1,6 @@
 """The `mw-reporter` command."""
 
 import gc
-import sys
 
 
 def main(argv: list[str] | None = None) -> int:
@@ -14,5 +13,12 @@ def main(argv: list[str] | None = None) -> int:
     return run(argv)
 
 
+def script() -> None:
+    code = main()
+    from mw_herdr_client.program import leave_at_once
+
+    leave_at_once(code)
+
+
 if __name__ == "__main__":
-    sys.exit(main())
+    script()

@@ -5,14 +5,16 @@ import errno
 import os
 import signal
 import threading
+from typing import TYPE_CHECKING
 
-from mw_follow_turn.follow import Follower
 from mw_follow_turn.logs import Log
-from mw_follow_turn.transcript import Look
 from mw_follow_turn.turn import Task, Turn
 from mw_herdr_client.program import write_all
 
 from .live_logs import LiveLogs
+
+if TYPE_CHECKING:
+    from mw_follow_turn.follow import Follower
 
 _DESCRIPTORS = {Log.STDOUT: 1, Log.STDERR: 2}
 
@@ -50,8 +52,7 @@ class Display:
         return not self._thread.is_alive()
 
     def _show(self) -> None:
-        turn = self._task.turns[-1]
-        follower = None if self._raw else Follower(self._task, turn, Look.of(1), logs=self._logs)
+        follower = None if self._raw else self._follower()
         ended = None
         while ended is None:
             self._news.wait()
@@ -65,7 +66,14 @@ class Display:
             with contextlib.suppress(Exception):
                 self._print(follower.ending(ended))
 
-    def _show_new_output(self, follower: Follower | None) -> bool:
+    def _follower(self) -> "Follower":
+        # These are slow to import, so they wait until the command is running.
+        from mw_follow_turn.follow import Follower
+        from mw_follow_turn.transcript import Look
+
+        return Follower(self._task, self._task.turns[-1], Look.of(1), logs=self._logs)
+
+    def _show_new_output(self, follower: "Follower | None") -> bool:
         """Returns whether it got to the end. If memory runs out for a line, that line alone is lost."""
         with contextlib.suppress(Exception):
             if follower and Log.STDOUT in self._open:

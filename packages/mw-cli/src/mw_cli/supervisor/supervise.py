@@ -136,7 +136,7 @@ class _Supervisor:
     def _record_end(self, recorder: TurnRecorder, exit: Exit, verdict: Verdict, stored: TurnEnd) -> None:
         self._logs[Log.STDERR].restore_tail()
         with _if_the_disk_allows():
-            replace_file(f"{recorder.folder}/{TAIL_LOG}", self._logs[Log.STDOUT].tail)
+            replace_file(f"{recorder.folder}/{TAIL_LOG}", self._logs[Log.STDOUT].tail, durable=False)
         if verdict.agent in AGENTS:
             session = Session(verdict.session_id, verdict.totals) if verdict.session_id else None
             with _if_the_disk_allows():

@@ -84,7 +84,7 @@ class TurnRecorder:
 
     def record_child(self, pid: int, start_identity: int = 0) -> None:
         self._job = self._job._replace(child_pid=pid, child_start_identity=start_identity)
-        _write(f"{self.folder}/{format.STATUS}", format.running_job(self._job))
+        self._write_job_file(format.STATUS, format.running_job(self._job))
 
     def reserve_room(self) -> None:
         with open(os.open(self._reserve, os.O_WRONLY | os.O_CREAT, 0o600), "wb") as reserve:
@@ -111,7 +111,7 @@ class TurnRecorder:
 
     def record_end(self, end: TurnEnd, exit_status: int) -> None:
         with contextlib.suppress(OSError):  # It is the task's status that says when a turn has ended.
-            _write(f"{self.folder}/{format.STATUS}", format.ended_job(self._job, end.kind, exit_status))
+            self._write_job_file(format.STATUS, format.ended_job(self._job, end.kind, exit_status))
         with edited_status(self.place, draft=self._reserve) as status:
             format.end_turn(status, self.ids.job_id, end)
 
@@ -130,12 +130,16 @@ class TurnRecorder:
         # The lock dies with us, however we die. Nothing waits for it: readers test it to notice a crash.
         self._life_lock = os.open(self.folder, os.O_RDONLY)
         fcntl.flock(self._life_lock, fcntl.LOCK_EX)
-        _write(f"{self.folder}/{format.META}", format.job_meta(self.ids, self.place.task_id))
-        _write(f"{self.folder}/{format.STATUS}", format.running_job(self._job))
+        self._write_job_file(format.META, format.job_meta(self.ids, self.place.task_id))
+        self._write_job_file(format.STATUS, format.running_job(self._job))
         details = Details(
             agent_is_guess=self._agent_is_guess, wake=WakeState.PENDING if private.wake else None
         )
         self.number = format.begin_turn(status, self.ids.job_id, self._agent, details)
+
+    def _write_job_file(self, name: str, record: Json) -> None:
+        """A job's files speak of processes, which no power cut leaves alive, and tasks open without them."""
+        replace_file(f"{self.folder}/{name}", orjson.dumps(record), durable=False)
 
 
 def _write(path: str, record: Json) -> None:

@@ -51,7 +51,10 @@ def for_a_terminal(_):
 
 def long_line(_):
     """This is timed in this process, since the shorter takes less than a start varies by."""
-    streams = [lines(codex_ran("make", "a word\n" * (size // 8))) for size in (16 * MIB // 10, 16 * MIB)]
+    opening = {"type": "thread.started", "thread_id": "1"}
+    streams = [
+        lines(opening, codex_ran("make", "a word\n" * (size // 8))) for size in (16 * MIB // 10, 16 * MIB)
+    ]
     small, large = medians(21, *(_in_process("codex", data) for data in streams))
     yield ratio("One line of 16 MiB, where linear is 10×", large, "One of 1.6 MiB", small, 15)
 

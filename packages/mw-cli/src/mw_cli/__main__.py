@@ -1,6 +1,5 @@
 """The `mw-cli` command. Each subcommand is a module with a `USAGE` and an `act`, imported on demand."""
 
-import gc
 import importlib
 import sys
 
@@ -57,11 +56,8 @@ def main(argv: list[str] | None = None) -> int:
         argv = [*argv[1:2], "--help"]
     if not argv or argv[0] not in NAMES:
         return program.run("mw-cli", __version__, USAGE, _refuse, argv[:1])
-    # Imports make many objects and no garbage, and searching those would cost a tenth of a short run.
-    gc.disable()
-    command = importlib.import_module(f"mw_cli.commands.{argv[0]}")
-    gc.freeze()
-    gc.enable()
+    with program.importing():
+        command = importlib.import_module(f"mw_cli.commands.{argv[0]}")
     arguments = Arguments(command.USAGE, argv)
     return program.run(
         "mw-cli",

@@ -1,12 +1,13 @@
 """How our scripts meet their user: one line for any failure, and never a traceback."""
 
+import contextlib
 import gc
 import io
 import os
 import re
 import select
 import sys
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any, NoReturn
 
 import orjson
@@ -61,6 +62,17 @@ def run(
     except Exception as error:
         complain(f"{name}: {type(error).__name__}: {error}")
         return os.EX_SOFTWARE
+
+
+@contextlib.contextmanager
+def importing() -> Iterator[None]:
+    """Imports make many objects and no garbage, and searching those would cost a tenth of their time."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()
+        gc.enable()
 
 
 def leave_at_once(code: int) -> NoReturn:

@@ -5,7 +5,7 @@ import shlex
 
 from mw_follow_turn.agents import NotResumableError
 from mw_follow_turn.turn import Question, Task, read_private
-from mw_herdr_client.program import ExitError, Options
+from mw_herdr_client.program import ExitError, Options, importing
 from mw_herdr_client.text import redact_secrets
 
 from ..run.detached import run_detached, tell_started
@@ -62,8 +62,8 @@ def _ask(task: Task, options: Options) -> tuple[bytes, list[str]]:
     """The message, and the flags that allow a denied tool if the operator has chosen that."""
     # What is sure to be refused is refused before the operator has typed anything.
     resumption_of(task, may_be_running=options["--interrupt"])
-    from ..tasks.reply_prompt import ask_for_reply  # prompt_toolkit is slow to import.
-
+    with importing():
+        from ..tasks.reply_prompt import ask_for_reply  # prompt_toolkit is slow to import.
     questions, allow_flags = _questions(task), list(read_private(task.place).allow_flags)
     offers_to_allow = bool(allow_flags) and not any(question.options for question in questions)
     if offers_to_allow:

@@ -51,7 +51,7 @@ def types(session: nox.Session) -> None:
 
 @nox.session
 def build(session: nox.Session) -> None:
-    """Build the root distribution into dist/, and the six members into dist/members/."""
+    """Build the root distribution into dist/, and its members into dist/members/."""
     session.install("build", "hatchling")
     shutil.rmtree("dist", ignore_errors=True)
     for source, folder in [(".", "dist"), *((member, "dist/members") for member in MEMBERS)]:
@@ -79,7 +79,7 @@ def agents(session: nox.Session) -> None:
     install_product(session, *group("tests"))
     prefix = os.environ.get("AGENTS_PREFIX") or install_agents(session)
     # Given a path of its own, pytest must not also be given the whole folder.
-    tests = [] if any(word.startswith("tests/") for word in session.posargs) else ["tests/agents"]
+    tests = [] if any(word.startswith("tests/") for word in session.posargs) else ["tests/real_agents"]
     pytest = [f"{session.bin}/pytest", *tests, f"--agents-prefix={os.path.abspath(prefix)}"]
     session.run(*loopback_only(), *pytest, *session.posargs, external=True)
 
@@ -130,4 +130,4 @@ def bench(session: nox.Session) -> None:
 def picture(session: nox.Session) -> None:
     """Make docs/herdr.svg again, from the screen of a real herdr in tmux."""
     install_product(session, *group("picture"))
-    session.run("python", "-m", "picture")
+    session.run("python", "-m", "docs.picture")

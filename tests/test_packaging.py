@@ -17,7 +17,7 @@ def project_of(folder):
     return tomllib.loads((folder / "pyproject.toml").read_text())["project"]
 
 
-MEMBERS = {name: project_of(PROJECT / "packages" / name) for name in PROGRAMS}
+MEMBERS = {path.parent.name: project_of(path.parent) for path in PROJECT.glob("packages/*/pyproject.toml")}
 
 
 def siblings_of(name):
@@ -29,9 +29,12 @@ def test_the_root_matches_its_members():
     needed = {each for member in MEMBERS.values() for each in member["dependencies"]}
     assert {each for each in needed if not each.startswith("mw-")} == set(root["dependencies"])
     assert {each.partition("==")[2] for each in needed if each.startswith("mw-")} == {__version__}
-    assert root["scripts"] == {name: member["scripts"][name] for name, member in MEMBERS.items()}
+    assert root["scripts"] == {
+        name: target for member in MEMBERS.values() for name, target in member.get("scripts", {}).items()
+    }
+    assert root["scripts"].keys() == set(PROGRAMS)
     assert {importlib.import_module(name.replace("-", "_")).__version__ for name in MEMBERS} == {__version__}
-    plugin = resources.files("mw_cli.local").joinpath("plugin/herdr-plugin.toml").read_text()
+    plugin = resources.files("mw_cli.setup").joinpath("plugin/herdr-plugin.toml").read_text()
     assert tomllib.loads(plugin)["version"] == __version__
 
 
@@ -61,7 +64,7 @@ def test_each_member_installs_with_its_siblings_alone(machine, source, name):
     succeed(
         machine, "uv", "pip", "install", "--python", folder, *(source / "packages" / each for each in members)
     )
-    assert {path.name for path in folder.glob("bin/mw-*")} == set(members)
+    assert {path.name for path in folder.glob("bin/mw-*")} == set(members) & set(PROGRAMS)
     real_work = {
         "mw-cli": (["run", "--", "true"], "turn 1: done"),
         "mw-facts": (["refresh"], "herdr: "),

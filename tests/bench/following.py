@@ -10,7 +10,7 @@ import time
 
 import psutil
 
-from mw_follow_turn.turn import find_tasks, read_task
+from mw_records import find_tasks, read_task
 from tests.bench.measuring import Figure, activity, medians, megabytes, ms, ratio, real_herdr
 from tests.bench.rendering import MIB, repeated
 from tests.bench.starting import bare_python

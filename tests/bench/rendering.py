@@ -3,10 +3,10 @@
 import sys
 import timeit
 
-from mw_follow_turn.logs import CHUNK_BYTES
-from mw_follow_turn.streams.events import Message
+from mw_agents.events import Message
 from mw_follow_turn.transcript import Look, Transcript
 from mw_follow_turn.transcript.markdown import parser
+from mw_records.logs import CHUNK_BYTES
 from tests.bench.measuring import medians, ratio, timed
 from tests.support.machine import needs
 from tests.support.recordings import RECORDINGS, recording

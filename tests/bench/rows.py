@@ -3,9 +3,9 @@
 import random
 import time
 
-from mw_follow_turn.turn import find_tasks, read_task
 from mw_herdr_client import HerdrError
 from mw_herdr_client.testing import FakeHerdr
+from mw_records import find_tasks, read_task
 from tests.bench.measuring import Figure, ms, real_herdr, seconds_until
 from tests.support import views
 from tests.support.own_tasks import OwnTask

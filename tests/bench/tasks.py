@@ -5,8 +5,8 @@ import shutil
 import statistics
 import time
 
-from mw_follow_turn.store import NewTask, TurnRecorder
-from mw_follow_turn.turn import Details, Private, TurnEnd
+from mw_records import Details, Private, TurnEnd
+from mw_records.store import NewTask, TurnRecorder
 from tests.bench.measuring import (
     Figure,
     activity,

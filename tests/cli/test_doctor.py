@@ -1,6 +1,6 @@
 import pytest
 
-from mw_cli.local.herdr_config import merged
+from mw_cli.setup.herdr_config import merged
 from tests.cli.test_herdr_config import FIRST_RELEASE
 from tests.support.machine import SCRIPTS, wait_for
 from tests.support.privacy import assert_private

@@ -4,8 +4,8 @@ import itertools
 
 import pytest
 
-from mw_cli.local.herdr_config import ROWS_KEY, TOAST_KEY, merged, unmerged
-from mw_cli.local.toml_text import parse, setting
+from mw_cli.setup.herdr_config import ROWS_KEY, TOAST_KEY, merged, unmerged
+from mw_cli.setup.toml_text import parse, setting
 
 DEFAULT = [["state_icon", "workspace", "tab"], ["agent"]]
 OUR_LINES = [["$mw_row_title"], ["$mw_row_status"]]

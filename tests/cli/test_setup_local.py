@@ -1,7 +1,7 @@
 import pytest
 
-from mw_cli.delegation.skill import SKILL_TEXT
-from mw_cli.local.herdr_config import merged
+from mw_cli.setup.herdr_config import merged
+from mw_cli.setup.skill import SKILL_TEXT
 from tests.cli.test_herdr_config import DEFAULT, FIRST_RELEASE, OUR_LINES, THEIRS, rows
 from tests.support.machine import assert_refused, wait_for
 from tests.support.records import PoolTask

@@ -1,4 +1,4 @@
-"""`mw-cli skill`, and where it is installed. `tests/agents` runs its commands with the real agents."""
+"""`mw-cli skill`, and where it is installed. `tests/real_agents` runs its commands with the real agents."""
 
 import re
 import shlex
@@ -6,7 +6,7 @@ import shlex
 import pytest
 from docopt import docopt
 
-from mw_cli.delegation.skill import SKILL_TEXT, skill_paths
+from mw_cli.setup.skill import SKILL_TEXT, skill_paths
 
 COMMANDS = re.findall(r"^mw-cli (.*?)(?: <<.*)?$", SKILL_TEXT, re.MULTILINE)
 assert COMMANDS

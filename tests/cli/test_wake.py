@@ -8,10 +8,10 @@ from pathlib import Path
 
 import pytest
 
-from mw_cli.delegation.agent_pane import Readiness, readiness
-from mw_follow_turn.store import NewTask, TurnRecorder
-from mw_follow_turn.turn import Details, Private, TurnEnd, WakeTarget, read_task
+from mw_cli.wake.agent_pane import Readiness, readiness
 from mw_herdr_client import Client
+from mw_records import Details, Private, TurnEnd, WakeTarget, read_task
+from mw_records.store import NewTask, TurnRecorder
 from tests.support.machine import wait_for
 from tests.support.views import sent
 
@@ -20,8 +20,8 @@ assert SCREENS
 
 _DELIVER_QUICKLY = """
 import sys
-from mw_cli.delegation import wake
-from mw_follow_turn.turn import TaskPlace
+from mw_cli.wake import delivery as wake
+from mw_records import TaskPlace
 
 wake.POLL_SECONDS, wake.SETTLING_SECONDS, wake.PATIENCE_SECONDS = 0.05, 0.3, float(sys.argv[1])
 wake.deliver(TaskPlace(*sys.argv[2:5]), sys.argv[5])

@@ -9,7 +9,7 @@ import pytest
 
 from mw_follow_turn.follow import whole_task
 from mw_follow_turn.transcript import Look
-from mw_follow_turn.turn import TaskPlace, read_task
+from mw_records import TaskPlace, read_task
 from tests.support.machine import assert_refused, memory_cap, wait_for
 from tests.support.privacy import PATH, SECRET
 from tests.support.records import PoolTask

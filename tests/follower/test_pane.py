@@ -16,7 +16,7 @@ from mw_follow_turn.pane.activity import Activity
 from mw_follow_turn.pane.footer import footer_line, question_line
 from mw_follow_turn.transcript import Look, Transcript
 from mw_follow_turn.transcript.columns import columns
-from mw_follow_turn.turn import find_tasks, job_folder, read_task
+from mw_records import find_tasks, job_folder, read_task
 from tests.support.machine import SCRIPTS, needs, wait_for
 from tests.support.records import PoolTask
 from tests.support.streams import codex_ran, codex_says, item, lines

@@ -5,7 +5,7 @@ import signal
 import pytest
 
 from mw_follow_turn.transcript import Look, Transcript
-from mw_follow_turn.turn import Outcome, Turn
+from mw_records import Outcome, Turn
 from tests.support.machine import assert_refused
 from tests.support.streams import (
     RESULT,

@@ -2,8 +2,8 @@
 
 import pytest
 
-from mw_cli.supervisor.verdict import Exit, judge
-from mw_follow_turn.agents import StreamReader
+from mw_agents import StreamReader
+from mw_agents.verdict.judging import Exit, judge
 from mw_herdr_client import HerdrError, protocol, scrub
 from tests.fuzz import mutations
 from tests.support import streams

@@ -6,12 +6,12 @@ import re
 
 import pytest
 
-from mw_cli.supervisor.exit import Exit
-from mw_cli.supervisor.verdict import judge
-from mw_follow_turn.agents import AGENTS, StreamReader
-from mw_follow_turn.row import row_for
-from mw_follow_turn.turn import RecordError, TaskPlace, read_task
+from mw_agents import AGENTS, StreamReader
+from mw_agents.verdict.exit import Exit
+from mw_agents.verdict.judging import judge
 from mw_herdr_client import HerdrError, protocol, replies, scrub
+from mw_records import RecordError, TaskPlace, read_task
+from mw_records.row import row_for
 from tests.fuzz import mutations
 from tests.support.privacy import PATH, PROMPT, SECRET
 from tests.support.recordings import RECORDINGS, recording

@@ -2,8 +2,8 @@
 
 import pytest
 
-from mw_follow_turn.turn import Attachment
 from mw_herdr_client import Client
+from mw_records import Attachment
 from tests.support import views
 from tests.support.machine import wait_for
 from tests.support.own_tasks import OwnTask

@@ -2,7 +2,7 @@ import re
 
 import pytest
 
-from mw_follow_turn.turn import KINDS
+from mw_records import KINDS
 from tests.support import views
 from tests.support.machine import needs, wait_for
 from tests.support.real_herdr import RealHerdr, needs_herdr

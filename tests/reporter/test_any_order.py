@@ -1,7 +1,7 @@
 import pytest
 
-from mw_follow_turn.turn import TurnIds
 from mw_herdr_client import Deadline
+from mw_records import TurnIds
 from mw_reporter import commands
 from mw_reporter.launch import RowOptions
 from tests.support import views

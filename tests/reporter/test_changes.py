@@ -4,7 +4,7 @@ import time
 
 import pytest
 
-from mw_follow_turn.turn import TaskPlace
+from mw_records import TaskPlace
 from mw_reporter import record_changes as changes
 from tests.support.records import PROJECT_ID
 

@@ -5,7 +5,7 @@ import time
 import pytest
 
 from mw_follow_turn.pane import live_row
-from mw_follow_turn.turn import TurnIds, find_turn
+from mw_records import TurnIds, find_turn
 from tests.support.machine import wait_for
 from tests.support.views import methods, pane_of, pane_text, rows, two_lines
 

@@ -5,8 +5,8 @@ from pathlib import Path
 
 import pytest
 
-from mw_follow_turn.turn import Attachment, find_tasks, read_task
 from mw_herdr_client import Client
+from mw_records import Attachment, find_tasks, read_task
 from tests.support import views
 from tests.support.machine import PROJECT, wait_for
 from tests.support.own_tasks import OwnTask

@@ -2,8 +2,8 @@
 
 import pytest
 
-from mw_follow_turn.turn import Outcome, Task, TaskPlace, Turn
 from mw_herdr_client import Foreground, Pane, Process, Snapshot, Tab, Workspace
+from mw_records import Outcome, Task, TaskPlace, Turn
 from mw_reporter.launch import RowOptions
 from mw_reporter.pane_contents import classify
 from mw_reporter.plan import plan

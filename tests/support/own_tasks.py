@@ -4,8 +4,8 @@ import os
 import shutil
 from pathlib import Path
 
-from mw_follow_turn.store import NewTask, TurnRecorder, attached, delete_task
-from mw_follow_turn.turn import Details, Private, Question, TurnEnd
+from mw_records import Details, Private, Question, TurnEnd
+from mw_records.store import NewTask, TurnRecorder, attached, delete_task
 
 
 def store_tasks(root, count, folder="/nowhere/shop"):

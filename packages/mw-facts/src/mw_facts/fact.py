@@ -63,3 +63,8 @@ def now_millis() -> int:
 
 def _count(value: object) -> int | None:
     return value if type(value) is int and value >= 0 else None
+
+
+def links_machines(version: str | None) -> bool:
+    """From 0.9, herdr shows the agents and the toasts of other machines, and has a token to name those."""
+    return tuple(map(int, re.findall(r"\d+", version or "")[:2])) >= (0, 9)

@@ -3,14 +3,14 @@
 import os
 import signal
 
+from mw_agents import AGENT_KINDS
 from mw_herdr_client.program import ExitError, Options, UsageError, run
+from mw_records import RecordError, Task, Turn, TurnIds, find_turn
+from mw_records.logs import CHUNK_BYTES
 
 from . import __version__
-from .agents import AGENT_KINDS
-from .logs import CHUNK_BYTES
 from .pane.screen import DISPLAY, write
 from .transcript import Look, Transcript
-from .turn import RecordError, Task, Turn, TurnIds, find_turn
 
 USAGE = f"""Show a headless agent's turn as a readable, live transcript.
 

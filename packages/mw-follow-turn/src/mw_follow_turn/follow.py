@@ -5,11 +5,8 @@ import os
 import time
 from collections.abc import Callable, Iterator
 
-from .logs import CHUNK_BYTES, Log, LogReader, UnreadableLogError
-from .streams.events import Event
-from .transcript import Look, Transcript
-from .transcript.headings import turn_heading
-from .turn import (
+from mw_agents.events import Event
+from mw_records import (
     Question,
     RecordError,
     Task,
@@ -20,6 +17,10 @@ from .turn import (
     read_private,
     read_reply,
 )
+from mw_records.logs import CHUNK_BYTES, Log, LogReader, UnreadableLogError
+
+from .transcript import Look, Transcript
+from .transcript.headings import turn_heading
 
 # An agent that has just written is likely to write again, so the logs are polled faster for a while.
 BUSY_POLL_SECONDS = 0.02

@@ -109,25 +109,6 @@ def write_all(descriptor: int, data: bytes) -> None:
             select.select([], [descriptor], [])
 
 
-def start_in_background(module: str, *arguments: str, claim: int | None = None) -> None:
-    """Run one of our modules in a process that holds none of our descriptors, so that nobody waits for it.
-
-    It does get `claim`, a descriptor that holds a lock, whose number is then its last argument.
-    """
-    import subprocess  # It is slow to import, and most calls of our scripts start nothing.
-
-    passed, quiet = [] if claim is None else [claim], subprocess.DEVNULL
-    subprocess.Popen(
-        [sys.executable, "-P", "-m", module, *arguments, *map(str, passed)],
-        stdin=quiet,
-        stdout=quiet,
-        stderr=quiet,
-        pass_fds=passed,
-        cwd="/",
-        start_new_session=True,
-    )
-
-
 def print_json(value: object) -> None:
     print(orjson.dumps(value).decode())
 

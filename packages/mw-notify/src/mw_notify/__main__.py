@@ -2,8 +2,8 @@
 
 from typing import NamedTuple
 
-from mw_follow_turn.turn import KINDS, TASK_DIGITS, Outcome, checked_id
 from mw_herdr_client import Client, Deadline, current_socket, program
+from mw_records import KINDS, TASK_DIGITS, Outcome, checked_id
 
 from . import __version__
 from .announcer import NO_ANSWER, OCCUPIED, show, start_announcer

@@ -5,7 +5,6 @@ import sys
 import time
 
 from mw_herdr_client import Client, HerdrError
-from mw_herdr_client.program import start_in_background
 
 from .backlog import Backlog, WaitingPing
 from .ping import Ping, ping_that_counts
@@ -33,6 +32,10 @@ def show(client: Client, ping: Ping) -> tuple[bool, str]:
 def start_announcer(backlog: Backlog, socket_path: str) -> None:
     """Start one unless one is running. It holds none of the caller's descriptors, so nobody waits for it."""
     if (claim := backlog.claim()) is not None:
+        from mw_herdr_client.siblings import (
+            start_in_background,  # A ping that is shown at once starts nothing.
+        )
+
         start_in_background(__name__, os.path.abspath(socket_path), claim=claim)
 
 

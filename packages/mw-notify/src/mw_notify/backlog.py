@@ -12,8 +12,8 @@ from typing import NamedTuple
 
 import orjson
 
-from mw_follow_turn.files import make_folder, replace_file
 from mw_herdr_client.places import account_home
+from mw_records.files import make_folder, replace_file
 
 from .ping import Ping
 

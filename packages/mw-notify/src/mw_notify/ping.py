@@ -4,8 +4,8 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from mw_follow_turn.turn import WAITING_KINDS, Outcome, OutcomeKind, task_name
 from mw_herdr_client import scrub
+from mw_records import WAITING_KINDS, Outcome, OutcomeKind, task_name
 
 # herdr cuts a body to this length.
 BODY_CHARACTERS = 240

@@ -2,8 +2,8 @@
 
 from typing import assert_never
 
-from mw_follow_turn.row import Row
 from mw_herdr_client import Client, HerdrError, Pane, next_seq
+from mw_records.row import Row
 
 from .pane_contents import PaneInspector
 from .plan import steps

@@ -12,17 +12,17 @@ import time
 
 import orjson
 
-from mw_follow_turn.files import make_folder, replace_file
-from mw_follow_turn.turn import TaskPlace, find_tasks
 from mw_herdr_client import Deadline, HerdrError
-from mw_herdr_client.program import start_in_background
+from mw_herdr_client.siblings import start_in_background
+from mw_records import TaskPlace, find_tasks
+from mw_records.files import make_folder, replace_file
 
 from . import instance
-from .commands import Work, repair_all
 from .launch import RowOptions
 from .observe import by_id12, readable_task
 from .sidebar import Sidebar, locked_sidebar
-from .wanted import WantedRow, wanted_row
+from .sweep import repair_all
+from .wanted import WantedRow, Work, wanted_row
 
 NOTE_SECONDS = 300.0
 ATTEMPT_SECONDS = 20.0

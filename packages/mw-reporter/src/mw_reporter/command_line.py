@@ -3,8 +3,8 @@
 import os
 import sys
 
-from mw_follow_turn.turn import TASK_DIGITS, RecordError, TurnIds, checked_id
 from mw_herdr_client import Deadline, HerdrError, default_socket, program
+from mw_records import TASK_DIGITS, RecordError, TurnIds, checked_id
 
 from . import __version__, commands
 from .launch import RowOptions

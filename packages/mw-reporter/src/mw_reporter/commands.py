@@ -2,28 +2,17 @@
 
 import contextlib
 from collections.abc import Iterator
-from typing import NamedTuple
 
-from mw_follow_turn.turn import Task, TaskPlace, TurnIds, find_tasks, find_turn, read_task
 from mw_herdr_client import Deadline, HerdrError
+from mw_records import TurnIds, find_turn, read_task
 
 from .launch import RowOptions
-from .observe import readable_task
 from .sidebar import Sidebar, locked_sidebar
-from .wanted import wanted_row
+from .wanted import Work, wanted_row
 
 Answer = dict[str, str | int]
 
 DISABLED: Answer = {"state": "disabled"}
-
-
-class Work(NamedTuple):
-    """What a command is to do: show the task at `place`, remove the `unwanted` id12s' rows, or repair all."""
-
-    place: TaskPlace | None = None
-    options: RowOptions = RowOptions()
-    unwanted: tuple[str, ...] = ()
-    is_sync: bool = False
 
 
 def report_turn(ids: TurnIds, socket_path: str, deadline: Deadline, options: RowOptions) -> Answer:
@@ -54,25 +43,10 @@ def collect_garbage(socket_path: str, deadline: Deadline) -> Answer:
 
 
 def sync(socket_path: str, deadline: Deadline, options: RowOptions) -> Answer:
+    from .sweep import repair_all
+
     with _catching_up(Work(options=options, is_sync=True), socket_path):
-        return repair_all(socket_path, deadline, options)
-
-
-def repair_all(socket_path: str, deadline: Deadline, options: RowOptions) -> Answer:
-    from .sweep import Sweep
-
-    # Reading every record can be slow, so it is done before taking the lock.
-    tasks = (readable_task(place) for place in find_tasks()[0] if deadline.left())
-    to_open = [task.place for task in tasks if task and (task.running or _has_an_unseen_question(task))]
-    with locked_sidebar(socket_path, deadline) as sidebar:
-        sweep = Sweep(sidebar.view)
-        sidebar.reconcile(sweep.wanted(to_open, socket_path, options), sweep.finished)
-    return _counts(sidebar)
-
-
-def _has_an_unseen_question(task: Task) -> bool:
-    """Such a turn ended while herdr was down, and nothing else would ever tell the operator."""
-    return task.ours and task.waits_for_operator and task.details.end_was_not_shown
+        return _counts(repair_all(socket_path, deadline, options))
 
 
 @contextlib.contextmanager

@@ -6,7 +6,7 @@ import time
 
 import platformdirs
 
-from mw_follow_turn.files import make_folder
+from mw_records.files import make_folder
 
 from .lock import try_lock
 

@@ -3,8 +3,8 @@
 import os
 from typing import NamedTuple
 
-from mw_follow_turn.turn import Task, Turn, TurnIds, is_default_root
 from mw_herdr_client.places import account_home
+from mw_records import Task, Turn, TurnIds, is_default_root
 
 # This stays in a pane that cannot find the follower, so that the row stays too.
 STAND_IN = ["sleep", "2147483647"]

@@ -2,8 +2,8 @@
 
 from collections.abc import Collection, Iterator
 
-from mw_follow_turn.turn import RecordError, Task, TaskPlace, find_tasks, read_task
 from mw_herdr_client import Client, HerdrError, Pane
+from mw_records import RecordError, Task, TaskPlace, find_tasks, read_task
 
 from .pane_contents import PaneInspector
 from .rows import ATTACHED_TOKEN, has_follower, labelled_task

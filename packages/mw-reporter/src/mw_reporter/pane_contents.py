@@ -2,10 +2,12 @@
 
 import os
 import time
+from collections.abc import Iterator
 from typing import Literal
 
-from mw_follow_turn.turn import PROJECT_DIGITS, TASK_DIGITS, is_id
 from mw_herdr_client import Client, Deadline, Foreground, Pane
+from mw_herdr_client.polling import polls
+from mw_records import PROJECT_DIGITS, TASK_DIGITS, is_id
 
 from .launch import STAND_IN
 from .rows import has_follower
@@ -32,32 +34,28 @@ class PaneInspector:
 
     def content_of(self, pane: Pane) -> Content:
         """A process that cannot be made out is taken for the operator's, unless the pane shows our report."""
-        began = time.monotonic()
-        while True:
-            found = classify(self._client.process_info(pane.pane_id))
-            if found is None and self._pause(until=began + NEW_PROCESS_SECONDS):
-                continue
-            # After a restart, zsh gives the foreground to each command of its rc file, which then looks
-            # like a program of the operator's.
-            if found == "program" and not pane.agent and self._herdr_is_new() and self._pause():
-                continue
-            return found or ("follower" if has_follower(pane) else "program")
+        found = None
+        for _ in self._polls(NEW_PROCESS_SECONDS):
+            if found := self._classify(pane):
+                break
+        # After a restart, zsh gives the foreground to each command of its rc file, which then looks like a
+        # program of the operator's.
+        for _ in self._polls(RESTORED_SHELL_SECONDS):
+            if found != "program" or pane.agent or not self._herdr_is_new():
+                break
+            found = self._classify(pane) or found
+        return found or ("follower" if has_follower(pane) else "program")
 
     def shell_settles(self, pane: Pane) -> bool:
         """Wait until a new shell is alone in the foreground, and so is ready to be typed into."""
-        give_up_at = time.monotonic() + NEW_SHELL_SECONDS
-        while True:
-            foreground = self._client.process_info(pane.pane_id)
-            if classify(foreground) == "shell" and len(foreground.processes) == 1:
-                return True
-            if not self._pause(until=give_up_at):
-                return False
+        foregrounds = (self._client.process_info(pane.pane_id) for _ in self._polls(NEW_SHELL_SECONDS))
+        return any(classify(each) == "shell" and len(each.processes) == 1 for each in foregrounds)
 
-    def _pause(self, until: float = float("inf")) -> bool:
-        if time.monotonic() >= until or self._deadline.left() <= RESERVE_SECONDS:
-            return False
-        time.sleep(POLL_SECONDS)
-        return True
+    def _classify(self, pane: Pane) -> Content | None:
+        return classify(self._client.process_info(pane.pane_id))
+
+    def _polls(self, seconds: float) -> Iterator[None]:
+        return polls(POLL_SECONDS, within=min(seconds, self._deadline.left() - RESERVE_SECONDS))
 
     def _herdr_is_new(self) -> bool:
         try:

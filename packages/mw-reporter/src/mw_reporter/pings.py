@@ -1,21 +1,18 @@
 """Have `mw-notify` announce each of a pool's turns that ends, for `watch --notify`."""
 
-import contextlib
 import os
 import queue
-import subprocess
 import threading
 import time
 
-from mw_follow_turn.siblings import notifier_arguments, sibling
-from mw_follow_turn.turn import WAITING_KINDS, Outcome, OutcomeKind, Task, Turn
+from mw_herdr_client.siblings import notify
+from mw_records import WAITING_KINDS, Outcome, OutcomeKind, Task, Turn
 
 from .observe import readable_task
 
 # mac-worker may answer a question by itself, with a turn that it starts from the laptop. We wait this long
 # for that turn before calling the operator.
 AUTO_CONTINUE_SECONDS = 4.0
-NOTIFIER_SECONDS = 10.0
 
 
 class Pings:
@@ -24,7 +21,7 @@ class Pings:
     def __init__(self, socket_path: str) -> None:
         self._socket_path = socket_path
         self._held: list[tuple[float, Task, Turn]] = []
-        self._commands: queue.SimpleQueue[list[str]] = queue.SimpleQueue()
+        self._due: queue.SimpleQueue[tuple[Task, Outcome]] = queue.SimpleQueue()
         threading.Thread(target=self._call_notifier, daemon=True).start()
 
     def poll(self, ended: list[tuple[Task, Turn]]) -> None:
@@ -38,21 +35,15 @@ class Pings:
         self._held = [entry for entry in self._held if entry[0] > now]
         for task, turn in sorted(due, key=lambda entry: entry[1].state not in WAITING_KINDS):
             if turn.outcome and not _was_answered_by_pool(task, turn):
-                self._commands.put(self._command(task, turn.outcome))
-
-    def _command(self, task: Task, outcome: Outcome) -> list[str]:
-        return [
-            sibling("mw-notify"),
-            *notifier_arguments(task.place.task_id, task.title, outcome),
-            # Running this watcher is the opt-in, whatever mac-worker's config says.
-            f"--config={os.devnull}",
-            f"--socket={self._socket_path}",
-        ]
+                self._due.put((task, turn.outcome))
 
     def _call_notifier(self) -> None:
-        while command := self._commands.get():
-            with contextlib.suppress(OSError, subprocess.TimeoutExpired):
-                subprocess.run(command, input=b"", capture_output=True, timeout=NOTIFIER_SECONDS)
+        ignoring_config = f"--config={os.devnull}"  # Running this watcher is the opt-in.
+        while True:
+            task, outcome = self._due.get()
+            notify(
+                task.place.task_id, task.title, outcome, ignoring_config, socket=self._socket_path
+            ).answer()
 
 
 def _was_answered_by_pool(task: Task, turn: Turn) -> bool:

@@ -6,7 +6,7 @@ import time
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from mw_follow_turn.turn import (
+from mw_records import (
     RecordError,
     Stamp,
     Task,

@@ -1,8 +1,8 @@
 """Read our own marks back from a pane: whose it is, and whether it shows a row."""
 
-from mw_follow_turn.row import Row, as_shown
-from mw_follow_turn.turn import is_id
 from mw_herdr_client import Pane
+from mw_records import is_id
+from mw_records.row import Row, as_shown
 
 ELAPSED_TOKEN = "mw_elapsed"
 # This marks a pane that holds a shell which never became ready for the follower's command.

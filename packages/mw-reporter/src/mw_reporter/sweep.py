@@ -4,12 +4,13 @@ import os
 import time
 from collections.abc import Collection
 
-from mw_follow_turn.row import POOL_NAME, elapsed_text, label_for
-from mw_follow_turn.turn import OutcomeKind, Task, TaskPlace, find_tasks, read_private
-from mw_herdr_client import Pane
+from mw_herdr_client import Deadline, Pane
+from mw_records import OutcomeKind, Task, TaskPlace, find_tasks, read_private
+from mw_records.row import POOL_NAME, elapsed_text, label_for
 
 from .launch import RowOptions
 from .observe import by_id12, readable_task
+from .sidebar import Sidebar, locked_sidebar
 from .view import View
 from .wanted import WantedRow, wanted_row
 
@@ -66,6 +67,21 @@ class Sweep:
         """herdr turns `done` into `idle` when the operator looks. While they still look, the row stays."""
         is_last_turn = pane.label == label_for(task.place.task_id, task.turns[-1].number)
         return is_last_turn and pane.agent_status == "idle" and not self._view.tabs[pane.tab_id].focused
+
+
+def repair_all(socket_path: str, deadline: Deadline, options: RowOptions) -> Sidebar:
+    # Reading every record can be slow, so it is done before taking the lock.
+    tasks = (readable_task(place) for place in find_tasks()[0] if deadline.left())
+    to_open = [task.place for task in tasks if task and (task.running or _has_an_unseen_question(task))]
+    with locked_sidebar(socket_path, deadline) as sidebar:
+        sweep = Sweep(sidebar.view)
+        sidebar.reconcile(sweep.wanted(to_open, socket_path, options), sweep.finished)
+    return sidebar
+
+
+def _has_an_unseen_question(task: Task) -> bool:
+    """Such a turn ended while herdr was down, and nothing else would ever tell the operator."""
+    return task.ours and task.waits_for_operator and task.details.end_was_not_shown
 
 
 def _belongs_to(task: Task, socket_path: str) -> bool:

@@ -1,7 +1,7 @@
 """What herdr showed at one moment. A view only answers questions, and its ids mean nothing later."""
 
-from mw_follow_turn.row import label_for
 from mw_herdr_client import Pane, Snapshot, TabLayout
+from mw_records.row import label_for
 
 from .pane_contents import Content
 from .rows import has_follower, labelled_task

@@ -2,9 +2,9 @@
 
 from typing import NamedTuple
 
-from mw_follow_turn.row import POOL_NAME, Row, as_shown, label_for, row_for
-from mw_follow_turn.turn import Attachment, Task, attachment, read_private, task_name
 from mw_herdr_client import scrub
+from mw_records import Attachment, Task, TaskPlace, attachment, read_private, task_name
+from mw_records.row import POOL_NAME, Row, as_shown, label_for, row_for
 
 from .launch import Launch, RowOptions, launch_for
 
@@ -41,6 +41,15 @@ class WantedRow(NamedTuple):
     elapsed: str = ""
     # This is set once herdr has dropped a report, because only a new pane takes reports again.
     needs_new_pane: bool = False
+
+
+class Work(NamedTuple):
+    """What a command is to do: show the task at `place`, remove the `unwanted` id12s' rows, or repair all."""
+
+    place: TaskPlace | None = None
+    options: RowOptions = RowOptions()
+    unwanted: tuple[str, ...] = ()
+    is_sync: bool = False
 
 
 def wanted_row(task: Task, options: RowOptions, *, may_open: bool) -> WantedRow:

@@ -2,9 +2,9 @@
 
 import time
 
-from mw_follow_turn.turn import Stamp, TaskPlace, stamp, task_name
 from mw_herdr_client import Deadline, HerdrError
 from mw_herdr_client.program import complain
+from mw_records import Stamp, TaskPlace, stamp, task_name
 
 from .launch import RowOptions
 from .pings import Pings

@@ -4,18 +4,18 @@ import os
 import signal
 import subprocess
 
-from mw_follow_turn.agents import NotResumableError
-from mw_follow_turn.store import attached
-from mw_follow_turn.turn import Attachment, RecordError, Task, read_private
+from mw_agents import NotResumableError, Site
+from mw_agents.verdict import Exit
 from mw_herdr_client.program import ExitError, Options, UsageError
+from mw_records import Attachment, RecordError, Task, read_private
+from mw_records.store import attached
 
-from ..programs import hooks
-from ..run.environment import session_socket
-from ..supervisor.exit import Exit
+from ..environment import session_socket
+from ..reporting import show_row
 from ..tasks.cancelling import cancel_turn
 from ..tasks.lookup import Lookup, read_or_refuse
 from ..tasks.refusals import WORKER_SAY, called, refuse_if_busy, refuse_unless_ours, was_closed
-from ..tasks.resuming import resumption_of
+from ..turns.resuming import resumption_of
 
 USAGE = """Take a task over: open its agent's own screen here, on the task's session and folder.
 
@@ -36,13 +36,13 @@ Examples:
 def act(options: Options) -> int:
     task = Lookup().task(options["<task>"])
     refuse_unless_ours(task, WORKER_SAY)
-    agent, program, flags, session_id, _, environment = resumption_of(
+    agent, program, flags, session_id, folder, environment = resumption_of(
         task, may_be_running=options["--interrupt"]
     )
     if not (os.isatty(0) and os.isatty(1)):
         raise UsageError("attach needs a terminal; without one, use mw-cli reply")
     try:
-        argv = [program, *agent.screen_arguments(flags, session_id)]
+        argv = [program, *agent.screen(flags, session_id, Site(program, folder, environment)).arguments]
     except NotResumableError as error:
         raise ExitError(f"{called(task)} cannot be resumed, because {error}; start a new task") from None
     if options["--interrupt"]:
@@ -53,19 +53,18 @@ def act(options: Options) -> int:
         with attached(
             task.place, Attachment.IN_HERDR if in_its_herdr else Attachment.ELSEWHERE, refuse_if_busy
         ) as lock:
-            _report(task, socket)
+            _report(task)
             return _show_screen(argv, environment, lock)
     except (FileNotFoundError, RecordError):
         raise was_closed(task.place) from None
     finally:
-        _report(task, socket)
+        _report(task)
 
 
-def _report(task: Task, socket: str) -> None:
+def _report(task: Task) -> None:
     """The reporter sees the attachment in the records, and gives up the row or takes it back."""
     if os.path.isdir(task.place.folder):
-        newest = read_or_refuse(task.place).turns[-1]
-        hooks.reporter("terminal", *task.ids(newest), root=task.place.root, socket=socket).answer()
+        show_row(read_or_refuse(task.place)).answer()
 
 
 def _show_screen(argv: list[str], environment: dict[str, str], lock: int) -> int:

@@ -1,7 +1,7 @@
 """`mw-cli cancel`."""
 
-from mw_follow_turn.turn import Task
 from mw_herdr_client.program import Options
+from mw_records import Task
 
 from ..tasks.cancelling import ask_to_cancel, finish_cancelling
 from ..tasks.lookup import Lookup

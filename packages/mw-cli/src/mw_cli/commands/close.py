@@ -2,8 +2,8 @@
 
 import os
 
-from mw_follow_turn.store import delete_task, record_dismissed
-from mw_follow_turn.turn import (
+from mw_herdr_client.program import ExitError, Options, complain
+from mw_records import (
     OutcomeKind,
     RecordError,
     Task,
@@ -14,11 +14,10 @@ from mw_follow_turn.turn import (
     task_name,
     task_names,
 )
-from mw_herdr_client.program import ExitError, Options, complain
+from mw_records.store import delete_task, record_dismissed
 
-from ..programs import hooks
-from ..run.environment import session_socket
-from ..run.options import group_of
+from ..environment import session_socket
+from ..reporting import remove_rows
 from ..tasks.lookup import Lookup, read_or_refuse
 from ..tasks.refusals import (
     Refusals,
@@ -29,7 +28,8 @@ from ..tasks.refusals import (
     refuse_unless_ours,
     unreadable,
 )
-from ..tasks.waking import give_up_waking
+from ..turns.options import group_of
+from ..wake.background import give_up_waking
 
 USAGE = """Remove the rows of tasks that are not running, and delete their records.
 
@@ -70,7 +70,7 @@ def act(options: Options) -> int:
                     )
     finally:
         # The rows go last, because a reporter that still finds a record would open its row again.
-        for hook in hooks.remove_rows(closed_by_socket):
+        for hook in remove_rows(closed_by_socket):
             hook.answer()
     return refusals.exit_code
 

@@ -3,9 +3,9 @@
 import re
 from importlib import import_module, resources
 
-from mw_follow_turn.agents import AGENTS
-from mw_follow_turn.turn import RecordError, find_tasks, is_name, read_task
+from mw_agents import AGENTS
 from mw_herdr_client.program import Options, UsageError
+from mw_records import RecordError, find_tasks, is_name, read_task
 
 from . import NAMES
 

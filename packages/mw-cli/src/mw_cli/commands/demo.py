@@ -5,15 +5,16 @@ import sys
 import time
 from pathlib import Path
 
-from mw_follow_turn.turn import TaskPlace, read_task
 from mw_herdr_client import Client, HerdrError, Snapshot
+from mw_herdr_client.polling import polls
 from mw_herdr_client.program import ExitError, Options
 from mw_herdr_client.testing import FakeHerdr
+from mw_records import TaskPlace, read_task
 
 from ..demo.drawing import draw
 from ..demo.scenes import ASKING, FOLDER, GROUP, RUNNING, SCENES
 from ..demo.stage import Stage, temporary_folder
-from ..run.environment import session_socket
+from ..environment import session_socket
 from ..tasks.describing import in_words
 from ..tasks.waiting import Awaited, await_ends
 
@@ -73,11 +74,11 @@ def _on_the_fake(folder: Path) -> None:
     with FakeHerdr(socket, pane_env=dict(os.environ)), Stage(folder, socket, os.environ) as stage:
         client.create_workspace("mine")
         asking = _play(stage)
-        give_up_at = time.monotonic() + SETTLING_SECONDS
-        while not (transcript := _settled_pane(client, snapshot := client.snapshot(), asking)):
-            if time.monotonic() > give_up_at:
-                raise ExitError("the fake herdr did not get every row; run mw-cli doctor")
-            time.sleep(0.1)
+        for _ in polls(0.1, within=SETTLING_SECONDS):
+            if transcript := _settled_pane(client, snapshot := client.snapshot(), asking):
+                break
+        else:
+            raise ExitError("the fake herdr did not get every row; run mw-cli doctor")
         print(f"\n{draw(snapshot, transcript)}")
         print(f"\nIn herdr, `{GROUP}` is a grid of four panes, and r answers the question. Try it there.")
 

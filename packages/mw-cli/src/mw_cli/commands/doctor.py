@@ -3,12 +3,12 @@
 import os
 
 from mw_facts.fact import Fact
-from mw_follow_turn.turn import Json
 from mw_herdr_client import current_socket, scrub
 from mw_herdr_client.program import Options, complain, print_json
+from mw_records import Json
 
-from ..diagnosis.examination import Examination, examine
-from ..diagnosis.findings import print_section
+from ..doctor.examination import Examination, examine
+from ..findings import print_section
 from ..pool.config import Config
 
 USAGE = """Find out why you see nothing, on this machine and on each worker of the pool.

@@ -2,9 +2,9 @@
 
 import os
 
-from mw_follow_turn.turn import Attachment, Task, attachment
 from mw_herdr_client.program import Options, print_json
 from mw_herdr_client.text import printable
+from mw_records import Attachment, Task, attachment
 
 from ..tasks.describing import agent_of, as_json, time_since
 from ..tasks.lookup import Lookup

@@ -6,10 +6,10 @@ import time
 from collections.abc import Iterator
 
 from mw_follow_turn.follow import Follower, whole_task
-from mw_follow_turn.logs import Log, LogReader, UnreadableLogError
 from mw_follow_turn.transcript import Look
-from mw_follow_turn.turn import RecordError, Task, Turn, job_folder, read_task
 from mw_herdr_client.program import ExitError, Options, complain
+from mw_records import RecordError, Task, Turn, job_folder, read_task
+from mw_records.logs import Log, LogReader, UnreadableLogError
 
 from ..tasks.lookup import Lookup, chosen_turn
 

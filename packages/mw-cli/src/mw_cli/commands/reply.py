@@ -3,21 +3,21 @@
 import os
 import shlex
 
-from mw_follow_turn.agents import NotResumableError
-from mw_follow_turn.turn import Question, Task, read_private
+from mw_agents import NotResumableError, Site
 from mw_herdr_client.program import ExitError, Options, importing
 from mw_herdr_client.text import redact_secrets
+from mw_records import Question, Task, read_private
 
-from ..run.detached import run_detached, tell_started
-from ..run.request import FollowUp, TurnRequest
 from ..supervisor.command import Command
 from ..tasks import messages
 from ..tasks.cancelling import cancel_turn
 from ..tasks.lookup import Lookup, read_or_refuse
 from ..tasks.refusals import WORKER_SAY, called, refuse_unless_ours
 from ..tasks.results import reread
-from ..tasks.resuming import resumption_of
 from ..tasks.waiting import wait_and_tell
+from ..turns.detached import run_detached, tell_started
+from ..turns.request import FollowUp, TurnRequest
+from ..turns.resuming import resumption_of
 
 USAGE = """Answer a task: add a turn in its agent's same session, with the first turn's folder and flags.
 
@@ -92,7 +92,7 @@ def _begin_reply(task: Task, message: bytes, extra_flags: list[str], *, interrup
     now = read_or_refuse(task.place)
     agent, program, flags, session_id, folder, environment = resumption_of(now, may_be_running=interrupt)
     try:
-        invocation = agent.resume(flags, extra_flags, session_id, message, environment)
+        invocation = agent.resume(flags, extra_flags, session_id, message, Site(program, folder, environment))
     except NotResumableError as error:
         raise ExitError(f"{called(task)} cannot be resumed, because {error}; start a new task") from None
     command = Command(

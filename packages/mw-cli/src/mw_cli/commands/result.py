@@ -4,10 +4,10 @@ import os
 import sys
 from collections.abc import Iterable
 
-from mw_follow_turn.agents import AGENTS
+from mw_agents import AGENTS
 from mw_follow_turn.transcript import clean
-from mw_follow_turn.turn import WAITING_KINDS, Json, OutcomeKind, Task, Turn, read_private
 from mw_herdr_client.program import ExitError, Options, complain, print_json
+from mw_records import WAITING_KINDS, Json, OutcomeKind, Task, Turn, read_private
 
 from ..tasks.lookup import Lookup, chosen_turn
 from ..tasks.refusals import called, handle_of

@@ -5,18 +5,18 @@ import os
 import select
 import stat
 
-from mw_follow_turn.agents import AGENT_KINDS, COMMAND, agent_named
-from mw_follow_turn.store import NewTask
+from mw_agents import AGENT_KINDS, COMMAND, agent_named
 from mw_herdr_client.program import Options, UsageError, complain
+from mw_records.store import NewTask
 
-from ..run.environment import callers_environment
-from ..run.options import OPTIONS_HELP, TurnOptions
-from ..run.request import FollowUp, TurnRequest
+from ..environment import callers_environment
 from ..supervisor.command import Command
 from ..tasks.lookup import Lookup
 from ..tasks.messages import read_stdin
 from ..tasks.refusals import refuse_unless_ours
-from ..tasks.resuming import launch_of
+from ..turns.options import OPTIONS_HELP, TurnOptions
+from ..turns.request import FollowUp, TurnRequest
+from ..turns.resuming import launch_of
 
 USAGE = f"""Run a headless agent, or any command, with a row in herdr, a transcript and a notification.
 
@@ -54,10 +54,10 @@ def act(options: Options) -> int:
         destination=_destination(options["--task"], turn_options, argv, environment),
     )
     if not options["--detach"]:
-        from ..run.foreground import run_in_foreground  # A detached turn need not load the transcript.
+        from ..turns.foreground import run_in_foreground  # A detached turn need not load the transcript.
 
         return run_in_foreground(request, raw=options["--raw"])
-    from ..run.detached import run_detached, tell_started
+    from ..turns.detached import run_detached, tell_started
 
     place = run_detached(request._replace(command=request.command._replace(stdin=_waiting_input())))
     tell_started(place, in_json=options["--json"])

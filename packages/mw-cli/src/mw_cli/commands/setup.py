@@ -6,12 +6,12 @@ from typing import NamedTuple
 from mw_herdr_client.program import ExitError, Options, UsageError
 from mw_notify.config import default_config
 
-from ..diagnosis.pings import Laptop
-from ..local import configure
 from ..pool.config import load_config
 from ..pool.install import Watcher, install, remove
+from ..pool.pings import Laptop
 from ..pool.setup_report import report_installs, report_removals
 from ..pool.source import choose_source
+from ..setup import configure
 
 USAGE = """Install our programs on the pool's workers, or fit this machine's herdr for them.
 

@@ -2,7 +2,7 @@
 
 from mw_herdr_client.program import Options
 
-from ..delegation.skill import SKILL_TEXT
+from ..setup.skill import SKILL_TEXT
 
 USAGE = """Print a SKILL.md that teaches an interactive agent to hand work to headless ones.
 

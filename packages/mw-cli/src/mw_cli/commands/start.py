@@ -2,16 +2,16 @@
 
 import os
 
-from mw_follow_turn.agents import AGENTS, Agent, agent_named
+from mw_agents import AGENTS, Agent, Site, agent_named
 from mw_herdr_client.program import Options, UsageError
 
-from ..run.detached import run_detached, tell_started
-from ..run.environment import callers_environment
-from ..run.options import OPTIONS_HELP, TurnOptions
-from ..run.request import TurnRequest
+from ..environment import callers_environment
 from ..supervisor.command import Command, find_program, refuse_if_not_installed
 from ..tasks.messages import read_stdin, refuse_if_empty
-from ..tasks.resuming import launch_of
+from ..turns.detached import run_detached, tell_started
+from ..turns.options import OPTIONS_HELP, TurnOptions
+from ..turns.request import TurnRequest
+from ..turns.resuming import launch_of
 
 USAGE = f"""Start an agent on a task, and return at once with the task's id.
 
@@ -43,7 +43,7 @@ def act(options: Options) -> int:
     program = _installed_program(agent, environment)
     # Stdin is read last, so that a refusal leaves the prompt where it was.
     prompt = _prompt(options["<prompt>"])
-    invocation = agent.start(flags, prompt, environment)
+    invocation = agent.start(flags, prompt, Site(program, turn_options.folder, environment))
     command = Command(
         [program, *invocation.arguments],
         environment | invocation.environment,

@@ -1,8 +1,8 @@
 """`mw-cli status`."""
 
-from mw_follow_turn.turn import Attachment, Task, WakeState, attachment
 from mw_herdr_client.program import Options, complain, print_json
 from mw_herdr_client.text import printable
+from mw_records import Attachment, Task, WakeState, attachment
 
 from ..tasks.describing import agent_of, as_json, time_since
 from ..tasks.lookup import Lookup

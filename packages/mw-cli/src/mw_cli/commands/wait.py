@@ -1,11 +1,11 @@
 """`mw-cli wait`."""
 
-from mw_follow_turn.turn import Task
 from mw_herdr_client.program import Options, complain
+from mw_records import Task
 
-from ..run.options import group_of, timeout_of
 from ..tasks.lookup import Lookup
 from ..tasks.waiting import wait_and_tell
+from ..turns.options import group_of, timeout_of
 
 USAGE = """Wait until tasks have ended their turns, and say how each did.
 

@@ -5,14 +5,14 @@ import signal
 import sys
 import time
 
-from mw_follow_turn.turn import Outcome, task_name
 from mw_herdr_client import current_socket
 from mw_herdr_client.program import ExitError, Options, complain, print_json
+from mw_herdr_client.siblings import notify
+from mw_records import Outcome, task_name
+from mw_records.stored_text import DETAIL_BYTES, TITLE_BYTES, storable
 from mw_reporter.instance import claim
 
 from ..pool.ended_turns import WATCH_INSTANCE, EndedTurn, PoolPoller, WorkerError
-from ..programs import hooks
-from ..tasks.stored_text import DETAIL_BYTES, TITLE_BYTES, storable
 
 USAGE = """Notify, in this machine's herdr, for each turn that ends in a stock mac-worker pool.
 
@@ -60,7 +60,7 @@ def _notify(turn: EndedTurn, *, as_json: bool) -> None:
     outcome = Outcome(turn.outcome.kind, storable(turn.outcome.detail, DETAIL_BYTES))
     # Running this command is the opt-in. The config is ignored, because its switch has to be off
     # to silence mac-worker's own notifier.
-    answer = hooks.notifier(turn.task_id, title, outcome, f"--config={os.devnull}").answer()
+    answer = notify(turn.task_id, title, outcome, f"--config={os.devnull}").answer()
     if as_json:
         described = {"task_id": turn.task_id, "title": title, "turn_number": turn.number}
         print_json(described | {"state": outcome.kind, "detail": outcome.detail, "notification": answer})

@@ -13,12 +13,12 @@ from pathlib import Path
 
 import psutil
 
-from mw_follow_turn.agents import AGENTS
-from mw_follow_turn.siblings import sibling
-from mw_follow_turn.turn import TaskPlace, find_tasks
+from mw_agents import AGENTS
 from mw_herdr_client.program import ExitError
+from mw_herdr_client.siblings import sibling
+from mw_records import TaskPlace, find_tasks
 
-from ..programs import hooks
+from ..reporting import remove_rows
 from . import stand_in
 from .scenes import Scene
 from .scripts import Claude, Codex
@@ -118,7 +118,7 @@ class Stage:
         if task_ids:
             self._cli(self._folder, "cancel", *task_ids).communicate()
             shutil.rmtree(self._root, ignore_errors=True)
-            for hook in hooks.remove_rows({self._socket: task_ids}):
+            for hook in remove_rows({self._socket: task_ids}):
                 hook.answer()
 
     def _end_processes(self) -> None:

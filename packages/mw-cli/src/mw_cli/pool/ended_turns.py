@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from itertools import zip_longest
 from typing import NamedTuple
 
-from mw_follow_turn.turn import (
+from mw_herdr_client.places import account_home
+from mw_records import (
     TASK_DIGITS,
     Json,
     Outcome,
@@ -18,9 +19,8 @@ from mw_follow_turn.turn import (
     read_auto_continued,
     read_turns,
 )
-from mw_herdr_client.places import account_home
 
-from ..programs.time_limit import run_with_time_limit
+from ..time_limit import run_with_time_limit
 
 # `mw-cli watch` holds a lock of this name, so that only one runs for each herdr.
 WATCH_INSTANCE = "notify"

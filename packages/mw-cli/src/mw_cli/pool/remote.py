@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from mw_herdr_client.text import printable
 
-from ..programs.time_limit import run_with_time_limit
+from ..time_limit import run_with_time_limit
 from .config import Worker
 
 MAX_CONNECTIONS = 64

@@ -1,11 +1,11 @@
 """Tell the operator how installing or removing went on each worker."""
 
-from mw_follow_turn.turn import Json
 from mw_herdr_client import scrub
 from mw_herdr_client.program import print_json
+from mw_records import Json
 
-from ..diagnosis.findings import Finding, print_section
-from ..diagnosis.pings import Laptop, check_worker
+from ..findings import Finding, print_section
+from .pings import Laptop, check_worker
 from .remote import Reply
 from .survey import WorkerStatus
 

@@ -16,6 +16,7 @@ from mw_herdr_client.program import UsageError
 
 MAX_WHEEL_BYTES = 16 * 1024 * 1024
 
+_LIBRARIES = ("mw_agents", "mw_records")
 _WHEEL_NAME = re.compile(r"\w[\w.+!-]*\.whl", re.ASCII)
 _REMOTE_URL = re.compile(r"(?:git\+)?(?:https?|ssh|git|file)://\S+")
 
@@ -65,8 +66,8 @@ def _repack(distribution: metadata.Distribution) -> Wheel:
         f"{stem}.dist-info/{name}": (distribution.read_text(name) or "").encode()
         for name in ("METADATA", "WHEEL", "entry_points.txt")
     }
-    for script in distribution.entry_points:
-        package = Path(str(resources.files(script.module.partition(".")[0])))
+    for name in (*_LIBRARIES, *(script.module.partition(".")[0] for script in distribution.entry_points)):
+        package = Path(str(resources.files(name)))
         for path in package.rglob("*"):
             if path.is_file() and "__pycache__" not in path.parts:
                 files[path.relative_to(package.parent).as_posix()] = path.read_bytes()

@@ -5,10 +5,10 @@ from typing import NamedTuple
 import orjson
 
 from mw_facts.fact import Fact
-from mw_follow_turn.turn import Json
 from mw_herdr_client import scrub
+from mw_records import Json
 
-from ..diagnosis.findings import Finding, print_section
+from ..findings import Finding, print_section
 from .config import Worker
 from .remote import Reply, ask_all
 

@@ -10,10 +10,10 @@ from collections.abc import Callable, Iterator
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from mw_follow_turn.logs import Log
+from mw_agents.verdict import Exit
+from mw_records.logs import Log
 
 from .command import PIPE_BYTES, Command, launch
-from .exit import Exit
 from .signals import CANCEL, STOPPING, Signals
 
 if TYPE_CHECKING:

@@ -9,8 +9,8 @@ import sys
 from collections.abc import Callable
 from typing import NamedTuple
 
-from mw_follow_turn.logs import Log
 from mw_herdr_client.program import ExitError
+from mw_records.logs import Log
 
 # A Node program that exits without waiting loses whatever did not fit into its pipe at once.
 PIPE_BYTES = 1024 * 1024

@@ -3,8 +3,8 @@
 import contextlib
 import os
 
-from mw_follow_turn.files import open_log
-from mw_follow_turn.logs import TAIL_BYTES
+from mw_records.files import open_log
+from mw_records.logs import TAIL_BYTES
 
 LOG_CAP_BYTES = 256 * 1024 * 1024
 

@@ -1,13 +1,13 @@
-"""Find and end all the processes of a turn, and never one that only inherited a number."""
+"""Find and end all the processes of a turn, and never an unrelated one that was given the same pid later."""
 
 import contextlib
 import os
 import signal
-import time
 
 import psutil
 
-from mw_follow_turn.turn import Job
+from mw_herdr_client.polling import polls
+from mw_records import Job
 
 from .command import TURN_VARIABLE
 from .signals import CANCEL
@@ -28,7 +28,7 @@ def start_identity(pid: int) -> int:
 class TurnProcesses:
     """A command's group, all that descend from it, and all that carry its turn's id.
 
-    A process stays known once it was seen, because ending its parent cuts the line that led to it.
+    Each one that is found is remembered, because it cannot be traced to the command once its parent has died.
     """
 
     def __init__(self, job_id: str, group: int, session: int) -> None:
@@ -37,13 +37,13 @@ class TurnProcesses:
 
     @classmethod
     def left_by(cls, job_id: str, job: Job) -> "TurnProcesses":
-        """Those of a turn whose supervisor has crashed, when the command's number may be another's by now."""
+        """The processes of a turn whose supervisor crashed. Its pid may have been reused since."""
         with contextlib.suppress(psutil.Error, OSError, OverflowError):
             if job.child_pid:
                 is_the_command = _is_the_command(psutil.Process(job.child_pid), job)
                 return cls(job_id, job.child_pid if is_the_command else 0, os.getsid(job.child_pid))
-        # A group outlives its leader, as when a launcher dies. A later group with the same number would
-        # hardly be in a session with the same number too.
+        # The command has exited, but its children may still be in its process group. Members must also be
+        # in the recorded session, which rules out a later group that was given the same number.
         return cls(job_id, job.child_pid, job.session_pid)
 
     def pids(self) -> list[int]:
@@ -71,9 +71,9 @@ class TurnProcesses:
         return True
 
     def _await_end(self, seconds: float) -> None:
-        give_up_at = time.monotonic() + seconds
-        while any(map(_is_alive, self._known)) and time.monotonic() < give_up_at:
-            time.sleep(0.02)
+        for _ in polls(0.02, within=seconds):
+            if not any(map(_is_alive, self._known)):
+                return
 
     def _gather(self) -> None:
         found = list(filter(_is_alive, self._known))
@@ -98,7 +98,7 @@ def _is_the_command(process: psutil.Process, job: Job) -> bool:
 
 
 def _is_our_program(process: psutil.Process) -> bool:
-    """It may supervise a turn of its own, which it must be left to end and to record."""
+    """An `mw-cli` that the command started is asked to cancel, so that it can still record its own turn."""
     try:
         return "mw-cli" in map(os.path.basename, process.cmdline()[1:3]) and "python" in process.exe().lower()
     except psutil.Error:

@@ -2,11 +2,10 @@
 
 from collections.abc import Sequence
 
-from mw_follow_turn.turn import Question, TurnEnd
+from mw_agents.verdict import Verdict
 from mw_herdr_client.text import redact_secrets
-
-from ..tasks.stored_text import DETAIL_BYTES, SUMMARY_BYTES, storable
-from .verdict import Verdict
+from mw_records import Question, TurnEnd
+from mw_records.stored_text import DETAIL_BYTES, SUMMARY_BYTES, storable
 
 # This keeps any result well within a record's 1 MiB, and its own words within the private file's 16.
 LIST_ENTRIES = 16

@@ -3,19 +3,18 @@
 import contextlib
 from typing import NamedTuple
 
-from mw_follow_turn.agents import AGENTS, StreamReader
-from mw_follow_turn.files import replace_file
-from mw_follow_turn.logs import TAIL_LOG, Log
-from mw_follow_turn.store import TurnRecorder
-from mw_follow_turn.turn import OutcomeKind, RecordError, Session, TurnEnd
+from mw_agents import AGENTS, StreamReader
+from mw_agents.verdict import Exit, Verdict, judge
+from mw_records import OutcomeKind, RecordError, Session, TurnEnd
+from mw_records.files import replace_file
+from mw_records.logs import TAIL_LOG, Log
+from mw_records.store import TurnRecorder
 
 from .child import Child, JobControl
 from .command import Command
-from .exit import Exit
 from .log_writer import LogWriter
 from .signals import Signals
 from .stored_end import own_words, stored_end
-from .verdict import Verdict, judge
 
 
 class Observer:

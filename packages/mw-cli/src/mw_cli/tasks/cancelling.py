@@ -4,17 +4,17 @@ import contextlib
 import os
 import signal
 
-from mw_follow_turn.store import record_cancelled
-from mw_follow_turn.turn import OutcomeKind, Task, TaskPlace, read_newest_job, read_private, read_task
 from mw_herdr_client.program import ExitError
+from mw_records import OutcomeKind, Task, TaskPlace, read_newest_job, read_task
+from mw_records.store import record_cancelled
 
-from ..programs import hooks
+from ..reporting import show_row
 from ..supervisor.child import TERM_GRACE_SECONDS
 from ..supervisor.signals import CANCEL
+from ..wake.background import wake_in_background
 from .lookup import read_or_refuse
 from .refusals import called
 from .waiting import Awaited, await_ends
-from .waking import wake_in_background
 
 # A supervisor needs at most the two graces that it gives, and the rest is for a busy machine.
 SUPERVISOR_SECONDS = 20.0
@@ -51,7 +51,6 @@ def _end_orphans(task: Task) -> bool:
     if not TurnProcesses.left_by(turn.job_id, read_newest_job(task)).end(TERM_GRACE_SECONDS):
         return False
     record_cancelled(task)
-    socket = read_private(task.place).socket
-    hooks.reporter("terminal", *task.ids(turn), root=task.place.root, socket=socket).answer()
+    show_row(task).answer()
     wake_in_background(read_task(task.place))
     return True

@@ -1,7 +1,7 @@
 """A task as JSON, and the words in which the commands speak of it."""
 
-from mw_follow_turn.turn import Json, Task, now_millis
 from mw_herdr_client import scrub
+from mw_records import Json, Task, now_millis
 
 
 def as_json(task: Task) -> Json:

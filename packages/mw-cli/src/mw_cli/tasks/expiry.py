@@ -4,8 +4,9 @@ import contextlib
 import os
 import time
 
-from mw_follow_turn.store import delete_task
-from mw_follow_turn.turn import (
+from mw_herdr_client.program import ExitError
+from mw_herdr_client.siblings import Hook, start_in_background
+from mw_records import (
     RecordError,
     Task,
     find_tasks,
@@ -14,9 +15,9 @@ from mw_follow_turn.turn import (
     read_task,
     writable_root,
 )
-from mw_herdr_client.program import ExitError, start_in_background
+from mw_records.store import delete_task
 
-from ..programs import hooks
+from ..reporting import remove_rows
 from .refusals import refuse_if_busy
 
 RETENTION_MILLIS = 30 * 24 * 60 * 60 * 1000
@@ -24,7 +25,7 @@ RETENTION_MILLIS = 30 * 24 * 60 * 60 * 1000
 BRIEF_SECONDS = 0.05
 
 
-def delete_idle_tasks_briefly() -> list[hooks.Hook]:
+def delete_idle_tasks_briefly() -> list[Hook]:
     """Look through as many tasks as a moment allows, and return the hooks that remove their rows.
 
     If that finds expired ones but does not get to the end, a process in the background does the rest.
@@ -33,7 +34,7 @@ def delete_idle_tasks_briefly() -> list[hooks.Hook]:
     if deleted and not is_complete:
         with contextlib.suppress(OSError):
             start_in_background(__name__)
-    return hooks.remove_rows(deleted)
+    return remove_rows(deleted)
 
 
 def _delete_idle_tasks(until: float) -> tuple[dict[str, list[str]], bool]:
@@ -65,5 +66,5 @@ def _refuse_unless_expired(task: Task) -> None:
 
 
 if __name__ == "__main__":
-    for hook in hooks.remove_rows(_delete_idle_tasks(until=float("inf"))[0]):
+    for hook in remove_rows(_delete_idle_tasks(until=float("inf"))[0]):
         hook.answer()

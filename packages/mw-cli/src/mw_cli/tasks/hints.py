@@ -2,8 +2,8 @@
 
 import shlex
 
-from mw_follow_turn.agents import AGENTS
-from mw_follow_turn.turn import OutcomeKind, Private, Task, read_private
+from mw_agents import AGENTS
+from mw_records import OutcomeKind, Private, Task, read_private
 
 from .messages import numbered_options
 from .refusals import handle_of

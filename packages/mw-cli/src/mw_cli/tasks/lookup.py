@@ -3,7 +3,8 @@
 import os
 from functools import cached_property
 
-from mw_follow_turn.turn import (
+from mw_herdr_client.program import ExitError, UsageError, complain, did_you_mean
+from mw_records import (
     RecordError,
     Task,
     TaskPlace,
@@ -14,7 +15,6 @@ from mw_follow_turn.turn import (
     task_name,
     task_names,
 )
-from mw_herdr_client.program import ExitError, UsageError, complain, did_you_mean
 
 from .refusals import unreadable, was_closed
 

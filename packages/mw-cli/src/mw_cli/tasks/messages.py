@@ -4,10 +4,10 @@ import contextlib
 import os
 import sys
 
-from mw_follow_turn.files import replace_file
-from mw_follow_turn.turn import Question, TaskPlace
 from mw_herdr_client.program import ExitError, UsageError
 from mw_herdr_client.text import redact_secrets
+from mw_records import Question, TaskPlace
+from mw_records.files import replace_file
 
 MAX_MESSAGE_BYTES = 16 * 1024 * 1024
 

@@ -4,7 +4,8 @@ import contextlib
 import os
 from collections.abc import Iterator
 
-from mw_follow_turn.turn import (
+from mw_herdr_client.program import ExitError, complain
+from mw_records import (
     Attachment,
     NewerFormatError,
     OutcomeKind,
@@ -16,7 +17,6 @@ from mw_follow_turn.turn import (
     read_newest_job,
     task_name,
 )
-from mw_herdr_client.program import ExitError, complain
 
 WORKER_SAY = "say {} --message 'your message'"
 

@@ -8,8 +8,8 @@ from prompt_toolkit import PromptSession
 from prompt_toolkit.formatted_text import StyleAndTextTuples
 from prompt_toolkit.key_binding import KeyBindings, KeyPressEvent
 
-from mw_follow_turn.turn import Question
 from mw_herdr_client.text import printable
+from mw_records import Question
 
 from .messages import numbered_options
 

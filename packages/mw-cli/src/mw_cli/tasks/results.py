@@ -3,18 +3,20 @@
 import os
 from collections.abc import Iterator
 
-from mw_follow_turn.agents import StreamReader
-from mw_follow_turn.logs import Log, LogReader, UnreadableLogError
-from mw_follow_turn.turn import Task, Turn, carried_into, job_folder
+from mw_agents import StreamReader
+from mw_agents.verdict import Exit, Verdict, judge
 from mw_herdr_client.program import ExitError
+from mw_records import Task, Turn, carried_into, job_folder
+from mw_records.logs import Log, LogReader, UnreadableLogError
 
-from ..supervisor.exit import Exit
-from ..supervisor.verdict import Verdict, judge
 from .refusals import called
 
 
 def reread(task: Task, turn: Turn) -> Verdict:
-    """Its message, questions, session and usage hold. For the outcome, go by the record."""
+    """Judge the turn's log again, for its message, questions, session and usage.
+
+    The log does not say how the command exited, so take the outcome from the record and not from here.
+    """
     reader = StreamReader(turn.agent, carried=carried_into(task, turn))
     for data in stdout_of(task, turn):
         reader.feed(data)

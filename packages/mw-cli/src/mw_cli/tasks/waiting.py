@@ -1,13 +1,13 @@
 """Wait for turns to end, and say how they did."""
 
 import sys
-import time
 
-from mw_follow_turn.turn import OutcomeKind, Question, RecordError, Task, TaskWatch
+from mw_agents.verdict import TIMED_OUT_CODE
+from mw_herdr_client.polling import polls
 from mw_herdr_client.program import complain, print_json
 from mw_herdr_client.text import printable
+from mw_records import OutcomeKind, Question, RecordError, Task, TaskWatch
 
-from ..supervisor.exit import TIMED_OUT_CODE
 from .describing import as_json, in_words
 from .hints import how_to_answer, options_to_choose_from
 from .refusals import called, handle_of
@@ -29,16 +29,20 @@ class Awaited:
     def has_ended(self) -> bool:
         return self.has_vanished or self.task.closed or (bool(self.task.turns) and not self.task.running)
 
-    def look(self) -> None:
+    def has_ended_by_now(self) -> bool:
         try:
-            if task := self._watch.read_if_due():
+            if not self.has_ended and (task := self._watch.read_if_due()):
                 self.task = _as_after_turn(task, self._turn_count)
         except RecordError:
             self.has_vanished = True
+        return self.has_ended
 
 
 def _as_after_turn(task: Task, count: int) -> Task:
-    """The task's questions are its newest turn's, so an earlier turn's own is taken from its detail."""
+    """The task as it stood after `count` turns, though a reply may have begun another since.
+
+    A record lists only the newest turn's questions, so an earlier question is taken from its turn's outcome.
+    """
     if len(task.turns) <= count:
         return task
     outcome = task.turns[count - 1].outcome
@@ -48,17 +52,12 @@ def _as_after_turn(task: Task, count: int) -> Task:
 
 def await_ends(awaited: list[Awaited], *, first_only: bool = False, timeout: float | None = None) -> bool:
     """Returns false at the time-out."""
-    began = time.monotonic()
-    pending = [each for each in awaited if not each.has_ended]
-    while pending and not (first_only and len(pending) < len(awaited)):
-        left = POLL_SECONDS if timeout is None else began + timeout - time.monotonic()
-        if left <= 0:
-            return False
-        time.sleep(min(left, POLL_SECONDS))
-        for each in pending:
-            each.look()
-        pending = [each for each in pending if not each.has_ended]
-    return True
+    pending = awaited
+    for _ in polls(POLL_SECONDS, within=timeout):
+        pending = [each for each in pending if not each.has_ended_by_now()]
+        if not pending or (first_only and len(pending) < len(awaited)):
+            return True
+    return False
 
 
 def wait_and_tell(

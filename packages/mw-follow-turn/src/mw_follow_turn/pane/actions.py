@@ -3,7 +3,8 @@
 import os
 import subprocess
 
-from ..siblings import sibling
+from mw_herdr_client.siblings import sibling
+
 from ..transcript.look import PAGER_COLUMNS
 from .keys import ATTACH, CANCEL, CLOSE, OPEN, REPLY
 

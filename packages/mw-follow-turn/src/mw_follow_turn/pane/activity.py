@@ -1,7 +1,8 @@
 """Say what the agent is doing now, from its events."""
 
-from ..streams import events
-from ..streams.events import RUN, Call, Event
+from mw_agents import events
+from mw_agents.events import RUN, Call, Event
+
 from ..transcript.cleaning import clean_line
 
 THINKING, RETRYING, RUNNING = "thinking", "retrying", "running"

@@ -3,8 +3,7 @@
 import binascii
 
 from mw_herdr_client import scrub
-
-from ..turn import Task, Turn
+from mw_records import Task, Turn
 
 MAX_MESSAGE_CHARACTERS = 240
 

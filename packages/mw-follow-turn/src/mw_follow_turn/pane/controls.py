@@ -4,10 +4,11 @@ import os
 import time
 from typing import TYPE_CHECKING
 
+from mw_records import Task
+
 from ..transcript import Look
 from ..transcript.cleaning import clean
 from ..transcript.look import paint
-from ..turn import Task
 from .footer import question_line, worker_command
 from .keys import ATTACH, CANCEL, CLOSE, OPEN, REPLY, STRAY, YES, Keys
 from .screen import DISPLAY, KEYBOARD, Screen

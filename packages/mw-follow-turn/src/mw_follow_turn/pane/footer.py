@@ -1,11 +1,12 @@
 """The pane's last line: the time, what is running, and the keys."""
 
-from ..agents import COMMAND
+from mw_agents import COMMAND
+from mw_records import Task, Turn
+
 from ..transcript import Look
 from ..transcript.columns import columns
 from ..transcript.figures import duration_text
 from ..transcript.look import paint
-from ..turn import Task, Turn
 from .keys import ATTACH, CANCEL, CLOSE, OPEN, REPLY, YES
 
 QUIET_WORTH_SAYING_SECONDS = 60

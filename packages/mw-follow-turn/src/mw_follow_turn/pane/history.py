@@ -3,11 +3,12 @@
 import time
 from collections.abc import Iterator
 
+from mw_records import Task, Turn
+
 from ..follow import Follower, heading_of
 from ..transcript import Look
 from ..transcript.figures import counted
 from ..transcript.look import paint
-from ..turn import Task, Turn
 from .activity import Activity
 
 FIRST_SCREEN_BYTES = 4 * 1024 * 1024

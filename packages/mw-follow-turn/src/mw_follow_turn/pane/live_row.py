@@ -5,16 +5,13 @@ import os
 import time
 
 from mw_herdr_client import Client, Deadline, HerdrError, next_seq
-
-from ..row import elapsed_text, row_for
-from ..siblings import notifier_arguments, sibling
-from ..turn import Outcome, OutcomeKind, RecordError, Task, Turn, read_private, read_task
+from mw_records import Outcome, OutcomeKind, RecordError, Task, Turn, read_private, read_task
+from mw_records.row import elapsed_text, row_for
 
 PAUSE_SECONDS = 1.0
 # The transcript waits for the request, so a herdr that stalls must not hold it for long.
 REQUEST_SECONDS = 0.5
 QUIET_SECONDS = 60.0
-PROGRAM_SECONDS = 6.0
 
 
 class LiveRow:
@@ -47,14 +44,15 @@ class LiveRow:
         self._is_live = False
         if not self._socket_path or not self._has_crashed():
             return
-        task = self._task
+        from mw_herdr_client.siblings import Hook, notify  # It is slow to import, and only a crash needs it.
+
+        task, socket = self._task, self._socket_path
         # A pane that was opened on a turn which was lost already, as after a restart, does not ping again.
         if task.ours and not self._turn.outcome:
             lost = Outcome(OutcomeKind.LOST)
-            self._run(
-                "mw-notify", *notifier_arguments(task.place.task_id, task.title, lost, task.details.name)
-            )
-        self._run("mw-reporter", "terminal", *task.ids(self._turn), *(["--titled"] if self._titled else []))
+            notify(task.place.task_id, task.title, lost, name=task.details.name, socket=socket).answer()
+        options = ["--titled"] if self._titled else []
+        Hook("mw-reporter", "terminal", *task.ids(self._turn), *options, socket=socket).answer()
 
     def _send(self, status: str) -> None:
         # The `seq` is taken before the record is read. If the turn ends after that, the report of its end
@@ -85,13 +83,3 @@ class LiveRow:
         except RecordError:
             return False
         return turn.state == OutcomeKind.LOST and not turn.ended_at_millis
-
-    def _run(self, program: str, *arguments: str) -> None:
-        import subprocess  # It is slow to import, and only a crash needs it.
-
-        command = [sibling(program), *arguments, f"--socket={self._socket_path}"]
-        with contextlib.suppress(OSError, subprocess.TimeoutExpired):
-            # It gets a session of its own, because the reporter may have to replace this very pane.
-            subprocess.run(
-                command, input=b"", capture_output=True, start_new_session=True, timeout=PROGRAM_SECONDS
-            )

@@ -6,9 +6,10 @@ import select
 import signal
 import time
 
+from mw_records import RecordError, Task, Turn, read_private
+
 from ..transcript import Look
 from ..transcript.headings import task_heading
-from ..turn import RecordError, Task, Turn, read_private
 from .announcements import status_sequence, title_sequence
 from .controls import Controls
 from .footer import ended_status, footer_line, keys_offered, running_status, worker_command

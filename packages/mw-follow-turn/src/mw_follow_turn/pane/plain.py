@@ -3,10 +3,11 @@
 import os
 import signal
 
+from mw_records import RecordError, Task, Turn
+
 from ..follow import Follower
 from ..transcript import Look
 from ..transcript.headings import task_heading
-from ..turn import RecordError, Task, Turn
 from .announcements import status_sequence, title_sequence
 from .live_row import LiveRow
 from .screen import DISPLAY, write

@@ -12,8 +12,8 @@ from typing import Any, NamedTuple
 
 import orjson
 
-from ..siblings import sibling
-from ..turn import TurnIds
+from mw_herdr_client.siblings import sibling
+from mw_records import TurnIds
 
 _VARIABLE = "MW_HERDR_PANE_AT_REST"
 _LARGE_LIBRARIES = {"markdown_it", "wcwidth"}

@@ -1,7 +1,8 @@
 """Draw how a turn ended: its result, its questions, what it cost, and the outcome line."""
 
-from ..streams.events import Result
-from ..turn import Question, Turn
+from mw_agents.events import Result
+from mw_records import Question, Turn
+
 from .cleaning import clean, clean_line
 from .look import Look, Style, paint
 from .markdown import markdown_block

@@ -1,6 +1,6 @@
 """Counts, times and costs in few characters."""
 
-from ..streams.events import Usage
+from mw_agents.events import Usage
 
 
 def usage_text(usage: Usage) -> str:

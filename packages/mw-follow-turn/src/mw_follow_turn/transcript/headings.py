@@ -1,6 +1,7 @@
 """Draw what stands above a task and above each of its turns."""
 
-from ..turn import Task, Turn
+from mw_records import Task, Turn
+
 from .cleaning import clean, clean_line
 from .figures import counted
 from .look import Look, paint

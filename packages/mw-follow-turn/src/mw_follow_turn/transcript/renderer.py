@@ -4,9 +4,10 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from ..streams import events
-from ..streams.events import Call, Event
-from ..turn import Question, Turn
+from mw_agents import events
+from mw_agents.events import Call, Event
+from mw_records import Question, Turn
+
 from .cleaning import clean, clean_line
 from .ending import is_outcome_detail, outcome_line, result_block
 from .figures import counted, usage_text

@@ -1,6 +1,7 @@
 """Draw a tool's call, and what hangs under it: the end of its output, or a short diff."""
 
-from ..streams.events import RUN, Call, Change, Return
+from mw_agents.events import RUN, Call, Change, Return
+
 from .cleaning import clean, clean_line
 from .columns import fold
 from .look import FILE_ROW_CHARACTERS, NARROWEST, Look, Style, paint

@@ -2,10 +2,10 @@
 
 from collections.abc import Callable, Sequence
 
-from ..agents import StreamReader
-from ..streams.events import Event, Notice
-from ..streams.reader import TextReader
-from ..turn import Carried, Question, Turn
+from mw_agents import StreamReader, TextReader
+from mw_agents.events import Event, Notice
+from mw_records import Carried, Question, Turn
+
 from .look import Look
 from .renderer import Renderer
 

@@ -2,8 +2,8 @@
 
 from typing import NamedTuple
 
-from mw_follow_turn.row import POOL_NAME
 from mw_herdr_client import Direction, Pane
+from mw_records.row import POOL_NAME
 
 from ..rows import labelled_task
 from ..view import View

@@ -2,8 +2,8 @@
 
 from typing import NamedTuple
 
-from mw_follow_turn.row import Row
 from mw_herdr_client import Direction, Pane
+from mw_records.row import Row
 
 from ..launch import Launch
 

@@ -1,0 +1,15 @@
+"""Everything that we know about agents. Each agent is one value in one file, listed in `table`."""
+
+from .agent import Agent as Agent, Invocation as Invocation, Site as Site
+from .flags import NotResumableError as NotResumableError
+from .stream import StreamReader as StreamReader
+from .streams.reader import TextReader as TextReader
+from .table import (
+    AGENT_KINDS as AGENT_KINDS,
+    AGENTS as AGENTS,
+    COMMAND as COMMAND,
+    agent_named as agent_named,
+)
+
+__version__ = "0.1.0"
+__all__: list[str] = []

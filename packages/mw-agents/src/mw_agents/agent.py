@@ -1,0 +1,184 @@
+"""What we need to know of an agent, and the command lines that follow from it."""
+
+import os
+import re
+from collections.abc import Callable, Mapping, Sequence
+from typing import NamedTuple
+
+from .flags import Flag, FlagTable, NotResumableError, Role, words_of
+from .streams.tools import Attempt, ToolReader
+
+INSTRUCTION_FILE = os.path.join(os.path.dirname(os.path.abspath(__file__)), "standing_instruction.md")
+
+# A cloud's variables are named one by one, since most of them belong to the operator's other work.
+GOOGLE_VARIABLES = r"""
+    GOOGLE_(?:API_KEY|APPLICATION_CREDENTIALS|CLOUD_(?:PROJECT|LOCATION)|GEMINI_\w+|GEN\w*AI_\w+)
+"""
+# These are the variables of the providers that an agent with a choice of models can use.
+PROVIDER_VARIABLES = rf"""
+    (?:ANTHROPIC|OPENAI|AZURE_OPENAI|GEMINI|OPENROUTER)_\w+ | {GOOGLE_VARIABLES}
+    | AWS_(?:PROFILE|REGION|ACCESS_KEY_ID|SECRET_ACCESS_KEY|SESSION_TOKEN|BEARER_TOKEN_BEDROCK)
+    | CLOUDFLARE_(?:API_KEY|ACCOUNT_ID|GATEWAY_ID)
+    | (?:DEEPSEEK|GROQ|XAI|MISTRAL|CEREBRAS|FIREWORKS|TOGETHER)_API_KEY
+    | (?:MOONSHOT|KIMI|MINIMAX|ZAI|NVIDIA|AI_GATEWAY)\w*_API_KEY
+"""
+
+Environment = Mapping[str, str]
+
+
+class Invocation(NamedTuple):
+    """How to run an agent. `arguments` leave out the program, and `environment` holds only additions."""
+
+    arguments: list[str]
+    environment: dict[str, str]
+    stdin: bytes
+
+
+class Site(NamedTuple):
+    """Where an agent is about to run. Its own settings are looked for from here, as it will look for them."""
+
+    program: str
+    folder: str
+    environ: Environment
+
+
+class Request(NamedTuple):
+    """What the operator asked for, before the standing instruction is added to it."""
+
+    flags: list[Flag | str]
+    prompt: bytes
+    site: Site
+    is_first_turn: bool
+
+    def named(self, name: str) -> list[Flag]:
+        return [flag for flag in self.flags if isinstance(flag, Flag) and flag.name == name]
+
+    def with_flags(self, *words: str, instead_of: Sequence[Flag] = ()) -> Invocation:
+        kept = words_of(flag for flag in self.flags if flag not in instead_of)
+        return Invocation([*kept, *words], {}, self.prompt)
+
+
+def standing_instruction() -> str:
+    with open(INSTRUCTION_FILE, encoding="utf-8") as file:
+        return file.read().strip()
+
+
+def instruct_after_prompt(request: Request) -> Invocation:
+    """This serves where no flag can. The instruction then stays in the session, so a reply needs none."""
+    suffix = f"\n\n{standing_instruction()}".encode() if request.is_first_turn else b""
+    return request.with_flags()._replace(stdin=request.prompt + suffix)
+
+
+def instruct_in_system_prompt(request: Request) -> Invocation:
+    """An agent takes only one `--append-system-prompt`, so ours is joined to the operator's."""
+    given = request.named("--append-system-prompt")
+    text = "\n\n".join([*(flag.value for flag in given[-1:]), standing_instruction()])
+    option = ("--append-system-prompt", text)
+    return request.with_flags(*(["=".join(option)] if text.startswith("-") else option), instead_of=given)
+
+
+class Agent(NamedTuple):
+    kind: str
+    programs: tuple[str, ...]
+    """The names that it is run by, the usual one first."""
+    reader: type[ToolReader]
+    event_flags: str
+    """What makes it print events, for the hint that a turn without any gets."""
+    start_line: str
+    resume_line: str
+    screen_line: str
+    """Each line is its arguments, with places for `{flags}` and `{session}`. The prompt goes on stdin."""
+    flags: FlagTable
+    instruct: Callable[[Request], Invocation]
+    """Gives the words for `{flags}`, the variables and the stdin that carry the standing instruction."""
+    variables: str
+    """A verbose pattern for its own settings and credentials in the environment. It leaves out the variables
+    with which the agent describes itself to its tools, since one agent may be starting another."""
+    missing_session: str = ""
+    """A pattern for what it says when asked to resume a session that it does not have."""
+    allow: Callable[[Attempt], list[str]] = lambda _: []
+    """Gives the flags that would allow a denied call, and as little else as the agent's flags can."""
+    rearrange: Callable[[list[str]], list[str]] = lambda arguments: arguments
+    """Corrects a finished command line, for an agent that wants some flag in another place or form."""
+    awaits_prompt: Callable[[list[str]], bool] | None = None
+    """Says whether its screen, with faint text made blank, shows an empty input box and no dialog."""
+
+    def start(self, flags: Sequence[str], prompt: bytes, site: Site) -> Invocation:
+        request = Request(self._without_ours(flags), prompt, site, is_first_turn=True)
+        return self._invoke(self.start_line, request, "")
+
+    def resume(
+        self,
+        flags: Sequence[str],
+        extra_flags: Sequence[str],
+        session_id: str,
+        message: bytes,
+        site: Site,
+    ) -> Invocation:
+        """An extra flag replaces the same one of the first turn, unless the agent lets it be repeated."""
+        extra = self._without_ours(extra_flags)
+        replaced = {flag.name for flag in extra if isinstance(flag, Flag) and flag.takes not in ("=+", "=*")}
+        kept = [flag for flag in self.flags.flags_in(flags) if flag.name not in replaced]
+        request = Request([*kept, *extra], message, site, is_first_turn=False)
+        return self._invoke(self.resume_line, request, session_id)
+
+    def screen(self, flags: Sequence[str], session_id: str, site: Site) -> Invocation:
+        accepted = [flag for flag in self.flags.flags_in(flags) if flag.role in (Role.KEPT, Role.UNKNOWN)]
+        return Invocation(self._filled(self.screen_line, words_of(accepted), session_id), {}, b"")
+
+    def by_hand(self, session_id: str) -> list[str]:
+        """The arguments that resume a session, or without one start afresh. The operator adds a message."""
+        line = self.resume_line if _is_session_id(session_id) else self.start_line
+        return [word for word in self._filled(line, [], session_id) if word != "-"]
+
+    def reusable_flags(self, arguments: Sequence[str], *, may_hold_prompt: bool = True) -> list[str]:
+        """The flags among `arguments` that later turns keep. Raises `NotResumableError` if that is not safe.
+
+        The flags of `start` are known to hold no prompt, and then no value needs to be doubted.
+        """
+        from .credentials import holds_credential
+
+        flags = self.flags.reusable(arguments, may_hold_prompt=may_hold_prompt)
+        for flag in flags:
+            if holds_credential(" ".join(flag.words)):
+                raise NotResumableError(f"{flag.name[:40]} held a credential, which is never stored")
+        return words_of(flags)
+
+    def settings_in(self, environ: Environment) -> dict[str, str]:
+        credentials = self.credentials_in(environ)
+        return {name: environ[name] for name in self._variables_in(environ) if name not in credentials}
+
+    def credentials_in(self, environ: Environment) -> list[str]:
+        from .credentials import is_credential
+
+        return [
+            name
+            for name in self._variables_in(environ)
+            if environ[name] and is_credential(name, environ[name])
+        ]
+
+    def session_is_gone(self, reason: str) -> bool:
+        return bool(self.missing_session and re.search(self.missing_session, reason, re.IGNORECASE))
+
+    def _variables_in(self, environ: Environment) -> list[str]:
+        return sorted(filter(re.compile(self.variables, re.VERBOSE).fullmatch, environ))
+
+    def _without_ours(self, flags: Sequence[str]) -> list[Flag | str]:
+        return [
+            part for part in self.flags.parse(flags) if isinstance(part, str) or part.role is not Role.OURS
+        ]
+
+    def _invoke(self, line: str, request: Request, session_id: str) -> Invocation:
+        invocation = self.instruct(request)
+        return invocation._replace(arguments=self._filled(line, invocation.arguments, session_id))
+
+    def _filled(self, line: str, flags: list[str], session_id: str) -> list[str]:
+        # The id comes from the agent's output, so it must not be able to pass for a flag.
+        if "{session}" in line and not _is_session_id(session_id):
+            raise NotResumableError("the agent named no session that could be resumed")
+        places = {"{flags}": flags, "{session}": [session_id]}
+        return self.rearrange([word for part in line.split() for word in places.get(part, [part])])
+
+
+def _is_session_id(text: str) -> bool:
+    return re.fullmatch(r"\w[\w.-]{0,127}", text, re.ASCII) is not None

@@ -1,0 +1,120 @@
+"""Claude Code."""
+
+import re
+from typing import ClassVar
+
+from mw_records import Json
+
+from ..agent import Agent, instruct_in_system_prompt
+from ..events import RUN
+from ..flags import FlagTable
+from ..streams.fields import content_text, text
+from ..streams.messages import MessagesReader
+from ..streams.tools import ASK, PROPOSE, TODO, Attempt
+
+
+class ClaudeReader(MessagesReader):
+    verbs: ClassVar = {
+        "Bash": RUN,
+        "Read": "Read",
+        "Write": "Write",
+        **dict.fromkeys(("Edit", "MultiEdit", "NotebookEdit"), "Edit"),
+        "Task": "Agent",
+        "WebFetch": "Fetch",
+        "WebSearch": "Search",
+        "TodoWrite": TODO,
+        "AskUserQuestion": ASK,
+        "ExitPlanMode": PROPOSE,
+    }
+
+    @staticmethod
+    def recognises(event: Json) -> bool:
+        if event["type"] == "result":  # With `--output-format json`, the result is the only event.
+            return "session_id" in event and ("num_turns" in event or "total_cost_usd" in event)
+        if event["type"] != "system" or "session_id" not in event or "qwen_code_version" in event:
+            return False
+        # Cursor's first event has `apiKeySource` too, but it lists no tools or servers.
+        is_cursors = "apiKeySource" in event and not event.keys() & {"tools", "mcp_servers"}
+        return not is_cursors and event.get("subtype") in ("init", "hook_started", "hook_response")
+
+    def _returned(self, attempt: Attempt, output: str, details: Json) -> None:
+        verb = attempt.call.verb
+        if verb == RUN:
+            if output.startswith("<persisted-output>"):
+                output = f"{text(details.get('stdout', output)).rstrip()}\n… the rest was saved to a file"
+            self._succeeded(attempt, output, None if "backgroundTaskId" in details else 0)
+        elif verb == "Agent":
+            self._succeeded(attempt, content_text(details.get("content", output)))
+        else:
+            hunks = details.get("structuredPatch") or ()
+            diff = [text(line) for hunk in hunks for line in ("@@", *hunk["lines"])]
+            self._succeeded(attempt, output, diff=diff[1:])
+
+    def _failed_command(self, output: str) -> tuple[str, int] | None:
+        code = re.match(r"Exit code (\d{1,3})(?:\n|\Z)", output)
+        return (output[code.end() :], int(code[1])) if code else None
+
+
+def _allow(attempt: Attempt) -> list[str]:
+    if attempt.call.verb == PROPOSE:
+        return ["--permission-mode=acceptEdits"]
+    return [f"--allowedTools={attempt.tool}"]
+
+
+def _awaits_prompt(lines: list[str]) -> bool:
+    empty_box = r"""(?mx)
+        ^ ─+ (?: [ ][^@\n]+[ ]─+ )? \n   # The upper rule may name the session. An @ names a subagent in view.
+        ❯ \n
+        ─+ \n
+        (?P<footer> [^❯─]* ) \Z          # A later pointer or rule belongs to a menu or a dialog.
+    """  # noqa: RUF001
+    box = re.search(empty_box, "\n".join(lines) + "\n")
+    return box is not None and not re.search(
+        r"(?i)\b(esc|enter) to\b|search prompts|for commands", box["footer"]
+    )
+
+
+AGENT = Agent(
+    kind="claude",
+    programs=("claude",),
+    reader=ClaudeReader,
+    event_flags="--output-format stream-json --verbose",
+    start_line="-p --output-format stream-json --verbose {flags}",
+    resume_line="-p --output-format stream-json --verbose {flags} --resume {session}",
+    screen_line="--resume {session} {flags}",
+    flags=FlagTable(
+        kept="""
+            --add-dir=* --agent= --agents= --allow-account-switch --allow-dangerously-skip-permissions
+            --allowed-tools|--allowedTools=* --disallowed-tools|--disallowedTools=* --tools=*
+            --append-system-prompt= --append-system-prompt-file= --system-prompt= --system-prompt-file=
+            --system-prompt-snapshot= --exclude-dynamic-system-prompt-sections --autocompact=
+            --ax-screen-reader
+            --bare --betas=* --brief --chrome --no-chrome --dangerously-skip-permissions -d|--debug=?
+            --debug-file= --disable-slash-commands --effort= --ide --max-thinking-tokens= --mcp-config=*
+            --model= -n|--name= --permission-mode= --plugin-dir=+ --plugin-url=+ --restricted --safe-mode
+            --setting-sources= --settings= --strict-mcp-config
+        """,
+        headless="""
+            --fallback-model= --forward-subagent-text --include-hook-events --include-partial-messages
+            --json-schema= --max-budget-usd= --max-turns= --permission-prompts= --permission-prompt-tool=
+            --prompt-suggestions=?
+        """,
+        ours="-p|--print --output-format= --verbose --input-format= --replay-user-messages",
+        # A resumed session goes back into its worktree by itself.
+        one_turn="""
+            -c|--continue -r|--resume=? --session-id= --fork-session --from-pr=? --teleport=? --file=*
+            -w|--worktree=? --tmux
+        """,
+        sessionless="--no-session-persistence --cloud=? --environment= --bg|--background",
+    ),
+    instruct=instruct_in_system_prompt,
+    variables=r"""
+        (?!CLAUDE_(?:CODE_(?:ENTRYPOINT|EXECPATH|SSE_PORT|SESSION|CHILD|MESSAGING|PERSONS|STARTER)
+            |PID|PROJECT_DIR|ENV_FILE|EFFORT))
+        (?:ANTHROPIC|CLAUDE)_\w+ | MCP_(?:TOOL_)?TIMEOUT | MAX_THINKING_TOKENS | BASH_\w+_TIMEOUT_MS
+        | AWS_(?:PROFILE|REGION|BEARER_TOKEN_BEDROCK) | CLOUD_ML_REGION
+    """,
+    missing_session="no conversation found",
+    allow=_allow,
+    awaits_prompt=_awaits_prompt,
+)

@@ -1,0 +1,263 @@
+"""Codex."""
+
+import os
+import re
+
+import orjson
+
+from mw_records import Carried, Json
+
+from ..agent import Agent, Invocation, Request, instruct_after_prompt, standing_instruction
+from ..events import RUN, Call, Notice, Plan, Reasoning, Result, Return, Usage
+from ..flags import Flag, FlagTable, words_of
+from ..streams.errors import error_sentence
+from ..streams.fields import arguments_text, content_text, exit_code, figure, text
+from ..streams.tools import MAX_OPEN_CALLS, Attempt, ToolReader
+
+_USUAL_WRAPPERS = ("/bin/bash -lc '", "/bin/zsh -lc '")
+_SHELL_WRAPPER = r"(?:\S*/)?(?:ba|z|da)?sh -l?c "
+# This is one piece of a quoted word. `shlex` would do, but it is quadratic in the length of a word.
+_QUOTED_PIECE = r"""(?s)'([^']*+)'|"((?:[^"\\]++|\\.)*+)"|\\(.)"""
+_CALLS = {"command_execution", "mcp_tool_call", "collab_tool_call"}
+_FILE_VERBS = {"add": "Write", "delete": "Delete"}
+_TOKEN_COUNTS = ("input_tokens", "cached_input_tokens", "output_tokens")
+_SANDBOX_ERRORS = ("Read-only file system", "Operation not permitted")
+_SAYS_REFUSED = r"""(?ix)
+    (?:could\s?n.t|can.?t|cannot|unable\sto) \s (?:write|edit|apply|create|modify|save|make\sthe)
+    [^\n]{0,200} (?:sandbox|read-only)
+"""
+_SETTING = "developer_instructions"
+
+
+class CodexReader(ToolReader):
+    def __init__(self, carried: Carried, folder: str) -> None:
+        super().__init__(carried, folder)
+        self._running: dict[str, Call] = {}
+        self._has_called = False
+
+    @staticmethod
+    def recognises(event: Json) -> bool:
+        return event["type"] == "thread.started" and "thread_id" in event
+
+    def consider_stderr(self, stderr: str) -> None:
+        """stderr does not say when in the turn a line was written, so only a clear case counts."""
+        # A command that the sandbox refuses often leaves no trace but what the agent then says of it.
+        was_refused = "patch rejected" in stderr or re.search(_SAYS_REFUSED, self.last_message[:4000])
+        if was_refused and not self.has_changed_files:
+            self.denial = self.denial or Attempt(Call("Edit", ""), "apply_patch", {})
+        elif "request_user_input is unavailable" in stderr and not self._has_called:
+            self.asked = Result("needs_input", "", [], [])
+
+    def _read_event(self, kind: str, event: Json) -> None:
+        if kind == "item.completed":
+            self._completed(event["item"])
+        elif kind == "item.started" or kind == "item.updated":
+            self._progressed(event["item"])
+        elif kind == "thread.started":
+            self._enter_session(text(event["thread_id"]))
+        elif kind == "turn.started":
+            self.closed_normally = False
+        elif kind == "turn.completed":
+            self.closed_normally, self.error, usage = True, "", event.get("usage")
+            self._spend(Usage(*[self._share_of(name, figure(usage, name)) for name in _TOKEN_COUNTS]))
+        elif kind == "turn.failed":
+            self._fail(event["error"])
+        elif kind != "error":
+            self._fold(kind)
+        elif event["message"].startswith("Reconnecting") or self.closed_normally:
+            self._events.append(Notice(error_sentence(event["message"])))
+        else:
+            self._fail(event["message"])
+
+    def _progressed(self, item: Json) -> None:
+        if item["type"] == "todo_list":
+            self._plan(item)
+        elif item["id"] not in self._running and (call := _call(item)):
+            if len(self._running) >= MAX_OPEN_CALLS:
+                del self._running[next(iter(self._running))]
+            self._running[item["id"]] = call
+            self._events.append(call)
+
+    def _completed(self, item: Json) -> None:
+        kind = item["type"]
+        if kind in _CALLS and (call := self._running.pop(item["id"], None)):
+            self._returned(call, item)
+        elif kind == "agent_message":
+            self._say(text(item["text"]))
+        elif kind == "reasoning":
+            self._events.append(Reasoning(text(item["text"])))
+        elif kind == "todo_list":
+            self._plan(item)
+        elif kind == "file_change":
+            self._files_changed(item)
+        elif kind == "web_search":
+            self._events.append(Call("Search", text(item["query"])))
+        elif kind == "error":
+            self._events.append(Notice(error_sentence(text(item["message"]))))
+        elif call := _call(item):
+            self._events.append(call)
+            self._returned(call, item)
+        elif kind != "collab_tool_call":
+            self._fold(kind)
+
+    def _plan(self, item: Json) -> None:
+        steps = [
+            (text(step["text"]), "completed" if step["completed"] else "pending") for step in item["items"]
+        ]
+        self._events.append(Plan(steps))
+
+    def _files_changed(self, item: Json) -> None:
+        calls = [
+            Call(_FILE_VERBS.get(change["kind"], "Edit"), self._relative(text(change["path"])))
+            for change in item["changes"]
+        ]
+        self._events += calls
+        if (status := item.get("status")) in ("failed", "declined"):
+            self._failed(Attempt(calls[-1], "apply_patch", {}), "", denied=status == "declined")
+        else:
+            self.denial, self._has_called, self.has_changed_files = None, True, True
+
+    def _returned(self, call: Call, item: Json) -> None:
+        status, self._has_called = item.get("status"), True
+        if status == "declined":
+            tool = "shell" if call.verb == RUN else call.verb
+            self._failed(Attempt(call, tool, {}), text(item.get("aggregated_output") or ""), denied=True)
+            return
+        if call.verb == RUN:
+            output, code = text(item["aggregated_output"]), exit_code(item.get("exit_code"))
+        elif item["type"] == "collab_tool_call":
+            states = item["agents_states"].values()
+            output, code = "\n".join([state["message"] for state in states if state.get("message")]), None
+        elif item.get("error"):
+            reason = text(item["error"]["message"])
+            self._failed(Attempt(call, call.verb, {}), reason, denied=reason.startswith("user cancelled"))
+            return
+        else:
+            output, code = content_text((item.get("result") or {}).get("content")), None
+        self._events.append(Return(call, output, status == "failed", code))
+        is_refused = code and output[-80:].rstrip().endswith(_SANDBOX_ERRORS)
+        self.denial = Attempt(call, "shell", {}) if is_refused else None
+
+
+def _call(item: Json) -> Call | None:
+    """Gives `None` for an item that has nothing to show until it completes."""
+    kind = item["type"]
+    if kind == "command_execution":
+        return Call(RUN, _unwrapped(item["command"]))
+    if kind == "mcp_tool_call":
+        return Call(f"{text(item['server'])}.{text(item['tool'])}", arguments_text(item.get("arguments")))
+    if kind == "collab_tool_call" and item["tool"] != "close_agent":
+        return Call("Agent", text(item.get("prompt") or item["tool"]))
+    return None
+
+
+def _unwrapped(command: str) -> str:
+    """Turns `/bin/bash -lc 'make test'` back into `make test`, as the agent wrote it."""
+    if command.startswith(_USUAL_WRAPPERS) and command[-1] == "'" and command.count("'") == 2:
+        return command.split("'")[1]
+    wrapper = re.match(_SHELL_WRAPPER, command)
+    return re.sub(_QUOTED_PIECE, _unquoted, command[wrapper.end() :]) if wrapper else command
+
+
+def _unquoted(piece: re.Match[str]) -> str:
+    single, double, escaped = piece.groups("")
+    return single or escaped or (re.sub(r'\\([\\"$`])', r"\1", double) if "\\" in double else double)
+
+
+def _instruct(request: Request) -> Invocation:
+    """`developer_instructions` is one setting, so ours must be joined to the operator's."""
+    if not request.is_first_turn:  # Codex keeps the first turn's instruction, and ignores a new one.
+        return request.with_flags()
+    given = [flag for flag in request.named("--config") if flag.value.partition("=")[0].strip() == _SETTING]
+    if not given and any(_mentions_setting(path) for path in _config_files(request)):
+        # Which of those files holds depends on profiles and on trust, and that is for Codex to decide.
+        return instruct_after_prompt(request)
+    texts = [*(_toml_string(flag.value.partition("=")[2]) for flag in given[-1:]), standing_instruction()]
+    value = orjson.dumps("\n\n".join(texts).encode(errors="replace").decode()).decode()
+    return request.with_flags("-c", f"{_SETTING}={value}", instead_of=given)
+
+
+def _config_files(request: Request) -> list[str]:
+    home = request.site.environ.get("CODEX_HOME") or os.path.expanduser(
+        f"{request.site.environ.get('HOME', '~')}/.codex"
+    )
+    profiles = [f"{home}/{flag.value}.config.toml" for flag in request.named("--profile")]
+    chosen = [flag.value for flag in request.named("--cd")]
+    parts = os.path.normpath(os.path.join(request.site.folder, *chosen)).split("/")
+    projects = ["/".join([*parts[:end], ".codex/config.toml"]) for end in range(1, len(parts) + 1)]
+    return [f"{home}/config.toml", "/etc/codex/config.toml", *profiles, *projects]
+
+
+def _mentions_setting(path: str) -> bool:
+    try:
+        with open(path, encoding="utf-8-sig", errors="replace") as file:
+            return any(_SETTING in line.partition("#")[0] for line in file)
+    except OSError:
+        return False
+
+
+def _toml_string(value: str) -> str:
+    """Codex reads a value as TOML, and takes it literally if that fails."""
+    import tomllib
+
+    try:
+        return str(tomllib.loads(f"value = {value}")["value"])
+    except tomllib.TOMLDecodeError:
+        return value
+
+
+def _rearrange(arguments: list[str]) -> list[str]:
+    """Two of Codex's flags are accepted only before the subcommand."""
+    parts = _FLAGS.parse(arguments)
+    leading = [
+        part for part in parts if isinstance(part, Flag) and part.name in ("--search", "--ask-for-approval")
+    ]
+    return words_of([*leading, *(part for part in parts if part not in leading)])
+
+
+def _awaits_prompt(lines: list[str]) -> bool:
+    empty_box = r"""(?mx)
+        ^ ─* \n
+        › \n
+        ─* \n
+        [^›─]* for[ ](?:shortcuts|agents) [^›─]* \Z   # A search, a menu or a draft replaces these hints.
+    """  # noqa: RUF001
+    return re.search(empty_box, "\n".join(lines)) is not None
+
+
+_FLAGS = FlagTable(
+    kept="""
+        -c|--config=+ --enable=+ --disable=+ --strict-config -m|--model= --oss --local-provider= -p|--profile=
+        -s|--sandbox= -a|--ask-for-approval= --approve-for-me
+        --yolo|--dangerously-bypass-approvals-and-sandbox
+        --dangerously-bypass-hook-trust -C|--cd= --add-dir=+ --search --remote= --remote-auth-token-env=
+    """,
+    headless="""
+        --full-auto --skip-git-repo-check --trust --ignore-user-config --ignore-rules --output-schema=
+        --color= -o|--output-last-message= --thread-source= --cyber-access-program=
+    """,
+    ours="--experimental-json|--json",
+    one_turn="-i|--image=* --last --all --uncommitted --base= --commit= --title=",
+    sessionless="--ephemeral --worktree --cloud",
+    subcommands=("exec", "e", "resume", "fork", "review"),
+)
+
+AGENT = Agent(
+    kind="codex",
+    programs=("codex",),
+    reader=CodexReader,
+    event_flags="--json",
+    # `--json` follows the operator's flags because `-i` would swallow any plain word after it.
+    start_line="exec {flags} --json -",
+    resume_line="exec {flags} --json resume {session} -",
+    screen_line="resume {session} {flags}",
+    flags=_FLAGS,
+    instruct=_instruct,
+    variables=r"""
+        (?!CODEX_(?:\w+_ID$|SANDBOX|CI$|MANAGED_|VERSION|INTERNAL_|APPLY_PATCH)) (?:CODEX|OPENAI)_\w+
+    """,
+    missing_session="no rollout found",
+    allow=lambda attempt: ["--sandbox=workspace-write"] if attempt.tool in ("apply_patch", "shell") else [],
+    rearrange=_rearrange,
+    awaits_prompt=_awaits_prompt,
+)

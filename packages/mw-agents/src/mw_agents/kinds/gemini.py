@@ -1,0 +1,110 @@
+"""Gemini CLI."""
+
+from typing import ClassVar
+
+from mw_records import Carried, Json
+
+from ..agent import GOOGLE_VARIABLES, Agent, instruct_after_prompt
+from ..events import RUN, Notice, Usage
+from ..flags import FlagTable
+from ..streams.errors import error_sentence
+from ..streams.fields import figure, text
+from ..streams.tools import ASK, PROPOSE, TODO, Attempt, ToolReader
+
+
+class GeminiReader(ToolReader):
+    verbs: ClassVar = {
+        "run_shell_command": RUN,
+        "read_file": "Read",
+        "write_file": "Write",
+        "replace": "Edit",
+        "list_directory": "List",
+        "grep_search": "Grep",
+        "glob": "Glob",
+        "web_fetch": "Fetch",
+        "google_web_search": "Search",
+        "invoke_agent": "Agent",
+        "write_todos": TODO,
+        "ask_user": ASK,
+        "exit_plan_mode": PROPOSE,
+    }
+
+    def __init__(self, carried: Carried, folder: str) -> None:
+        super().__init__(carried, folder)
+        self._last_error = ""
+
+    @staticmethod
+    def recognises(event: Json) -> bool:
+        return event["type"] == "init" and "session_id" in event and "model" in event
+
+    def _read_event(self, kind: str, event: Json) -> None:
+        if kind == "message":
+            if text(event["role"]) == "assistant":  # The user's message is an echo of the prompt.
+                self._deltas.append(text(event["content"]))
+            return
+        self._say_deltas()  # Text comes only in pieces, and a message is whole when another event follows.
+        if kind == "tool_use":
+            self._begin_tool(event["tool_id"], text(event["tool_name"]), event["parameters"])
+        elif kind == "tool_result":
+            self._tool_result(self._open_calls.pop(event["tool_id"]), event)
+        elif kind == "init":
+            self._enter_session(text(event["session_id"]))
+            self.closed_normally = False
+        elif kind == "error":
+            self._last_error = error_sentence(text(event["message"]))
+            self._events.append(Notice(self._last_error))
+        elif kind == "result":
+            self._result(event)
+        else:
+            self._fold(kind)
+
+    def _tool_result(self, attempt: Attempt, event: Json) -> None:
+        output = text(event.get("output") or "")
+        if (
+            event["status"] == "success"
+        ):  # That is so even for a command that failed, whose code is not given.
+            if attempt.call.verb in (ASK, PROPOSE):  # Headless, Gemini approves its own plan.
+                self.asked = None
+            self._succeeded(attempt, output)
+            return
+        error = event.get("error") or {}
+        # A tool that needs approval is withheld from the model, so calling it finds no such tool.
+        is_withheld = error.get("type") == "tool_not_registered" and attempt.tool in self.verbs
+        is_denied = is_withheld or error.get("type") == "policy_violation"
+        self._failed(attempt, output or error_sentence(error), denied=is_denied)
+
+    def _result(self, event: Json) -> None:
+        if text(event["status"]) == "success":
+            self.closed_normally, self.error = True, ""
+        elif "Cancellation" in str(event.get("error")):
+            self.was_aborted = True
+        else:
+            self._fail(event.get("error") or self._last_error)
+        self._release_held()
+        names = ("input_tokens", "cached", "output_tokens", "duration_ms")
+        self._spend(Usage(*[figure(event.get("stats"), name) for name in names]))
+
+
+AGENT = Agent(
+    kind="gemini",
+    programs=("gemini",),
+    reader=GeminiReader,
+    event_flags="--output-format stream-json",
+    start_line="--output-format stream-json {flags}",
+    resume_line="--output-format stream-json {flags} --resume {session}",
+    screen_line="--resume {session} {flags}",
+    flags=FlagTable(
+        kept="""
+            -d|--debug -m|--model= --skip-trust -s|--sandbox -y|--yolo --approval-mode= --policy=*
+            --admin-policy=* --allowed-mcp-server-names=* --allowed-tools=* -e|--extensions=*
+            --include-directories=* --screen-reader --raw-output --accept-raw-output-risk
+        """,
+        ours="-o|--output-format=",
+        one_turn="-p|--prompt= -i|--prompt-interactive= -r|--resume=? --session-file= --session-id=",
+        sessionless="-w|--worktree=?",
+    ),
+    instruct=instruct_after_prompt,
+    variables=rf"(?!GEMINI_CLI(?:_IDE_\w+|_NO_RELAUNCH|_IN_SHELL)?$) GEMINI_\w+ | {GOOGLE_VARIABLES}",
+    missing_session="invalid session identifier|no previous sessions found",
+    allow=lambda attempt: [f"--allowed-tools={attempt.tool}"],
+)

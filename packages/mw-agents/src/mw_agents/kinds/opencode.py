@@ -1,0 +1,196 @@
+"""OpenCode 1 and 2, in whose events a tool appears only once it has finished."""
+
+import itertools
+import re
+from operator import add
+from typing import ClassVar
+
+import orjson
+
+from mw_records import Carried, Json
+
+from ..agent import INSTRUCTION_FILE, PROVIDER_VARIABLES, Agent, Invocation, Request, instruct_after_prompt
+from ..events import RUN, Call, Notice, Reasoning, Usage
+from ..flags import Flag, FlagTable, words_of
+from ..streams.errors import error_sentence
+from ..streams.fields import diff_lines, exit_code, figure, file_path, first_text, text
+from ..streams.tools import ASK, PROPOSE, TODO, Attempt, ToolReader
+
+_CONFIG = "OPENCODE_CONFIG_CONTENT"
+
+
+class OpenCodeReader(ToolReader):
+    verbs: ClassVar = {
+        **dict.fromkeys(("bash", "shell"), RUN),
+        "read": "Read",
+        "write": "Write",
+        **dict.fromkeys(("edit", "apply_patch", "patch"), "Edit"),
+        "list": "List",
+        "grep": "Grep",
+        "glob": "Glob",
+        "webfetch": "Fetch",
+        "websearch": "Search",
+        **dict.fromkeys(("task", "subagent"), "Agent"),
+        "todowrite": TODO,
+        "question": ASK,
+        "plan_exit": PROPOSE,
+    }
+
+    def __init__(self, carried: Carried, folder: str) -> None:
+        super().__init__(carried, folder)
+        self._unreported = Usage()
+        self._began_at: float = 0
+        self._step_has_tools = False
+
+    @staticmethod
+    def recognises(event: Json) -> bool:
+        return "sessionID" in event and ("part" in event or "error" in event)
+
+    def _read_event(self, kind: str, event: Json) -> None:
+        if not self.session_id and type(session_id := event.get("sessionID")) is str:
+            self._enter_session(session_id)
+        if kind == "tool_use":
+            self.closed_normally, self._step_has_tools = False, True
+            self._tool(text(event["part"]["tool"]), event["part"]["state"])
+        elif kind == "text":
+            self._say(message := text(event["part"]["text"]))
+            # OpenCode often exits on its answer, without the step that would close it.
+            if message.strip() and not self._step_has_tools:
+                self.closed_normally = True
+        elif kind == "reasoning":
+            self._events.append(Reasoning(text(event["part"]["text"])))
+        elif kind == "step_start":
+            self.closed_normally = self._step_has_tools = False
+            self._began_at = self._began_at or figure(event, "timestamp")
+        elif kind == "step_finish":
+            self._step_finished(event["part"], figure(event, "timestamp"))
+        elif kind == "retry":
+            cause = error_sentence(event.get("error"))
+            self._events.append(Notice(f"Retrying ({cause})" if cause else "Retrying"))
+        elif kind == "error":
+            self._error(event["error"])
+        else:
+            self._fold(kind)
+
+    def _error(self, error: Json) -> None:
+        self.was_aborted = error.get("name") == "MessageAbortedError"
+        sentence, status = error_sentence(error), figure(error.get("data"), "statusCode")
+        self._fail(f"{status} {sentence}" if status and str(status) not in sentence else sentence)
+
+    def _damaged(self, line: bytes) -> None:
+        super()._damaged(line)
+        if self._began_at and b'"step_finish"' not in line[:40]:  # The text before it may not be the answer.
+            self.closed_normally = False
+
+    def _release_held(self) -> None:
+        super()._release_held()
+        if any(self._unreported):
+            self._spend(self._unreported)
+        self._unreported, self._began_at = Usage(), 0
+
+    def _step_finished(self, part: Json, now: float) -> None:
+        self.closed_normally, self._step_has_tools = part["reason"] == "stop", False
+        tokens = part.get("tokens")
+        cache = tokens.get("cache") if isinstance(tokens, dict) else None
+        cached = figure(cache, "read")
+        read = figure(tokens, "input") + cached + figure(cache, "write")
+        step = Usage(
+            read, cached, figure(tokens, "output") + figure(tokens, "reasoning"), 0, figure(part, "cost")
+        )
+        millis = max(now - self._began_at, 0) if self._began_at else 0
+        self._unreported = Usage._make(map(add, self._unreported, step))._replace(millis=millis)
+        if self.closed_normally:
+            self.error = ""
+            self._release_held()
+
+    def _tool(self, tool: str, state: Json) -> None:
+        arguments, metadata = state["input"], state.get("metadata") or {}
+        metadata = metadata.get("metadata") or metadata  # OpenCode 2 nests it once more.
+        if tool == "invalid":
+            self._invalid(text(arguments["tool"]), text(arguments["error"]))
+            return
+        # No event names the working directory, but a tool's title is its path relative to that.
+        title, path = first_text(state, "title"), file_path(arguments)
+        if title and not self._folder and path.endswith(f"/{title}"):
+            self._folder = path.removesuffix(f"/{title}")
+        self._begin_tool("", tool, arguments)
+        attempt = self._open_calls.pop("")
+        if state["status"] == "error":
+            self._failed(attempt, error_sentence(state["error"]))
+            return
+        output = text(state.get("output") or "")
+        if "<task_result>" in output and attempt.call.verb == "Agent":
+            output = output.partition("<task_result>")[2].partition("</task_result>")[0]
+        self._succeeded(
+            attempt, output, exit_code(metadata.get("exit")), diff_lines(first_text(metadata, "diff"))
+        )
+
+    def _invalid(self, tool: str, error: str) -> None:
+        """A call of a tool that is switched off or unknown comes as `invalid`, without its arguments."""
+        if self.verbs.get(tool) in (ASK, PROPOSE):
+            self._begin_tool("", tool, {})
+            return
+        self._events.append(call := Call(tool, ""))
+        is_withheld = "unavailable tool" in error and self.verbs.get(tool, TODO) != TODO
+        self._failed(Attempt(call, tool, {}), error, denied=is_withheld)
+
+
+def _instruct(request: Request) -> Invocation:
+    """OpenCode joins the lists of instruction files from all its configurations, of which this is one."""
+    try:
+        config = orjson.loads(request.site.environ.get(_CONFIG) or "{}")
+        config["instructions"] = [*dict.fromkeys([*config.get("instructions", []), INSTRUCTION_FILE])]
+    except (ValueError, TypeError, AttributeError):  # It may have comments, which OpenCode allows.
+        return instruct_after_prompt(request)
+    return request.with_flags()._replace(environment={_CONFIG: orjson.dumps(config).decode()})
+
+
+def _rearrange(arguments: list[str]) -> list[str]:
+    """OpenCode's own screen takes its folder as a plain argument, where `run` has a flag."""
+    if arguments[0] == "run":
+        return arguments
+    parts = _FLAGS.parse(arguments)
+    return words_of(part.value if isinstance(part, Flag) and part.name == "--dir" else part for part in parts)
+
+
+def _awaits_prompt(lines: list[str]) -> bool:
+    """Its empty box is three blank rows and then its mode, with a bar on their left and an edge below.
+
+    While a dialog is open the box is still there, but faint.
+    """
+    edges = [(row, edge) for row, line in enumerate(lines) if (edge := re.search("╹▀+", line))]
+    if not edges:
+        return False
+    bottom, edge = edges[-1]
+    upwards = (line[edge.start() : edge.end()] for line in reversed(lines[:bottom]))
+    box = [row[1:].strip() for row in itertools.takewhile(lambda row: row.startswith("┃"), upwards)][::-1]
+    typed, mode = box[:3], box[3:]  # In a narrow pane the mode takes several rows.
+    return bool(mode) and all(mode) and not any(typed) and not mode[0].startswith("Shell")
+
+
+_FLAGS = FlagTable(
+    kept="-m|--model= --agent= --auto --pure --print-logs --log-level= --port= --dir=",
+    headless="--variant= --thinking --attach= -u|--username= --dangerously-skip-permissions",
+    ours="--format=",
+    one_turn="-c|--continue -s|--session= --fork -f|--file=* --title= --command= --share",
+    credentials="-p|--password=",
+    subcommands=("run",),
+)
+
+AGENT = Agent(
+    kind="opencode",
+    programs=("opencode", "opencode2"),
+    reader=OpenCodeReader,
+    event_flags="--format json",
+    start_line="run --format json {flags}",
+    resume_line="run --format json {flags} --session {session}",
+    screen_line="--session {session} {flags}",
+    flags=_FLAGS,
+    instruct=_instruct,
+    variables=rf"(?!OPENCODE_(?:PID|RUN_ID|PROCESS_ROLE)$)OPENCODE_\w+ | {PROVIDER_VARIABLES}",
+    missing_session="session not found",
+    # No flag allows one tool. This one approves whatever the operator's rules do not deny.
+    allow=lambda attempt: ["--agent=build"] if attempt.call.verb == PROPOSE else ["--auto"],
+    rearrange=_rearrange,
+    awaits_prompt=_awaits_prompt,
+)

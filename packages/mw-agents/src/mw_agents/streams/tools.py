@@ -1,0 +1,137 @@
+"""Tool calls, and what they say of a turn's ending: a denial or a question that the agent stopped at."""
+
+import re
+from abc import ABC
+from typing import ClassVar, NamedTuple
+
+from mw_records import Carried, Json, Question
+
+from ..events import RUN, Call, Change, Message, Notice, Plan, Result, Return
+from .fields import arguments_text, asked_questions, diff_from, file_path, first_text, plan_steps, text
+from .reader import EventReader
+
+# A reader remembers no more calls than this, so its memory does not grow with the log.
+MAX_OPEN_CALLS = 256
+
+ASK, PROPOSE, TODO = "Ask", "Propose", "Todo"
+_CHANGING = ("Write", "Edit", "Delete")
+_LOOKING = ("Read", "List", "Grep", "Glob")
+_APPROVAL = Question("Go ahead with this plan?", [])
+
+# The system's own "Permission denied" is left out: no flag of the agent's would help with that.
+_REFUSAL = r"""(?ix)
+      (?:requires?|needs?) \s (?:\w+\s)? (?:approval|confirmation|permission)   # It requires approval
+    | permissions? \s (?:to|for) \s .{0,300}? (?:denied|declined|rejected|granted|not\sbeen\sgiven)
+    | (?:rejected|denied|declined) \s (?:the\s)? permission                     # The user rejected permission
+    | (?:denied|blocked|rejected) \s by \s .{0,40}? (?:polic|rule|user|hook|sandbox|permission)
+    | ^permission\s (?:denied|rejected): \s \w+$                                # It names a tool, not a file
+    | rule \s which \s prevents
+    | is \s disabled \s for \s this \s session
+"""
+
+
+class Attempt(NamedTuple):
+    """A call, with the agent's own name for the tool and its arguments."""
+
+    call: Call
+    tool: str
+    arguments: Json
+
+
+class ToolReader(EventReader, ABC):
+    """A subclass reports each tool call with `_begin_tool`, and then `_succeeded` or `_failed`."""
+
+    verbs: ClassVar[dict[str, str]] = {}
+    """Our word for each of the agent's tools. Any other tool is shown under its own name."""
+
+    def __init__(self, carried: Carried, folder: str) -> None:
+        super().__init__(carried, folder)
+        self.denial: Attempt | None = None
+        """The denied call that the agent has not worked around."""
+        self.asked: Result | None = None
+        """What the agent asked through a tool, if it has called no other since."""
+        self.proposal: Attempt | None = None
+        """The call that `asked` came from, if it offered a plan for approval."""
+        self.has_changed_files = False
+        self.earlier_answer = ""
+        """The message that closed the turn, if something woke the agent afterwards and it only talked."""
+        self._open_calls: dict[str, Attempt] = {}
+        self._shown_asked: Result | None = None
+
+    def consider_stderr(self, stderr: str) -> None:
+        """Learn of a denial or a question that this agent leaves out of its events."""
+
+    def _release_held(self) -> None:
+        super()._release_held()
+        if self.asked and self.asked is not self._shown_asked and not (self.result or self.error):
+            self._shown_asked = self.asked
+            self._events.append(self.asked)
+
+    def _call_for(self, tool: str, arguments: Json, depth: int = 0) -> Call:
+        verb = self.verbs.get(tool)
+        if verb == RUN:
+            return Call(RUN, text(arguments["command"]), depth)
+        if verb == "Read" or verb in _CHANGING:
+            return Call(verb, self._relative(file_path(arguments)), depth)
+        if verb == ASK:
+            return Call(ASK, " ".join(question.text for question in asked_questions(arguments)), depth)
+        if verb == PROPOSE:
+            return Call(PROPOSE, "a plan", depth)
+        name = verb or tool.removeprefix("mcp__").replace("__", ".")
+        return Call(name, self._relative(arguments_text(arguments)), depth)
+
+    def _begin_tool(self, call_id: str, tool: str, arguments: Json, depth: int = 0) -> None:
+        call = self._call_for(tool, arguments, depth)
+        if len(self._open_calls) >= MAX_OPEN_CALLS:
+            del self._open_calls[next(iter(self._open_calls))]
+        self._open_calls[call_id] = Attempt(call, tool, arguments)
+        verb = call.verb
+        if verb == TODO:
+            self._events.append(Plan(plan_steps(arguments["todos"])))
+            return
+        self._events.append(call)
+        if depth:
+            return
+        self.asked, self.proposal, self.earlier_answer = None, None, ""
+        if verb == ASK:
+            self.asked = Result("needs_input", "", asked_questions(arguments), [])
+        elif verb == PROPOSE:
+            self.asked, self.proposal = Result("needs_input", "", [_APPROVAL], []), self._open_calls[call_id]
+            if plan := first_text(arguments, "plan", "overview"):
+                self._events.append(Message(plan))
+
+    def _succeeded(
+        self, attempt: Attempt, output: str, code: int | None = None, diff: list[str] | None = None
+    ) -> None:
+        """The tool did its work. A command that ran has succeeded in this sense, whatever its exit code."""
+        call = attempt.call
+        verb = call.verb
+        if verb in (ASK, PROPOSE, TODO):
+            return
+        if self.denial and works_around(attempt, self.denial):
+            self.denial = None
+        if verb in _CHANGING:
+            self.has_changed_files = True
+            self._events.append(Change(call, diff or diff_from(attempt.arguments)))
+        elif verb != "Read":
+            self._events.append(Return(call, output, bool(code), code))
+
+    def _failed(self, attempt: Attempt, reason: str, *, denied: bool = False) -> None:
+        verb = attempt.call.verb
+        if verb == TODO:
+            self._events.append(Notice(reason))
+        elif verb not in (ASK, PROPOSE):  # Those always fail when there is nobody to answer them.
+            self._events.append(Return(attempt.call, reason, failed=True))
+            if denied or re.search(_REFUSAL, reason[:1000]):
+                self.denial = attempt
+                self._events.append(denial_notice(attempt.tool))
+
+
+def works_around(success: Attempt, denied: Attempt) -> bool:
+    """Reading on is a way around a denied read or command, but it does not make a denied change."""
+    verb = success.call.verb
+    return verb not in (ASK, PROPOSE, TODO) and not (verb in _LOOKING and denied.call.verb in _CHANGING)
+
+
+def denial_notice(tool: str) -> Notice:
+    return Notice(f"{tool} was denied")

@@ -1,1 +1,0 @@
-"""Let an interactive agent hand work to headless ones, and wake it when they end."""

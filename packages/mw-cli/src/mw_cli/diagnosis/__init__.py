@@ -1,1 +1,0 @@
-"""What `doctor` and `setup` find wrong, and how each finding is printed."""

@@ -1,0 +1,1 @@
+"""`mw-cli doctor`: find out why the operator sees nothing."""

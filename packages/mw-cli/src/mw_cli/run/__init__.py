@@ -1,1 +1,0 @@
-"""Run a turn for the operator, in the foreground or detached, and report it to herdr."""

@@ -1,0 +1,21 @@
+"""The skill that teaches an agent to delegate, and the places where agents look for it."""
+
+import os
+import shutil
+from pathlib import Path
+
+from mw_agents import AGENTS
+
+SKILL_TEXT = Path(__file__).with_name("SKILL.md").read_text(encoding="utf-8")
+
+_READ_THE_SHARED_FOLDER = [agent.programs[0] for agent in AGENTS.values() if agent.kind != "claude"]
+
+
+def skill_paths() -> list[Path]:
+    """The `SKILL.md` files to write so that every agent on `PATH` finds the skill."""
+    folders = []
+    if shutil.which("claude"):
+        folders.append(Path(os.environ.get("CLAUDE_CONFIG_DIR") or Path.home() / ".claude"))
+    if any(map(shutil.which, _READ_THE_SHARED_FOLDER)):
+        folders.append(Path.home() / ".agents")
+    return [folder / "skills/mw-herdr/SKILL.md" for folder in folders]

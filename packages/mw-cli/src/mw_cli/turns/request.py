@@ -1,0 +1,103 @@
+"""A turn that the operator has asked for, and the recording of its beginning."""
+
+import os
+from typing import NamedTuple
+
+from mw_agents import StreamReader
+from mw_herdr_client.program import ExitError
+from mw_records import (
+    Private,
+    RecordError,
+    Task,
+    Turn,
+    WakeState,
+    carried_into,
+    now_millis,
+    read_private,
+    writable_root,
+)
+from mw_records.store import NameTakenError, NewTask, TurnRecorder
+
+from ..environment import session_socket
+from ..supervisor.command import Command
+from ..tasks.refusals import cause_of, name_is_taken, refuse_if_busy, was_closed
+
+
+class FollowUp(NamedTuple):
+    task: Task
+    title: str = ""
+    """A new title for the task."""
+    offered: Private | None = None
+    reply: str = ""
+
+
+class TurnRequest(NamedTuple):
+    command: Command
+    agent: str
+    agent_is_guess: bool
+    destination: NewTask | FollowUp
+
+
+class BegunTurn(NamedTuple):
+    """`task` has the turn as its newest. Without a `recorder`, `failure` says why it is not on record."""
+
+    task: Task
+    socket: str
+    recorder: TurnRecorder | None
+    failure: str
+
+    def stream_reader(self) -> StreamReader:
+        turn = self.task.turns[-1]
+        return StreamReader(
+            turn.agent, detect=self.task.details.agent_is_guess, carried=carried_into(self.task, turn)
+        )
+
+
+def begin(request: TurnRequest) -> BegunTurn:
+    """It raises `ExitError` if the task is busy or its name is taken. The command must not start then."""
+    destination = request.destination
+    task, private = _task_before(destination, request.agent)
+    recorder = TurnRecorder(
+        task.place, task.worktree_id, request.agent, agent_is_guess=request.agent_is_guess
+    )
+    failure = ""
+    try:
+        _record_beginning(recorder, destination)
+    except (OSError, RecordError) as error:
+        if isinstance(destination, FollowUp) and not os.path.isdir(task.place.folder):
+            raise was_closed(task.place) from None
+        failure = cause_of(error)
+    turn = Turn(recorder.number, recorder.ids.job_id, request.agent, None, started_at_millis=now_millis())
+    wake = WakeState.PENDING if private.wake else None
+    details = task.details._replace(agent_is_guess=request.agent_is_guess, wake=wake)
+    begun = task._replace(turns=[*task.turns, turn], questions=[], details=details)
+    return BegunTurn(begun, private.socket or session_socket(), None if failure else recorder, failure)
+
+
+def _task_before(destination: NewTask | FollowUp, agent: str) -> tuple[Task, Private]:
+    if isinstance(destination, NewTask):
+        place = TurnRecorder.new_place(writable_root(), destination.private.folder)
+        task = Task(
+            place, place.project_id, destination.title, agent, True, False, False, now_millis(), [], []
+        )
+        return task._replace(details=destination.details), destination.private
+    task = destination.task._replace(title=destination.title or destination.task.title)
+    return task, read_private(task.place).continued_by(destination.offered)
+
+
+def _record_beginning(recorder: TurnRecorder, destination: NewTask | FollowUp) -> None:
+    if isinstance(destination, NewTask):
+        try:
+            recorder.begin_task(destination)
+        except NameTakenError:
+            raise name_is_taken(destination.details.name) from None
+        return
+
+    def guard(task: Task) -> None:
+        refuse_if_busy(task)
+        if destination.reply and len(task.turns) != len(destination.task.turns):
+            raise ExitError("another reply came first; read its answer, then reply again", os.EX_TEMPFAIL)
+
+    recorder.begin_follow_up(
+        guard, title=destination.title, offered=destination.offered, reply=destination.reply
+    )

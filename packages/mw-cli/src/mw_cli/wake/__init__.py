@@ -1,0 +1,1 @@
+"""Prompt the interactive agent that delegated a task, when a turn of it ends."""

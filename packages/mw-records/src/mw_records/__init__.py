@@ -1,0 +1,76 @@
+"""Find and read the records of tasks and their turns, in mac-worker's layout.
+
+All of this is for our own packages, and may change. `mw_follow_turn.turn` offers the part that is public.
+"""
+
+from .decoding import Json as Json, loads as loads
+from .format import (
+    now_millis as now_millis,
+    read_auto_continued as read_auto_continued,
+    read_questions as read_questions,
+    read_turns as read_turns,
+)
+from .ids import (
+    PROJECT_DIGITS as PROJECT_DIGITS,
+    TASK_DIGITS as TASK_DIGITS,
+    TurnIds as TurnIds,
+    checked_id as checked_id,
+    is_id as is_id,
+    is_name as is_name,
+    task_name as task_name,
+)
+from .outcome import (
+    KINDS as KINDS,
+    WAITING_KINDS as WAITING_KINDS,
+    Outcome as Outcome,
+    OutcomeKind as OutcomeKind,
+    Question as Question,
+)
+from .private import (
+    Attachment as Attachment,
+    Carried as Carried,
+    Launch as Launch,
+    Private as Private,
+    Session as Session,
+    WakeTarget as WakeTarget,
+    attachment as attachment,
+    carried_into as carried_into,
+    read_private as read_private,
+    read_reply as read_reply,
+)
+from .reading import (
+    folder_of_jobs as folder_of_jobs,
+    is_own_task as is_own_task,
+    job_folder as job_folder,
+    read_newest_job as read_newest_job,
+    read_task as read_task,
+    status_path as status_path,
+)
+from .search import (
+    chosen_root as chosen_root,
+    find_named as find_named,
+    find_tasks as find_tasks,
+    find_turn as find_turn,
+    host_root as host_root,
+    is_default_root as is_default_root,
+    own_root as own_root,
+    roots as roots,
+    task_folders as task_folders,
+    task_names as task_names,
+    writable_root as writable_root,
+)
+from .task import (
+    Details as Details,
+    Job as Job,
+    NewerFormatError as NewerFormatError,
+    RecordError as RecordError,
+    Task as Task,
+    TaskPlace as TaskPlace,
+    Turn as Turn,
+    TurnEnd as TurnEnd,
+    WakeState as WakeState,
+)
+from .watching import Stamp as Stamp, TaskWatch as TaskWatch, stamp as stamp
+
+__version__ = "0.1.0"
+__all__: list[str] = []

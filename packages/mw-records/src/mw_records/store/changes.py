@@ -1,0 +1,106 @@
+"""Change a stored task, one process at a time."""
+
+import contextlib
+import fcntl
+import os
+from collections.abc import Callable, Iterator
+
+from .. import Attachment, OutcomeKind, Private, Task, TaskPlace, TurnEnd, WakeState, format
+from ..decoding import Json
+from ..files import make_folder, replace_file
+from ..private import ATTACHMENT, PRIVATE, encode_private
+from ..reading import read_record, read_task, status_path
+from ..search import name_link
+
+Guard = Callable[[Task], None]
+"""It is called with the task as it stands under the lock, and raises to refuse the change."""
+
+
+class NameTakenError(Exception):
+    """A stored task has the name already."""
+
+
+@contextlib.contextmanager
+def locked(folder: str) -> Iterator[None]:
+    descriptor = os.open(folder, os.O_RDONLY)
+    try:
+        fcntl.flock(descriptor, fcntl.LOCK_EX)
+        yield
+    finally:
+        os.close(descriptor)
+
+
+@contextlib.contextmanager
+def edited_status(place: TaskPlace, *, draft: str = "") -> Iterator[Json]:
+    """The task's status, which is written back when the block ends without an error."""
+    with locked(place.folder):
+        format.is_ours(read_record(f"{place.folder}/{format.META}"))  # This raises for a newer format.
+        status = read_record(status_path(place))
+        yield status
+        replace_file(status_path(place), format.encode_status(status), draft=draft)
+
+
+def write_private(task_folder: str, private: Private) -> None:
+    replace_file(f"{task_folder}/{PRIVATE}", encode_private(private))
+
+
+def set_wake_state(place: TaskPlace, job_id: str, state: WakeState) -> None:
+    with edited_status(place) as status:
+        format.set_wake_state(status, job_id, state)
+
+
+def record_dismissed(task: Task) -> None:
+    """The operator wants no row for the newest turn, though herdr never got to show its end."""
+    with edited_status(task.place) as status:
+        format.dismiss(status, task.turns[-1].job_id)
+
+
+def record_cancelled(task: Task) -> None:
+    """End the newest turn on behalf of a supervisor that has crashed."""
+    turn = task.turns[-1]
+    with edited_status(task.place) as status:
+        format.end_turn(status, turn.job_id, TurnEnd(OutcomeKind.CANCELLED, turn.agent))
+
+
+@contextlib.contextmanager
+def attached(place: TaskPlace, where: Attachment, guard: Guard) -> Iterator[int]:
+    """Mark the task as open on the agent's own screen.
+
+    It yields the mark's lock for the agent to inherit, so that the mark holds even if we are killed.
+    """
+    with locked(place.folder):
+        guard(read_task(place))
+        replace_file(f"{place.folder}/{ATTACHMENT}", where.encode())
+        descriptor = os.open(f"{place.folder}/{ATTACHMENT}", os.O_RDONLY)
+        fcntl.flock(descriptor, fcntl.LOCK_EX)
+    try:
+        yield descriptor
+    finally:
+        # Closing alone would leave it locked by any daemon that the agent has started.
+        fcntl.flock(descriptor, fcntl.LOCK_UN)
+        os.close(descriptor)
+
+
+@contextlib.contextmanager
+def claimed_name(place: TaskPlace, name: str) -> Iterator[None]:
+    """The task must appear within this block: a link to a folder that is not there is a free name."""
+    link = name_link(place.root, name)
+    make_folder(os.path.dirname(link))
+    with locked(os.path.dirname(link)):
+        if os.path.exists(link):
+            raise NameTakenError(name)
+        with contextlib.suppress(FileNotFoundError):
+            os.unlink(link)
+        os.symlink(f"../tasks/{place.project_id}/{place.task_id}", link)
+        yield
+
+
+def release_name(root: str, name: str) -> None:
+    link = name_link(root, name)
+    with contextlib.suppress(FileNotFoundError), locked(os.path.dirname(link)):
+        if not os.path.exists(link):
+            os.unlink(link)
+
+
+def out_of_sight(place: TaskPlace) -> str:
+    return place._replace(task_id=f".{place.task_id}").folder

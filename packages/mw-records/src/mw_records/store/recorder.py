@@ -1,0 +1,146 @@
+"""Record one turn, from its beginning to its end."""
+
+import contextlib
+import fcntl
+import os
+from typing import NamedTuple
+
+import orjson
+
+from .. import (
+    Details,
+    Job,
+    Private,
+    Question,
+    Session,
+    TaskPlace,
+    TurnEnd,
+    TurnIds,
+    WakeState,
+    format,
+)
+from ..decoding import Json
+from ..files import make_folder, replace_file
+from ..private import REPLY, read_private
+from ..reading import job_folder, read_record, read_task
+from .changes import Guard, claimed_name, edited_status, locked, out_of_sight, write_private
+
+# This much is set aside when a turn begins, so that its outcome can be written to a disk that has filled.
+RESERVED_BYTES = 64 * 1024
+
+
+class NewTask(NamedTuple):
+    title: str
+    details: Details
+    private: Private
+
+
+class TurnRecorder:
+    """The records of the turn that this process supervises. Methods raise `OSError` and `RecordError`."""
+
+    def __init__(
+        self, place: TaskPlace, worktree_id: str, agent: str, *, agent_is_guess: bool = False
+    ) -> None:
+        self.place = place
+        self.ids = TurnIds(place.project_id, worktree_id, os.urandom(16).hex())
+        self.folder = job_folder(place.root, self.ids)
+        self.number = 1
+        self._agent, self._agent_is_guess = agent, agent_is_guess
+        self._job = Job(os.getpid(), session_pid=os.getsid(0))
+        self._reserve = f"{place.folder}/.outcome"
+        self._life_lock: int | None = None
+
+    @staticmethod
+    def new_place(root: str, working_folder: str) -> TaskPlace:
+        """The project's id is the SHA-256 of the folder, and so is the worktree's."""
+        import hashlib  # It is slow to import, and only a new task needs it.
+
+        return TaskPlace(root, hashlib.sha256(os.fsencode(working_folder)).hexdigest(), os.urandom(16).hex())
+
+    def begin_task(self, task: NewTask) -> None:
+        name, status, draft = task.details.name, Json(), out_of_sight(self.place)
+        with claimed_name(self.place, name) if name else contextlib.nullcontext():
+            self._begin_job(status, task.private)
+            make_folder(draft)
+            meta = format.task_meta(self.place, self.ids, self._agent, task.title, task.details)
+            _write(f"{draft}/{format.META}", meta)
+            write_private(draft, task.private)
+            replace_file(f"{draft}/{format.STATUS}", format.encode_status(status))
+            os.rename(draft, self.place.folder)
+
+    def begin_follow_up(
+        self, guard: Guard, *, title: str = "", offered: Private | None = None, reply: str = ""
+    ) -> None:
+        with edited_status(self.place) as status:
+            guard(read_task(self.place))
+            private = read_private(self.place).continued_by(offered)
+            self._begin_job(status, private)
+            write_private(self.place.folder, private)
+            if reply:
+                replace_file(f"{self.folder}/{REPLY}", reply.encode(errors="replace"))
+            if title:
+                path = f"{self.place.folder}/{format.META}"
+                _write(path, format.retitled(read_record(path), title))
+
+    def record_child(self, pid: int, start_identity: int = 0) -> None:
+        self._job = self._job._replace(child_pid=pid, child_start_identity=start_identity)
+        self._write_job_file(format.STATUS, format.running_job(self._job))
+
+    def reserve_room(self) -> None:
+        with open(os.open(self._reserve, os.O_WRONLY | os.O_CREAT, 0o600), "wb") as reserve:
+            reserve.write(b" " * RESERVED_BYTES)
+
+    def record_agent(self, agent: str) -> None:
+        with edited_status(self.place) as status:
+            format.set_agent(status, self.ids.job_id, agent)
+
+    def record_session(
+        self, session: Session | None, questions: tuple[Question, ...] = (), allow_flags: tuple[str, ...] = ()
+    ) -> None:
+        """Without a `session`, the next turn goes on from that of an earlier one."""
+        with locked(self.place.folder):
+            private = read_private(self.place)
+            sessions = {
+                job_id: each for job_id, each in private.sessions.items() if job_id != self.ids.job_id
+            }
+            sessions |= {self.ids.job_id: session} if session else {}
+            write_private(
+                self.place.folder,
+                private._replace(sessions=sessions, questions=questions, allow_flags=allow_flags),
+            )
+
+    def record_end(self, end: TurnEnd, exit_status: int) -> None:
+        with contextlib.suppress(OSError):  # It is the task's status that says when a turn has ended.
+            self._write_job_file(format.STATUS, format.ended_job(self._job, end.kind, exit_status))
+        with edited_status(self.place, draft=self._reserve) as status:
+            format.end_turn(status, self.ids.job_id, end)
+
+    def record_reporter_answer(self, answer: Json) -> None:
+        with edited_status(self.place) as status:
+            format.set_reporter_answer(status, self.ids.job_id, answer)
+
+    def release(self) -> None:
+        """Stop being the turn's supervisor. If its end could not be recorded, it now reads `lost`."""
+        if self._life_lock is not None:
+            os.close(self._life_lock)
+            self._life_lock = None
+
+    def _begin_job(self, status: Json, private: Private) -> None:
+        make_folder(self.folder)
+        # The lock dies with us, however we die. Nothing waits for it: readers test it to notice a crash.
+        self._life_lock = os.open(self.folder, os.O_RDONLY)
+        fcntl.flock(self._life_lock, fcntl.LOCK_EX)
+        self._write_job_file(format.META, format.job_meta(self.ids, self.place.task_id))
+        self._write_job_file(format.STATUS, format.running_job(self._job))
+        details = Details(
+            agent_is_guess=self._agent_is_guess, wake=WakeState.PENDING if private.wake else None
+        )
+        self.number = format.begin_turn(status, self.ids.job_id, self._agent, details)
+
+    def _write_job_file(self, name: str, record: Json) -> None:
+        """A job's files speak of processes, which no power cut leaves alive, and tasks open without them."""
+        replace_file(f"{self.folder}/{name}", orjson.dumps(record), durable=False)
+
+
+def _write(path: str, record: Json) -> None:
+    replace_file(path, orjson.dumps(record))

@@ -1,0 +1,222 @@
+"""Each agent's command lines, and what a later turn keeps of the first one's."""
+
+import json
+import shlex
+import tomllib
+
+import pytest
+
+from mw_agents import AGENTS, NotResumableError, Site, agent_named
+from mw_agents.agent import INSTRUCTION_FILE, standing_instruction
+from tests.support.privacy import PROMPT, SECRET
+
+INSTRUCTION = standing_instruction()
+ODD_PROMPT = b'--help "$(x)"\n\xf0\x9f\x8d\xb5 \xff'
+
+
+@pytest.fixture
+def site(tmp_path):
+    (tmp_path / "shop").mkdir()
+    return Site("agent", str(tmp_path / "shop"), {"HOME": str(tmp_path)})
+
+
+def shown(arguments):
+    """A command line without the standing instruction."""
+    kept = [word for word in arguments if "running unattended" not in word]
+    return shlex.join(word for word in kept if word not in ("-c", "--append-system-prompt"))
+
+
+def test_programs_are_known_by_their_last_name():
+    found = [agent_named(name) for name in ("/opt/bin/claude", "agent", "cursor-agent", "pi", "pip", "")]
+    assert [agent and agent.kind for agent in found] == ["claude", "cursor", "cursor", "pi", None, None]
+
+
+@pytest.mark.parametrize(
+    ("kind", "start", "resume", "screen"),
+    [
+        ("claude", "-p --output-format stream-json --verbose M", "{start} --resume S", "--resume S M"),
+        ("codex", "exec M --json -", "exec M --json resume S -", "resume S M"),
+        ("cursor", "-p --output-format stream-json M", "{start} --resume S", "--resume S M"),
+        ("gemini", "--output-format stream-json M", "{start} --resume S", "--resume S M"),
+        ("opencode", "run --format json M", "{start} --session S", "--session S M"),
+        ("pi", "-p --mode json M", "{start} --session S", "--session S M"),
+        ("qwen", "--output-format stream-json M", "{start} --resume S", "--resume S M"),
+    ],
+)
+def test_the_three_command_lines(site, kind, start, resume, screen):
+    agent, flags = AGENTS[kind], ["--model", "m"]
+    first, second = agent.start(flags, ODD_PROMPT, site), agent.resume(flags, [], "S", ODD_PROMPT, site)
+    lines = [first.arguments, second.arguments, agent.screen(flags, "S", Site("agent", "/", {})).arguments]
+    assert [shown(line).replace("--model m", "M") for line in lines] == [
+        start,
+        resume.format(start=start),
+        screen,
+    ]
+    assert first.stdin.removesuffix(f"\n\n{INSTRUCTION}".encode()) == second.stdin == ODD_PROMPT
+    assert "running unattended" in str(first) or INSTRUCTION_FILE in str(first.environment)
+    assert agent.reusable_flags([*agent.by_hand("S"), *flags, PROMPT]) == flags
+
+
+@pytest.mark.parametrize("kind", AGENTS)
+def test_a_session_id_cannot_pass_for_a_flag(site, kind):
+    with pytest.raises(NotResumableError):
+        AGENTS[kind].resume([], [], "--yolo", b"", site)
+    assert "--yolo" not in AGENTS[kind].by_hand("--yolo")
+
+
+@pytest.mark.parametrize(
+    ("line", "kept"),
+    [
+        ("claude -p PROMPT --verbose --allowedTools Bash Edit -c --session-id 1", "--allowedTools Bash Edit"),
+        ("claude -p --allowedTools=Bash PROMPT --max-turns 5", "--allowedTools=Bash --max-turns 5"),
+        (
+            "claude -p --allowedTools Read 'Bash(git *)' mcp__a__b",
+            "--allowedTools Read 'Bash(git *)' mcp__a__b",
+        ),
+        ("claude -p --add-dir a b -- PROMPT", "--add-dir a b"),
+        ("claude -p '- a list' --new --newer=1 --resume old -w tree", "--new --newer=1"),
+        ("codex -a never e -mgpt -i a.png b.png --json -c a=1 PROMPT", "-a never -mgpt -c a=1"),
+        ("codex exec resume --last -s read-only PROMPT", "-s read-only"),
+        ("opencode run fix the dates -f a b --title PROMPT --format json --auto", "--auto"),
+        ("gemini --yolo false -p PROMPT -o stream-json -e a b", "--yolo false -e a b"),
+        ("qwen --prompt=PROMPT --approval-mode plan", "--approval-mode plan"),
+        ("pi -p --mode json -nt @notes.md PROMPT -t read --session x", "-nt -t read"),
+        ("agent -p --force --resume old PROMPT", "--force"),
+        ("codex exec -c max_tokens=9 -c 'p.env_key=\"MY_KEY\"'", "-c max_tokens=9 -c 'p.env_key=\"MY_KEY\"'"),
+    ],
+)
+def test_a_later_turn_keeps_the_flags_and_never_the_prompt(line, kept):
+    program, *arguments = [word.replace("PROMPT", PROMPT) for word in shlex.split(line)]
+    assert shlex.join(agent_named(program).reusable_flags(arguments)) == kept
+
+
+@pytest.mark.parametrize(
+    ("line", "reason"),
+    [
+        ("claude -p --allowedTools Bash PROMPT", "--allowedTools cannot be told"),
+        ("claude -p --allowedTools Bash PROMPT --verbose", "--allowedTools cannot be told"),
+        ("claude -p --debug PROMPT", "--debug cannot be told"),
+        ("claude -p --new PROMPT", "--new cannot be told"),
+        ("gemini -yp PROMPT", "-yp cannot be told"),
+        ("pi -p --api-key abc PROMPT", "--api-key held a credential"),
+        ("agent -p -a abc PROMPT", "--api-key held a credential"),
+        (f"codex exec -c key={SECRET} PROMPT", "--config held a credential"),
+        ("""claude -p --settings '{"env": {"MY_TOKEN": "abc"}}'""", "--settings held a credential"),
+        ("qwen --proxy http://me:abc@proxy.example PROMPT", "--proxy held a credential"),
+        ("codex exec --ephemeral PROMPT", "--ephemeral leaves no session"),
+    ],
+)
+def test_what_cannot_be_kept_is_refused_without_being_quoted(line, reason):
+    program, *arguments = [word.replace("PROMPT", PROMPT) for word in shlex.split(line)]
+    with pytest.raises(NotResumableError, match=reason) as refusal:
+        agent_named(program).reusable_flags(arguments)
+    assert not any(text in str(refusal.value) for text in (PROMPT, SECRET, "abc"))
+
+
+def test_flags_that_come_without_a_prompt_are_not_doubted():
+    flags = ["--new", "some words", "--add-dir", "a", "b"]
+    assert AGENTS["claude"].reusable_flags(flags, may_hold_prompt=False) == flags
+
+
+def test_an_extra_flag_replaces_the_first_turns_unless_it_can_be_repeated(site):
+    first, extra = (
+        ["-s", "read-only", "--add-dir", "a", "--search"],
+        ["--sandbox=x", "--add-dir", "b", "--json"],
+    )
+    arguments = AGENTS["codex"].resume(first, extra, "S", b"", site).arguments
+    assert shlex.join(arguments) == "--search exec --add-dir a --sandbox=x --add-dir b --json resume S -"
+
+
+def test_the_agents_own_screen_gets_no_headless_flag():
+    assert AGENTS["claude"].screen(
+        ["--json-schema", "{}", "--bare"], "S", Site("agent", "/", {})
+    ).arguments == [
+        "--resume",
+        "S",
+        "--bare",
+    ]
+    assert AGENTS["opencode"].screen(["--thinking", "--dir=a"], "S", Site("agent", "/", {})).arguments == [
+        "--session",
+        "S",
+        "a",
+    ]
+
+
+@pytest.mark.parametrize("kind", ["claude", "qwen"])
+@pytest.mark.parametrize(
+    "flags", [["--append-system-prompt", "Be brief."], ["--append-system-prompt=Be brief."]]
+)
+def test_our_instruction_joins_the_operators_system_prompt(site, kind, flags):
+    arguments = AGENTS[kind].start(flags, b"", site).arguments
+    assert arguments[-2:] == ["--append-system-prompt", f"Be brief.\n\n{INSTRUCTION}"]
+    assert str(arguments).count("--append-system-prompt") == 1
+
+
+@pytest.mark.parametrize("value", ['"Be \\"brief\\"."', "'Be \"brief\".'", 'Be "brief".'])
+def test_our_instruction_joins_the_operators_in_codexs_flag(site, value):
+    arguments = AGENTS["codex"].start(["-c", f"developer_instructions={value}"], b"", site).arguments
+    (setting,) = (word for word in arguments if word.startswith("developer_instructions"))
+    assert tomllib.loads(setting) == {"developer_instructions": f'Be "brief".\n\n{INSTRUCTION}'}
+
+
+@pytest.mark.parametrize(
+    ("kind", "path"),
+    [
+        ("codex", ".codex/config.toml"),
+        ("codex", "shop/.codex/config.toml"),
+        ("pi", ".pi/agent/APPEND_SYSTEM.md"),
+        ("pi", "shop/.pi/APPEND_SYSTEM.md"),
+    ],
+)
+def test_an_instruction_in_the_operators_file_is_not_displaced(site, tmp_path, kind, path):
+    (tmp_path / path).parent.mkdir(parents=True)
+    (tmp_path / path).write_text('\ufeffdeveloper_instructions = "Be brief."\r\n', encoding="utf-8")
+    invocation = AGENTS[kind].start([], b"Fix it", site)
+    assert invocation.stdin.decode() == f"Fix it\n\n{INSTRUCTION}"
+    assert "unattended" not in str(invocation.arguments)
+
+
+def test_our_instruction_joins_the_operators_opencode_configuration():
+    def start(config):
+        return AGENTS["opencode"].start(
+            [], b"Fix it", Site("opencode", "/", {"OPENCODE_CONFIG_CONTENT": config})
+        )
+
+    (joined,) = start('{"model": "m", "instructions": ["mine.md"]}').environment.values()
+    assert json.loads(joined) == {"model": "m", "instructions": ["mine.md", INSTRUCTION_FILE]}
+    assert list(start(joined).environment.values()) == [joined]
+    assert start("{ // A comment\n}")[1:] == ({}, f"Fix it\n\n{INSTRUCTION}".encode())
+
+
+def test_settings_are_kept_and_credentials_only_named():
+    settings = {"ANTHROPIC_MODEL": "m", "CLAUDE_CONFIG_DIR": "/c", "CLAUDE_CODE_MAX_OUTPUT_TOKENS": "9"}
+    credentials = {
+        "ANTHROPIC_API_KEY": "x",
+        "ANTHROPIC_BASE_URL": "https://me:abc@proxy.example",
+        "ANTHROPIC_CUSTOM_HEADERS": "X: y",
+        "CLAUDE_CODE_OAUTH_TOKEN": "x",
+    }
+    of_a_parent_agent = {"CLAUDE_CODE_SESSION_ID": "1", "CLAUDE_CODE_MESSAGING_TOKEN": "x", "CLAUDECODE": "1"}
+    environ = settings | credentials | of_a_parent_agent | {"OPENAI_API_KEY": "x", "EDITOR": "vi"}
+    assert AGENTS["claude"].settings_in(environ) == settings
+    assert AGENTS["claude"].credentials_in(environ) == list(credentials)
+
+
+@pytest.mark.parametrize("kind", AGENTS)
+def test_variables_of_the_operators_other_work_are_left_alone(kind):
+    environ = dict.fromkeys(["AZURE_STORAGE_CONNECTION_STRING", "GOOGLE_MAPS_SIGNATURE", "GITHUB_TOKEN"], "x")
+    assert (AGENTS[kind].settings_in(environ), AGENTS[kind].credentials_in(environ)) == ({}, [])
+
+
+@pytest.mark.parametrize("kind", ["gemini", "opencode", "pi"])
+def test_a_providers_variables_are_the_agents_own(kind):
+    environ = {"GOOGLE_CLOUD_PROJECT": "p", "GOOGLE_GENERATIVE_AI_API_KEY": "x"}
+    assert AGENTS[kind].settings_in(environ) == {"GOOGLE_CLOUD_PROJECT": "p"}
+    assert AGENTS[kind].credentials_in(environ) == ["GOOGLE_GENERATIVE_AI_API_KEY"]
+
+
+@pytest.mark.parametrize(("key", "is_credential"), [("abc", True), ("{env:MY_KEY}", False)])
+def test_a_configuration_that_holds_a_key_is_a_credential(key, is_credential):
+    environ = {"OPENCODE_CONFIG_CONTENT": json.dumps({"provider": {"a": {"options": {"apiKey": key}}}})}
+    assert AGENTS["opencode"].credentials_in(environ) == (list(environ) if is_credential else [])
+    assert AGENTS["opencode"].settings_in(environ) == ({} if is_credential else environ)

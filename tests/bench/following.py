@@ -112,7 +112,7 @@ def finished_pane(machine):
     _, wakings = activity(screen.process.pid, 10)
     size = megabytes(screen.process.pid)
     yield Figure("A finished task's pane: wake-ups in 10 s", str(wakings), "", "0", wakings == 0)
-    yield Figure("Its memory", f"{size:.1f} MB", "", "≤ 25 MB", size <= 25)
+    yield Figure("Its memory", f"{size:.1f} MB", "", "≤ 30 MB", size <= 30)
 
 
 def reply_prompt(machine):

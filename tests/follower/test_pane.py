@@ -276,12 +276,11 @@ def test_a_finished_pane_never_wakes(machine):
     assert process.num_ctx_switches() == before
 
 
-def test_a_finished_pane_starts_afresh_unseen_and_still_does_all_its_work(machine):
+def test_a_finished_pane_still_answers_keys_redraws_and_restores_the_terminal(machine):
     task = PoolTask(machine.host_root).log(lines(codex_says("**茶** " + "word " * 20))).end()
     follower = Pty(machine, "mw-follow-turn", *task.ids, env=PANE)
     wait_for(lambda: "full log" in follower.read())
     process = psutil.Process(follower.process.pid)
-    wait_for(lambda: "MW_HERDR_PANE_AT_REST" in process.environ())
     follower.type("x")
     wait_for(lambda: "worker task close" in follower.read())
     assert follower.read().count("茶") == 1

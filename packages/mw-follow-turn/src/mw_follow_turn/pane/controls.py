@@ -33,16 +33,12 @@ class Controls:
         self._action: Action | None = None
         self._asking_about, self._asking_until = "", 0.0
         self._saw_stray_keys = False
-        self.notes: list[str] = []
+        self._notes: list[str] = []
 
     @property
     def descriptors(self) -> list[int]:
         listening = [KEYBOARD] if self._screen.has_keyboard and not self._screen.is_lent else []
         return listening + (self._action.descriptors if self._action else [])
-
-    @property
-    def is_idle(self) -> bool:
-        return self._action is None and self.deadline is None
 
     @property
     def deadline(self) -> float | None:
@@ -61,7 +57,7 @@ class Controls:
 
     def notes_text(self, look: Look) -> str:
         """Return the refusals so far. They outlast a redraw, because one may hold a typed reply."""
-        return "".join([_note(text, look) for text in self.notes])
+        return "".join([_note(text, look) for text in self._notes])
 
     def update(self, readable: list[int]) -> None:
         now = time.monotonic()
@@ -121,7 +117,7 @@ class Controls:
         if self._screen.is_lent:
             self._screen.take(after_a_crash=code < 0 or code > _LEFT_BY_THE_OPERATOR)
         if code == 0 and action.key != OPEN:
-            self.notes.clear()
+            self._notes.clear()
         elif code not in (0, _LEFT_BY_THE_OPERATOR):
             self._refuse(
                 "" if refusal_is_on_screen else action.complaint or f"mw-cli ended with status {code}."
@@ -134,7 +130,7 @@ class Controls:
             self._say(text)
 
     def _say(self, text: str) -> None:
-        self.notes = [*[note for note in self.notes if note != text], text][-MAX_NOTES:]
+        self._notes = [*[note for note in self._notes if note != text], text][-MAX_NOTES:]
         self._screen.add(_note(text, Look.of(DISPLAY)))
 
 

@@ -16,7 +16,6 @@ from .footer import ended_status, footer_line, keys_offered, running_status, wor
 from .history import FIRST_SCREEN_BYTES, History, first_screen
 from .keys import CANCEL, REPLY
 from .live_row import LiveRow
-from .resting import Handover, is_worth_resting, rest, take_handover
 from .screen import DISPLAY, Screen, write
 
 # A redraw shows again all that was shown, up to this much of the logs.
@@ -31,19 +30,15 @@ class Pane:
         self._row = LiveRow(task, turn)
         self._look = Look.of(DISPLAY)
         self._history = History(task, turn, self._look, FIRST_SCREEN_BYTES)
-        self._is_following = self._has_drawn = True
+        self._is_following = True
         self._step, self._step_began_at = -1, 0.0
 
     def show(self, *, stay: bool) -> None:
-        if handover := take_handover():
-            self._resume(handover)
         signals = self._catch_signals()
         try:
-            if not handover:
-                self._begin()
+            self._begin()
             self._update()
             while stay or self._is_following:
-                self._rest_if_idle()
                 self._controls.update(self._wait(signals))
                 self._update()
         finally:
@@ -61,7 +56,6 @@ class Pane:
         signal.set_wakeup_fd(writing, warn_on_full_buffer=False)
         for number in (signal.SIGHUP, signal.SIGTERM):
             signal.signal(number, leave)
-            signal.pthread_sigmask(signal.SIG_UNBLOCK, [number])  # `rest` has blocked it.
         # The last three come from keys that are meant for a command which shares our process group.
         # A handler, unlike `SIG_IGN`, is not passed on to that command.
         for number in (signal.SIGWINCH, signal.SIGCHLD, signal.SIGINT, signal.SIGQUIT, signal.SIGTSTP):
@@ -81,23 +75,6 @@ class Pane:
         self._history, pieces = first_screen(task, turn, self._look)
         self._screen.add("".join(pieces))
 
-    def _resume(self, handover: Handover) -> None:
-        self._screen.resume(handover.terminal_settings)
-        self._controls.notes = handover.notes
-        self._look = Look(colour=self._look.colour, width=handover.width)
-        self._history = History(self._task, self._turn, self._look, handover.budget)
-        self._is_following = self._has_drawn = False
-
-    def _rest_if_idle(self) -> None:
-        if self._is_following or not self._has_drawn or not self._controls.is_idle:
-            return
-        self._has_drawn = False
-        if is_worth_resting(self._history.bytes_drawn) and os.path.isdir(self._task.place.folder):
-            budget, settings = self._history.budget_to_draw_it_again(), self._screen.settings_found
-            rest(
-                self._task.ids(self._turn), Handover(self._look.width, budget, self._controls.notes, settings)
-            )
-
     def _update(self) -> None:
         while not self._screen.is_lent and (self._controls.wants_redraw or self._is_resized()):
             self._redraw()
@@ -115,7 +92,7 @@ class Pane:
             return
         task, turn = self._history.follower.task, self._history.follower.turn
         budget = min(self._history.budget_to_draw_it_again(), MAX_REDRAW_BYTES)
-        self._history, self._has_drawn = History(task, turn, self._look, budget), True
+        self._history = History(task, turn, self._look, budget)
         self._screen.clear()
         write(title_sequence(task))
         self._screen.add(task_heading(task, turn, self._look))

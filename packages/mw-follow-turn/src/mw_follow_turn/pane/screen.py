@@ -3,7 +3,6 @@
 import contextlib
 import os
 import termios
-from typing import Any
 
 from mw_herdr_client.program import write_all
 
@@ -26,7 +25,7 @@ class Screen:
 
     def __init__(self) -> None:
         self.has_keyboard = os.isatty(KEYBOARD)
-        self.settings_found = termios.tcgetattr(KEYBOARD) if self.has_keyboard else None
+        self._settings_found = termios.tcgetattr(KEYBOARD) if self.has_keyboard else None
         self._footer = ""
         self._is_blank = True
         self._text_kept_back: list[str] | None = None
@@ -39,14 +38,10 @@ class Screen:
     def is_lent(self) -> bool:
         return self._text_kept_back is not None
 
-    def resume(self, settings_found: list[Any] | None) -> None:
-        """Go on from a follower that has left its text and its footer on the screen."""
-        self.settings_found, self._footer, self._is_blank = settings_found, " ", False
-
     def take(self, *, after_a_crash: bool = False) -> None:
         """Read keys one by one and unseen, and show the text that came while the terminal was lent."""
-        if self.settings_found:
-            inputs, outputs, controls, local, *speeds, characters = self.settings_found
+        if self._settings_found:
+            inputs, outputs, controls, local, *speeds, characters = self._settings_found
             inputs &= ~(termios.IXON | termios.ICRNL)
             # Ctrl-C would take the row with it. On macOS, IEXTEN lets Ctrl-O and Ctrl-Y stop the output.
             local &= ~(termios.ECHO | termios.ISIG | termios.ICANON | termios.IEXTEN)
@@ -102,5 +97,5 @@ class Screen:
         return _ERASE_FOOTER if footer else ""
 
     def _restore_settings(self) -> None:
-        if self.settings_found:
-            termios.tcsetattr(KEYBOARD, termios.TCSANOW, self.settings_found)
+        if self._settings_found:
+            termios.tcsetattr(KEYBOARD, termios.TCSANOW, self._settings_found)

@@ -3,7 +3,8 @@ import sys
 import pytest
 
 from mw_cli import __version__
-from mw_cli.commands import NAMES
+from mw_cli.commands import NAMES, arguments
+from mw_herdr_client.program import UsageError
 from tests.support.machine import PROGRAMS, PROJECT, assert_refused, wait_for
 from tests.support.records import PoolTask
 from tests.support.views import our_panes, pane_text
@@ -76,12 +77,60 @@ def test_each_command_has_its_help(machine, command):
         (f"mw-follow-turn {P} {P}", "<job_id>"),
         (f"mw-follow-turn ../x {P} {J}", "<project_id>"),
         (f"mw-follow-turn {P} {P} {J} --stay", "--stay"),
+        ("mw-follow-turn render", "--agent"),
         ("mw-follow-turn render log", "--agent"),
+        ("mw-follow-turn render log more", "--agent"),
+        ("mw-follow-turn render --agent=codex log more", "unexpected argument more"),
         ("mw-follow-turn render --agent=hal", "--agent"),
     ],
 )
 def test_a_bad_argument_is_named_in_one_line(machine, line, named):
     assert_refused(machine.run(*line.split()), 64, named)
+
+
+GROWN_USAGE = """Usage:
+  mw-cli start [<prompt>] [options] [-- <flag>...]
+
+Options:
+  --title=T    An old option.
+  --timeout=D  An old option.
+  --wake       An old option.
+  --worktree   A new one, which agents have too.
+  --check=C    A new one.
+  --no-stdin   A new one.
+"""
+
+
+@pytest.mark.parametrize(
+    ("words", "expected"),
+    [
+        (["--w", "--tit=a"], {"--wake": True, "--worktree": False, "--title": "a"}),
+        (["--worktree", "--check=make test"], {"--worktree": True, "--check": "make test"}),
+        (["--tit", "--w", "--check", "--no"], {"--title": "--w", "--wake": False, "--check": "--no"}),
+        (["--w is short", "--w"], {"<prompt>": "--w is short", "--wake": True}),
+        (["-5"], {"<prompt>": "-5"}),
+        (
+            ["--", "--worktree", "--title", "--w"],
+            {"<flag>": ["--worktree", "--title", "--w"], "<prompt>": None},
+        ),
+    ],
+)
+def test_a_new_option_changes_no_old_command_line(words, expected):
+    assert expected.items() <= arguments.parse(GROWN_USAGE, ["start", *words], "").items()
+
+
+@pytest.mark.parametrize(
+    ("line", "refusal"),
+    [
+        ("--workt", "did you mean --worktree?"),
+        ("--no-s", "did you mean --no-stdin?"),
+        ("--ti=5", "did you mean --title or --timeout?"),
+        ("-- --check=true", "--check is an option of mw-cli"),
+    ],
+)
+def test_a_new_option_is_spelled_out_and_goes_before_the_agents_flags(line, refusal):
+    with pytest.raises(UsageError, match=refusal):
+        arguments.parse(GROWN_USAGE, ["start", *line.split()], "")
 
 
 @pytest.mark.parametrize("module", ["mw_reporter", "mw_notify", "mw_follow_turn"])

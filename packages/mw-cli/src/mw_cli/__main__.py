@@ -6,8 +6,7 @@ import sys
 from mw_herdr_client import program
 
 from . import __version__
-from .commands import NAMES
-from .commands.arguments import Arguments
+from .commands import NAMES, arguments
 
 USAGE = """Run headless coding agents, watch them in herdr's sidebar, and answer them.
 
@@ -58,14 +57,7 @@ def main(argv: list[str] | None = None) -> int:
         return program.run("mw-cli", __version__, USAGE, _refuse, argv[:1])
     with program.importing():
         command = importlib.import_module(f"mw_cli.commands.{argv[0]}")
-    arguments = Arguments(command.USAGE, argv)
-    return program.run(
-        "mw-cli",
-        __version__,
-        command.USAGE,
-        lambda options: command.act(arguments.restore(options)),
-        arguments.to_parse,
-    )
+    return program.run("mw-cli", __version__, command.USAGE, command.act, argv, arguments.parse)
 
 
 def _refuse(options: program.Options) -> int:

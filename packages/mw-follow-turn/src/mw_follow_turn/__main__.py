@@ -1,17 +1,16 @@
 """The `mw-follow-turn` command."""
 
-import gc
 import sys
+
+from mw_herdr_client import program
+
+from . import __version__
 
 
 def main(argv: list[str] | None = None) -> int:
-    # A pane is blank until the imports are done, and they make no garbage that is worth looking for.
-    gc.disable()
-    from .command_line import run_follower
-
-    gc.freeze()
-    gc.enable()
-    return run_follower(argv)
+    with program.importing():
+        from .command_line import USAGE, act
+    return program.run("mw-follow-turn", __version__, USAGE, act, argv)
 
 
 if __name__ == "__main__":

@@ -4,11 +4,10 @@ import os
 import signal
 
 from mw_agents import AGENT_KINDS
-from mw_herdr_client.program import ExitError, Options, UsageError, run
+from mw_herdr_client.program import ExitError, Options, UsageError
 from mw_records import RecordError, Task, Turn, TurnIds, find_turn
 from mw_records.logs import CHUNK_BYTES
 
-from . import __version__
 from .pane.screen import DISPLAY, write
 from .transcript import Look, Transcript
 
@@ -33,11 +32,7 @@ Exits 64 for bad arguments, 66 for a file that cannot be read, and 70 for a job 
 """
 
 
-def run_follower(argv: list[str] | None) -> int:
-    return run("mw-follow-turn", __version__, USAGE, _act, argv, _fault_in)
-
-
-def _act(options: Options) -> int:
+def act(options: Options) -> int:
     if options["render"]:
         _render(options["--agent"], options["<file>"])
     elif options["<project_id>"] == "render":
@@ -86,17 +81,3 @@ def _render(agent: str, path: str | None) -> None:
         while data := source.read(CHUNK_BYTES):
             write(transcript.stdout(data))
     write(transcript.close())
-
-
-def _fault_in(argv: list[str]) -> str:
-    """Name the argument at fault. The word `render` would pass for an id, so each form is judged apart."""
-    rendering = argv[:1] == ["render"]
-    for word in argv:
-        if word.startswith("--") and word.partition("=")[0] != ("--agent" if rendering else "--exit"):
-            return f"unexpected option {word}"
-    words = [word for word in argv if not word.startswith("--")]
-    if rendering:
-        named = len(words) > 2 and len(words) < len(argv)
-        return f"unexpected argument {words[-1]}" if named else "missing --agent=KIND"
-    names = ("<project_id>", "<worktree_id>", "<job_id>")
-    return f"missing {names[len(words)]}" if len(words) < 3 else f"unexpected argument {argv[-1]}"

@@ -16,7 +16,6 @@ from docopt import DocoptExit, docopt
 from .text import printable
 
 Options = dict[str, Any]
-Explain = Callable[[list[str]], str]
 
 _PLACEHOLDER = "\0"  # No real argument can hold it.
 
@@ -34,23 +33,29 @@ class UsageError(ExitError):
         super().__init__(f"{message} (see --help)", os.EX_USAGE)
 
 
+def parse(usage: str, argv: list[str], version: str) -> Options:
+    """Parse `argv` by the docopt text `usage`, or raise a `UsageError` that names the argument at fault."""
+    try:
+        return docopt(usage, argv, version=version)
+    except DocoptExit as refusal:
+        reason = str(refusal).partition("\n")[0]
+        raise UsageError(reason if reason.startswith("-") else _explain(usage, argv)) from None
+
+
 def run(
     name: str,
     version: str,
     usage: str,
     act: Callable[[Options], int],
     argv: list[str] | None,
-    explain: Explain | None = None,
+    parse: Callable[[str, list[str], str], Options] = parse,
 ) -> int:
-    """Parse `argv` by the docopt text `usage`, and return the exit code of `act`.
-
-    `explain` names the argument at fault, for a usage in which the general search would name the wrong one.
-    """
+    """Return the exit code of `act`, given the parsed `argv`."""
     gc.freeze()  # Or Python would spend some 10 ms on the way out, looking for garbage among its imports.
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="replace", line_buffering=True)
     try:
-        return act(_parse(usage, sys.argv[1:] if argv is None else argv, f"{name} {version}", explain))
+        return act(parse(usage, sys.argv[1:] if argv is None else argv, f"{name} {version}"))
     except KeyboardInterrupt:
         return 130
     except BrokenPipeError:
@@ -66,7 +71,7 @@ def run(
 
 @contextlib.contextmanager
 def importing() -> Iterator[None]:
-    """Imports make many objects and no garbage, and searching those would cost a tenth of their time."""
+    """Pause the garbage collector. Imports leave it nothing to collect, and it slows them by some 7%."""
     gc.disable()
     try:
         yield
@@ -113,16 +118,6 @@ def print_json(value: object) -> None:
     print(orjson.dumps(value).decode())
 
 
-def _parse(usage: str, argv: list[str], version: str, explain: Explain | None) -> Options:
-    try:
-        return docopt(usage, argv, version=version)
-    except DocoptExit as refusal:
-        if explain:
-            raise UsageError(explain(argv)) from None
-        reason = str(refusal).partition("\n")[0]
-        raise UsageError(reason if reason.startswith("-") else _explain(usage, argv)) from None
-
-
 def _explain(usage: str, argv: list[str]) -> str:
     """Name the argument at fault. docopt does not, so look for the smallest change that it accepts."""
     own = argv[: argv.index("--")] if "--" in argv else argv
@@ -147,6 +142,8 @@ def _explain(usage: str, argv: list[str]) -> str:
 
 def _attempt(usage: str, argv: list[str]) -> Options:
     try:
-        return docopt(usage, argv, default_help=False)
+        options = docopt(usage, argv, default_help=False)
     except DocoptExit:
         return {}
+    # A command's name, such as `render`, must not pass for the first argument of another form.
+    return {} if argv and options.get(argv[0]) is False else options

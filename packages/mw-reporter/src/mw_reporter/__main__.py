@@ -1,23 +1,18 @@
 """The `mw-reporter` command."""
 
-import gc
+from mw_herdr_client import program
+
+from . import __version__
 
 
 def main(argv: list[str] | None = None) -> int:
-    # Imports make many objects and no garbage, and searching those would cost a tenth of a short run.
-    gc.disable()
-    from .command_line import run
-
-    gc.freeze()
-    gc.enable()
-    return run(argv)
+    with program.importing():
+        from .command_line import USAGE, act
+    return program.run("mw-reporter", __version__, USAGE, act, argv)
 
 
 def script() -> None:
-    code = main()
-    from mw_herdr_client.program import leave_at_once
-
-    leave_at_once(code)
+    program.leave_at_once(main())
 
 
 if __name__ == "__main__":

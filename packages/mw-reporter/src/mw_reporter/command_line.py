@@ -6,7 +6,7 @@ import sys
 from mw_herdr_client import Deadline, HerdrError, default_socket, program
 from mw_records import TASK_DIGITS, RecordError, TurnIds, checked_id
 
-from . import __version__, commands
+from . import commands
 from .launch import RowOptions
 
 USAGE = """Make herdr's sidebar match the records of headless turns.
@@ -47,11 +47,7 @@ OTHER_SECONDS = 5.0
 INTERPRETER_SECONDS = 0.5
 
 
-def run(argv: list[str] | None = None) -> int:
-    return program.run("mw-reporter", __version__, USAGE, _report, argv)
-
-
-def _report(options: program.Options) -> int:
+def act(options: program.Options) -> int:
     try:
         if options["<job_id>"] is not None:
             options["ids"] = TurnIds.parse(

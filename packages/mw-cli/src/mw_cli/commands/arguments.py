@@ -1,50 +1,97 @@
-"""Keep from docopt what it would misread: the words after `--`, and text that starts with `-`."""
+"""Parse a command's arguments by its usage text, and keep from docopt the words that it would misread."""
 
 import re
+from itertools import islice
 
+from mw_herdr_client import program
 from mw_herdr_client.program import Options, UsageError
+
+_TURN = "--title --name --timeout --group --beside --wake --json"
+# Scripts may rely on any unambiguous start of these options. The table never grows, so that a new option
+# cannot change what an abbreviation means: every option that is not here has to be spelled out.
+_MAY_BE_ABBREVIATED = {
+    "start": _TURN,
+    "run": f"{_TURN} --task --agent --raw --detach",
+    "wait": "--group --any --timeout --json",
+    "result": "--turn --json",
+    "reply": "--interrupt --wait",
+    "attach": "--interrupt",
+    "list": "--json",
+    "status": "--json",
+    "logs": "--follow --turn --all --full --raw",
+    "close": "--done --finished --group --keep",
+    "doctor": "--config --json",
+    "setup": "--local --yes --from --watch --notify --remove --config --json",
+    "completion": "--for",
+    "workers": "--refresh --config --json",
+    "pick": "--config --json",
+    "watch": "--config --json",
+}
+# Among an agent's flags, these are refused as misplaced, and so is each option that has to be spelled out.
+_NO_AGENTS_FLAGS = {"--wait", "--interrupt", "--beside", "--wake"}
+# An agent has a flag of the same name as each of these options, so after the `--` they are the agent's.
+_ALSO_AGENTS_FLAGS = {"--worktree", "--base"}
 
 # No real argument can hold a NUL, so a word that starts with this was marked by us.
 _TEXT_MARK = "\0text"
-_NO_AGENTS_FLAGS = {"--wait", "--interrupt", "--beside", "--wake"}
 _OPTION = re.compile(r"-[A-Za-z]+|(?P<name>--[A-Za-z][\w-]*)(?:=(?P<value>.*))?", re.DOTALL)
 
 
-class Arguments:
-    """Give docopt `to_parse`, and pass its answer through `restore`.
+def parse(usage: str, argv: list[str], version: str) -> Options:
+    """`argv` starts with the command's name."""
+    # This maps each line under "Options:", such as `--title=T`, from its name to its "=", if it has one.
+    declared = dict(re.findall(r"^  (?:-\w )?(--[\w-]+)(=?)", usage, re.MULTILINE))
+    abbreviable = {"--help", *_MAY_BE_ABBREVIATED.get(argv[0], "").split()}
+    argv, passed_as, passed = _split_off_passed_words(usage, argv)
+    if "[<prompt>]" in usage or "[<message>]" in usage:
+        argv = [_TEXT_MARK + word if _is_text(word, declared) else word for word in argv]
+    parsed = program.parse(usage, _spelled_out(argv, declared, abbreviable), version)
+    options = {
+        name: value.removeprefix(_TEXT_MARK) if isinstance(value, str) else value
+        for name, value in parsed.items()
+    }
+    if stray := options.get("<flag>"):  # docopt does not insist on the `--` before them.
+        word = stray[0].removeprefix(_TEXT_MARK)
+        raise UsageError(f"unexpected argument {word}; quote your text, and put the agent's flags after --")
+    ours_alone = _NO_AGENTS_FLAGS | (declared.keys() - abbreviable - _ALSO_AGENTS_FLAGS)
+    if passed_as == "<flag>" and (misplaced := ours_alone & {word.partition("=")[0] for word in passed}):
+        raise UsageError(f"{min(misplaced)} is an option of mw-cli, so it goes before the --")
+    return options | ({passed_as: parsed[passed_as] + passed} if passed else {})
 
-    docopt would take a flag after `--` for a prompt that was left out, and is quadratic in their number.
+
+def _split_off_passed_words(usage: str, argv: list[str]) -> tuple[list[str], str, list[str]]:
+    """Return the words for docopt, and the name and the words of the list that follows `--`.
+
+    docopt would take one of those for a prompt that was left out, and is quadratic in their number.
     """
-
-    def __init__(self, usage: str, argv: list[str]) -> None:
-        found = re.search(r"-- (<\w+>)\.\.\.(\]?)$", usage, re.MULTILINE)
-        self._passed_as, self._passed = "", []
-        if found and "--" in argv:
-            at = argv.index("--")
-            self._passed_as, self._passed = found[1], argv[at + 1 :]
-            is_optional = bool(found[2])
-            argv = argv[: at if is_optional else at + 2]
-        takes_text = "[<prompt>]" in usage or "[<message>]" in usage
-        self.to_parse = [_TEXT_MARK + word if takes_text and _is_text(word, usage) else word for word in argv]
-
-    def restore(self, options: Options) -> Options:
-        restored = {
-            name: value.removeprefix(_TEXT_MARK) if isinstance(value, str) else value
-            for name, value in options.items()
-        }
-        if stray := options.get("<flag>"):  # docopt does not insist on the `--` before them.
-            word = stray[0].removeprefix(_TEXT_MARK)
-            raise UsageError(
-                f"unexpected argument {word}; quote your text, and put the agent's flags after --"
-            )
-        if self._passed_as == "<flag>" and (ours := _NO_AGENTS_FLAGS.intersection(self._passed)):
-            raise UsageError(f"{min(ours)} is an option of mw-cli, so it goes before the --")
-        return restored | ({self._passed_as: self._passed} if self._passed_as else {})
+    found = re.search(r"-- (<[\w-]+>)\.\.\.(\]?)", usage)
+    if not found or "--" not in argv:
+        return argv, "", []
+    at, name, is_optional = argv.index("--"), found[1], found[2]
+    return (argv[:at], name, argv[at + 1 :]) if is_optional else (argv[: at + 2], name, argv[at + 2 :])
 
 
-def _is_text(word: str, usage: str) -> bool:
+def _is_text(word: str, declared: dict[str, str]) -> bool:
     """`-5` and `--force is fine` are text. `--nmae=x` is not, so that a slip is refused and not sent."""
-    if not word.startswith("-"):
-        return False
-    option = _OPTION.fullmatch(word)
-    return not option or (" " in (option["value"] or "") and f"{option['name']}=" not in usage)
+    if not (option := _OPTION.fullmatch(word)):
+        return word.startswith("-")
+    return " " in (option["value"] or "") and not declared.get(option["name"])
+
+
+def _spelled_out(argv: list[str], declared: dict[str, str], abbreviable: set[str]) -> list[str]:
+    spelled: list[str] = []
+    words = iter(argv)
+    for word in words:
+        if word == "--":
+            return [*spelled, word, *words]
+        name, equals, value = word.partition("=")
+        if name.startswith("--") and name not in declared:
+            meant = [option for option in declared if option.startswith(name)]
+            if len(known := abbreviable.intersection(meant)) == 1:
+                name = known.pop()
+            elif meant:
+                raise UsageError(f"unknown option {name}; did you mean {' or '.join(meant)}?")
+        spelled.append(name + equals + value)
+        if declared.get(name) and not equals:  # The next word is this option's value, whatever it looks like.
+            spelled += islice(words, 1)
+    return spelled

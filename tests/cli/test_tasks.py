@@ -102,6 +102,24 @@ def test_a_follow_up_gives_a_turn_of_format_1_its_own_summary(cli, machine):
     assert [turn["detail"] for turn in cli.status("dd9e")["turns"]] == ["agent exited 2", "Zone?", ""]
 
 
+def test_a_task_that_4a8c2ba_stored_opens_whole_and_takes_a_reply(cli, machine):
+    """That release wrote `format-1-with-replies`, in which only the home folder was renamed."""
+    shutil.copytree(Path(__file__).parent / "format-1-with-replies", machine.own_root, symlinks=True)
+    (private,) = machine.own_root.rglob("private.json")
+    private.write_text(private.read_text().replace("/Users/dev", str(machine.home)))
+    task = cli.status("csv")
+    assert (task["title"], task["group"], task["folder_name"]) == ("Add CSV export", "release", "shop")
+    assert [turn["state"] for turn in task["turns"]] == ["done", "needs_input"]
+    assert "> ask UTC local" in cli("logs", "csv", "--all").stdout
+    session = machine.json("mw-cli", "result", "csv", "--json")["session_id"]
+
+    assert cli("reply", "csv", "2", "--wait", cwd="/", env={"EDITOR": "vi"}).returncode == 0
+    (call,) = cli.calls()
+    assert (call["prompt"], call["folder"]) == ("local", str(machine.folder))
+    assert (call["env"]["ANTHROPIC_BASE_URL"], call["env"]["EDITOR"]) == ("http://first.test", "vi")
+    assert {"small", session} <= set(call["arguments"])
+
+
 def test_a_newer_format_is_named_and_never_changed_or_deleted(cli, machine):
     cli.finish("hi")
     wait_for(lambda: not machine.processes())

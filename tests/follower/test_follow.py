@@ -120,7 +120,7 @@ def test_memory_does_not_grow_with_the_log(machine, task):
 def test_a_job_that_is_no_turn_exits_70(machine, task):
     project, worktree, job = task.ids
     for ids in [(project, worktree, "c" * 32), (project, "c" * 64, job)]:
-        assert_refused(machine.run("mw-follow-turn", *ids), 70, "not a turn")
+        assert_refused(machine.run("mw-follow-turn", *ids, may_crash=True), 70, "not a turn")
 
 
 def test_it_opens_nothing_for_writing_and_never_the_prompt(machine, task):

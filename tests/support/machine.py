@@ -3,6 +3,7 @@
 import contextlib
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -26,6 +27,12 @@ INDEX_SETTINGS = {
         ("PIP_", "UV_", "SSL_", "REQUESTS_CA", "HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY")
     )
 }
+
+
+# A script names an exception in one line and exits 70, and the reporter names it as its kind of failure.
+CRASH = re.compile(
+    r"(?m)Traceback|(?:^|['\"]|\\n)mw-[a-z-]+: [A-Z]\w*(?:Error|Exception): |unavailable \([A-Z]"
+)
 
 
 class Machine:
@@ -62,7 +69,9 @@ class Machine:
         for process in self.processes():
             with contextlib.suppress(psutil.Error):
                 process.kill()
+        logs = [path.read_text() for path in self.own_root.glob("jobs/*/*/*/supervisor.log")]
         shutil.rmtree(self.home, ignore_errors=True)
+        assert not [log for log in logs if "the supervisor crashed" in log or CRASH.search(log)], logs
 
     def processes(self):
         """All that live with this home, the detached ones included."""
@@ -72,7 +81,7 @@ class Machine:
             if (process.info["environ"] or {}).get("HOME") == str(self.home) and process.pid != os.getpid()
         ]
 
-    def run(self, *argv, env=None, stdin="", text=True, timeout=120, **options):
+    def run(self, *argv, env=None, stdin="", text=True, timeout=120, may_crash=False, **options):
         done = subprocess.run(
             argv,
             env=self.env | (env or {}),
@@ -82,7 +91,8 @@ class Machine:
             timeout=timeout,
             **{"cwd": self.folder, **options},
         )
-        assert "Traceback" not in str(done.stderr), done.stderr
+        assert may_crash or not CRASH.search(str(done.stderr)), done.stderr
+        assert may_crash or done.returncode != 70, done.stderr
         return done
 
     def json(self, *argv, **options):

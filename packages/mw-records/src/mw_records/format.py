@@ -160,6 +160,7 @@ def _details(meta: Json, status: Json) -> Details:
         auto_continued=read_auto_continued(status),
         reported_by_helper=ended and newest.get("herdr") not in (None, _NOTHING_TO_SHOW),
         end_was_not_shown=newest.get("herdr") == {"state": "unavailable"},
+        activity="" if ended else _text(newest, "activity"),
     )
 
 
@@ -242,6 +243,7 @@ def end_turn(status: Json, job_id: str, end: TurnEnd) -> None:
     outcome = {"kind": end.kind, **({"reason": end.reason} if end.reason else {})}
     entry = _entry(status, job_id)
     entry.pop("agent_is_guess", None)
+    entry.pop("activity", None)
     entry.update(
         terminal=_terminal(end.kind),
         outcome=outcome,
@@ -261,20 +263,13 @@ def end_turn(status: Json, job_id: str, end: TurnEnd) -> None:
         )
 
 
-def set_agent(status: Json, job_id: str, agent: str) -> None:
-    _entry(status, job_id)["agent"] = agent
-
-
-def set_reporter_answer(status: Json, job_id: str, answer: Json) -> None:
-    _entry(status, job_id)["herdr"] = answer
+def note(status: Json, job_id: str, **facts: object) -> None:
+    """Set `agent`, `activity`, `herdr` or `wake` in a turn's entry."""
+    _entry(status, job_id).update(facts)
 
 
 def dismiss(status: Json, job_id: str) -> None:
-    set_reporter_answer(status, job_id, _NOTHING_TO_SHOW)
-
-
-def set_wake_state(status: Json, job_id: str, state: WakeState) -> None:
-    _entry(status, job_id)["wake"] = state
+    note(status, job_id, herdr=_NOTHING_TO_SHOW)
 
 
 def encode_status(status: Json) -> bytes:

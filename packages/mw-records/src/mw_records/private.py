@@ -45,6 +45,7 @@ class Session(NamedTuple):
 
 class Private(NamedTuple):
     folder: str = ""
+    """Where the task's commands run."""
     socket: str = ""
     beside: str = ""
     wake: WakeTarget | None = None
@@ -55,6 +56,8 @@ class Private(NamedTuple):
     """By job id."""
     allow_flags: tuple[str, ...] = ()
     """The agent's flags that would allow the tool for which the newest turn is blocked."""
+    project: str = ""
+    """The folder in which the operator started the task."""
 
     def continued_by(self, offered: "Private | None") -> "Private":
         """This file's content once another turn has begun.
@@ -107,6 +110,7 @@ def read_private(place: TaskPlace) -> Private:
             tuple([Question(**question) for question in stored["questions"]]),
             {job_id: Session(**session) for job_id, session in stored["sessions"].items()},
             tuple(stored["allow_flags"]),
+            _os_text(stored.get("project") or stored["folder"]),
         )
     except (RecordError, LookupError, TypeError, ValueError, AttributeError):
         return Private()

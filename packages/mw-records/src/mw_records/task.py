@@ -68,6 +68,8 @@ class Details(NamedTuple):
     """The newest turn has ended, and whoever ran it stored a reporter's answer."""
     end_was_not_shown: bool = False
     """That answer says that herdr could not be told of the end."""
+    activity: str = ""
+    """What the newest turn is doing while its command is not running, in our own words."""
 
 
 class _TaskFields(NamedTuple):

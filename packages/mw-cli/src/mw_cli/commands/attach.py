@@ -4,7 +4,6 @@ import os
 import signal
 import subprocess
 
-from mw_agents import NotResumableError, Site
 from mw_agents.verdict import Exit
 from mw_herdr_client.program import ExitError, Options, UsageError
 from mw_records import Attachment, RecordError, Task, read_private
@@ -12,9 +11,10 @@ from mw_records.store import attached
 
 from ..environment import session_socket
 from ..reporting import show_row
+from ..supervisor.command import Command
 from ..tasks.cancelling import cancel_turn
 from ..tasks.lookup import Lookup, read_or_refuse
-from ..tasks.refusals import WORKER_SAY, called, refuse_if_busy, refuse_unless_ours, was_closed
+from ..tasks.refusals import WORKER_SAY, refuse_if_busy, refuse_unless_ours, was_closed
 from ..turns.resuming import resumption_of
 
 USAGE = """Take a task over: open its agent's own screen here, on the task's session and folder.
@@ -36,15 +36,9 @@ Examples:
 def act(options: Options) -> int:
     task = Lookup().task(options["<task>"])
     refuse_unless_ours(task, WORKER_SAY)
-    agent, program, flags, session_id, folder, environment = resumption_of(
-        task, may_be_running=options["--interrupt"]
-    )
+    screen = resumption_of(task, may_be_running=options["--interrupt"]).screen()
     if not (os.isatty(0) and os.isatty(1)):
         raise UsageError("attach needs a terminal; without one, use mw-cli reply")
-    try:
-        argv = [program, *agent.screen(flags, session_id, Site(program, folder, environment)).arguments]
-    except NotResumableError as error:
-        raise ExitError(f"{called(task)} cannot be resumed, because {error}; start a new task") from None
     if options["--interrupt"]:
         cancel_turn(task.place)
     socket = read_private(task.place).socket
@@ -54,7 +48,7 @@ def act(options: Options) -> int:
             task.place, Attachment.IN_HERDR if in_its_herdr else Attachment.ELSEWHERE, refuse_if_busy
         ) as lock:
             _report(task)
-            return _show_screen(argv, environment, lock)
+            return _show_screen(screen, lock)
     except (FileNotFoundError, RecordError):
         raise was_closed(task.place) from None
     finally:
@@ -67,12 +61,12 @@ def _report(task: Task) -> None:
         show_row(read_or_refuse(task.place)).answer()
 
 
-def _show_screen(argv: list[str], environment: dict[str, str], lock: int) -> int:
+def _show_screen(command: Command, lock: int) -> int:
     """We outlive the agent whatever signal comes, in order to give the row back."""
     try:
-        screen = subprocess.Popen(argv, env=environment, pass_fds=[lock])
+        screen = subprocess.Popen(command.argv, cwd=command.folder, env=command.environment, pass_fds=[lock])
     except OSError as error:
-        raise ExitError(f"{argv[0]}: {error.strerror}", 126) from None
+        raise ExitError(f"{command.argv[0]}: {error.strerror}", 126) from None
     # The terminal itself sends the keys' signals to the agent, which is in our process group.
     for number in (signal.SIGINT, signal.SIGQUIT):
         signal.signal(number, lambda *_: None)

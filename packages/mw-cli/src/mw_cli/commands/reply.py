@@ -3,16 +3,14 @@
 import os
 import shlex
 
-from mw_agents import NotResumableError, Site
 from mw_herdr_client.program import ExitError, Options, importing
 from mw_herdr_client.text import redact_secrets
 from mw_records import Question, Task, read_private
 
-from ..supervisor.command import Command
 from ..tasks import messages
 from ..tasks.cancelling import cancel_turn
 from ..tasks.lookup import Lookup, read_or_refuse
-from ..tasks.refusals import WORKER_SAY, called, refuse_unless_ours
+from ..tasks.refusals import WORKER_SAY, refuse_unless_ours
 from ..tasks.results import reread
 from ..tasks.waiting import wait_and_tell
 from ..turns.detached import run_detached, tell_started
@@ -90,15 +88,9 @@ def _questions(task: Task) -> tuple[Question, ...]:
 def _begin_reply(task: Task, message: bytes, extra_flags: list[str], *, interrupt: bool) -> None:
     # The message may have taken minutes to write, and a turn that ran then may have ended since.
     now = read_or_refuse(task.place)
-    agent, program, flags, session_id, folder, environment = resumption_of(now, may_be_running=interrupt)
-    try:
-        invocation = agent.resume(flags, extra_flags, session_id, message, Site(program, folder, environment))
-    except NotResumableError as error:
-        raise ExitError(f"{called(task)} cannot be resumed, because {error}; start a new task") from None
-    command = Command(
-        [program, *invocation.arguments], environment | invocation.environment, folder, stdin=invocation.stdin
-    )
+    resumption = resumption_of(now, may_be_running=interrupt)
+    command = resumption.command(message, extra_flags)
     if interrupt:
         cancel_turn(task.place)
     follow_up = FollowUp(now if interrupt else task, reply=redact_secrets(message.decode(errors="replace")))
-    run_detached(TurnRequest(command, agent.kind, agent_is_guess=False, destination=follow_up))
+    run_detached(TurnRequest(command, resumption.agent.kind, follow_up))

@@ -48,8 +48,9 @@ def act(options: Options) -> int:
     turn_options, environment = TurnOptions.parse(options), callers_environment()
     named = agent_named(argv[0])
     request = TurnRequest(
-        Command(argv, environment, timeout=turn_options.timeout),
+        Command(argv, environment),
         options["--agent"] or (named.kind if named else COMMAND),
+        timeout=turn_options.timeout,
         agent_is_guess=options["--agent"] is None,
         destination=_destination(options["--task"], turn_options, argv, environment),
     )

@@ -11,7 +11,7 @@ from ..tasks.messages import read_stdin, refuse_if_empty
 from ..turns.detached import run_detached, tell_started
 from ..turns.options import OPTIONS_HELP, TurnOptions
 from ..turns.request import TurnRequest
-from ..turns.resuming import launch_of
+from ..turns.resuming import command_at, launch_of
 
 USAGE = f"""Start an agent on a task, and return at once with the task's id.
 
@@ -43,16 +43,11 @@ def act(options: Options) -> int:
     program = _installed_program(agent, environment)
     # Stdin is read last, so that a refusal leaves the prompt where it was.
     prompt = _prompt(options["<prompt>"])
-    invocation = agent.start(flags, prompt, Site(program, turn_options.folder, environment))
-    command = Command(
-        [program, *invocation.arguments],
-        environment | invocation.environment,
-        timeout=turn_options.timeout,
-        stdin=invocation.stdin,
-    )
+    site = Site(program, turn_options.folder, environment)
+    command = command_at(site, agent.start(flags, prompt, site))
     first_line = prompt.decode("utf-8-sig", "replace").lstrip().partition("\n")[0]
     task = turn_options.new_task(launch_of([program, *flags], environment, may_hold_prompt=False), first_line)
-    place = run_detached(TurnRequest(command, agent.kind, agent_is_guess=False, destination=task))
+    place = run_detached(TurnRequest(command, agent.kind, task, timeout=turn_options.timeout))
     tell_started(place, in_json=options["--json"])
     return 0
 

@@ -1,1 +1,1 @@
-"""Run one turn's command and record it. Nothing here knows of a terminal or of herdr."""
+"""Run one turn's phases, and record them. Nothing here knows of a terminal or of herdr."""

@@ -55,12 +55,19 @@ class Child:
         self.pid, self._pipes = launch(command, job_id, announce)
         self._job_id, self._detached = job_id, command.detached
         self._signals, self._control = signals, control
-        self._time_out_at = time.monotonic() + command.timeout if command.timeout else None
+        self._time_out_at = time.monotonic() + command.timeout if command.timeout is not None else None
         self._kill_at: float | None = None
         self._timed_out = self._cancelled = False
         self._interruptions: set[int] = set()
         self._status: int | None = None
-        control.started(self.pid)
+
+    def __enter__(self) -> None:
+        self._control.started(self.pid)
+
+    def __exit__(self, *_: object) -> None:
+        """If we have crashed, the command must not go on unseen beside the task's next turn."""
+        if self._status is None:
+            self._processes.end(LEFTOVER_GRACE_SECONDS)
 
     def output(self, must_pause: Callable[[], bool]) -> Iterator[tuple[Log, bytes]]:
         """Each piece that it prints, until it has exited. While `must_pause`, the pipes are left to fill."""

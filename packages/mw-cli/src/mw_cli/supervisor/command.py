@@ -67,12 +67,25 @@ def launch(command: Command, job_id: str, announce: Callable[[int], None]) -> tu
     return pid, {read_end: log for log, (read_end, _) in pipes.items()}
 
 
+class CannotStartError(ExitError):
+    """Its code is the one that a shell would give."""
+
+    def __init__(self, command: Command, cause: str, code: int) -> None:
+        super().__init__(f"{command.argv[0]} {cause}", code)
+        self.cause = cause
+
+
 def refuse_if_not_installed(command: Command) -> None:
     if not find_program(command):
-        program = command.argv[0]
-        if "/" in program and os.path.exists(program):
-            raise ExitError(f"{program} is not a program that can be run; check its permissions", 126)
-        raise ExitError(f"{program} was not found; install it, or put its folder on PATH", 127)
+        if "/" in command.argv[0] and os.path.exists(os.path.join(command.folder or "", command.argv[0])):
+            raise CannotStartError(command, "is not a program that can be run; check its permissions", 126)
+        raise CannotStartError(command, "was not found; install it, or put its folder on PATH", 127)
+
+
+def why_it_cannot_start(command: Command, error: OSError) -> CannotStartError:
+    if isinstance(error, FileNotFoundError):
+        return CannotStartError(command, "command not found", 127)
+    return CannotStartError(command, str(error.strerror), 126)
 
 
 def find_program(command: Command) -> str | None:

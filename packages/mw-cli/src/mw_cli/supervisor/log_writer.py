@@ -4,7 +4,7 @@ import contextlib
 import os
 
 from mw_records.files import open_log
-from mw_records.logs import TAIL_BYTES
+from mw_records.logs import TAIL_BYTES, Log
 
 LOG_CAP_BYTES = 256 * 1024 * 1024
 
@@ -12,17 +12,18 @@ LOG_CAP_BYTES = 256 * 1024 * 1024
 class LogWriter:
     """A log stops at the cap, and skips what a full disk refuses. The command never notices either.
 
-    With no `path`, or one that cannot be opened, it keeps the `tail` alone.
+    With no `folder`, or one that cannot be written to, it keeps the `tail` alone.
     """
 
-    def __init__(self, path: str | None) -> None:
+    def __init__(self, log: Log, folder: str) -> None:
+        self.log = log
         self.tail = b""
         self._size = 0
         self._missing_bytes = 0
         self._was_cut = False
         self._file: int | None = None
         with contextlib.suppress(OSError):
-            self._file = open_log(path) if path else None
+            self._file = open_log(f"{folder}/{log}") if folder else None
 
     @property
     def is_cut_short(self) -> bool:

@@ -31,6 +31,10 @@ class Signals:
         """Those that have come since the last call."""
         return [self._received.pop(0) for _ in range(len(self._received))]
 
+    def asks_to_stop(self) -> bool:
+        """Whether a cancel, Ctrl-C or the like has come since the last look."""
+        return not {CANCEL, *STOPPING}.isdisjoint(self.take())
+
     def is_impatient(self) -> bool:
         """Whether Ctrl-C or SIGTERM has come since the last look.
 

@@ -38,7 +38,9 @@ def obstacle_to_resuming(task: Task, private: Private) -> str:
         return "it ran a command and no agent"
     if launch.obstacle:
         return launch.obstacle
-    if not private.last_session(task.turns):
+    # `by_hand` leaves out an id that is no usable one, as when it could pass for a flag.
+    session = private.last_session(task.turns)
+    if not session or session.session_id not in AGENTS[launch.agent].by_hand(session.session_id):
         return "its agent never began a session"
     if (agent := task.turns[-1].agent) in AGENTS and agent != launch.agent:
         return f"its last turn was {agent}'s, but its program was {launch.agent}'s"

@@ -8,10 +8,10 @@ import signal
 from mw_herdr_client.program import ExitError, print_json
 from mw_records import TaskPlace, read_task
 
-from ..environment import for_a_headless_turn
 from ..supervisor.command import refuse_if_not_installed
+from ..supervisor.phases import run_phases
+from ..supervisor.running_turn import Observer, RunningTurn
 from ..supervisor.signals import STOPPING, Signals
-from ..supervisor.supervise import Observer, Supervision, supervise
 from ..tasks.describing import as_json
 from .request import BegunTurn, TurnRequest, begin
 from .side_channel import SideChannel
@@ -81,7 +81,7 @@ class _Watcher(Observer):
         self._place, self._caller = turn.task.place, caller
         self.side_channel = SideChannel(turn)
 
-    def started(self) -> None:
+    def started(self, group: int) -> None:
         self._caller.answer(0, *self._place)
         self.side_channel.report_start()
 
@@ -97,7 +97,7 @@ def _be_supervisor(request: TurnRequest, caller: _Caller) -> None:
         signal.signal(number, signal.SIG_DFL)
     signals = Signals()
     try:
-        turn = begin(request)
+        turn = begin(request._replace(command=request.command._replace(detached=True)))
     except ExitError as refusal:
         return caller.answer(refusal.code, str(refusal))
     if turn.failure:
@@ -105,10 +105,9 @@ def _be_supervisor(request: TurnRequest, caller: _Caller) -> None:
             os.EX_CANTCREAT, f"the turn cannot be recorded ({turn.failure}), so it was not started"
         )
     watcher = _Watcher(turn, caller)
-    environment = for_a_headless_turn(request.command.environment, turn.socket)
-    command = request.command._replace(environment=environment, detached=True)
-    ending = supervise(command, Supervision(turn.recorder, turn.stream_reader(), signals, watcher))
-    caller.answer(ending.exit.code, f"{command.argv[0]}: {ending.exit.launch_error}")
+    ending = run_phases(turn.phases, running := RunningTurn(turn.recorder, signals, watcher, request.timeout))
+    running.record(lambda recorder: recorder.record_end(ending.stored, ending.exit.status))
+    caller.answer(ending.exit.code, f"{request.command.argv[0]}: {ending.exit.launch_error}")
     watcher.side_channel.report_end(ending.stored)
     watcher.side_channel.await_answers(signals)
     return None

@@ -8,9 +8,10 @@ from mw_herdr_client.program import complain
 from mw_records import RecordError, read_task
 from mw_records.logs import Log
 
-from ..environment import for_a_headless_turn
-from ..supervisor.signals import STOPPING, Signals
-from ..supervisor.supervise import Ending, Observer, Supervision, supervise
+from ..supervisor.ending import Ending
+from ..supervisor.phases import run_phases
+from ..supervisor.running_turn import RunningTurn
+from ..supervisor.signals import Signals
 from ..tasks.hints import how_to_answer
 from ..tasks.refusals import cause_of
 from .display import Display
@@ -30,36 +31,35 @@ def run_in_foreground(request: TurnRequest, *, raw: bool) -> int:
     turn = begin(request)
     if turn.failure:
         _say_unrecorded(turn.failure)
-    watcher = _Watcher(turn, TerminalSharing(is_agent=_looks_like_an_agent(request)), raw=raw)
-    command = request.command._replace(
-        environment=for_a_headless_turn(request.command.environment, turn.socket)
-    )
-    ending = supervise(
-        command, Supervision(turn.recorder, turn.stream_reader(), signals, watcher, watcher.terminal)
-    )
+    watcher = _Watcher(turn, raw=raw)
+    ending = run_phases(turn.phases, RunningTurn(turn.recorder, signals, watcher, request.timeout))
+    unrecorded_end = _record_end(turn, ending)
 
     ended = turn.task.turns[-1]._replace(outcome=ending.stored.outcome, agent=ending.stored.agent)
     watcher.display.finish(ended, interrupted=ending.exit.interrupted)
     watcher.side_channel.report_end(ending.stored)
     is_patient = watcher.side_channel.await_answers(signals)
     while not watcher.display.is_done(within_seconds=0.1) and is_patient:
-        is_patient = set(STOPPING).isdisjoint(signals.take())
+        is_patient = not signals.asks_to_stop()
+    if unrecorded_end:
+        _say_unrecorded(unrecorded_end)
     if is_patient:
         _give_hints(request, turn, ending)
     if error := watcher.display.write_error:
         complain(f"mw-cli: the output could not be written ({error.strerror}); mw-cli logs has it")
-    watcher.terminal.pass_on_ctrl_c(ending.exit)
+    watcher.pass_on_ctrl_c(ending.exit)
     return ending.exit.code or int(error is not None)
 
 
-class _Watcher(Observer):
-    def __init__(self, turn: BegunTurn, terminal: TerminalSharing, *, raw: bool) -> None:
+class _Watcher(TerminalSharing):
+    def __init__(self, turn: BegunTurn, *, raw: bool) -> None:
+        super().__init__(is_agent=_looks_like_an_agent(turn.request))
         self._logs = LiveLogs(turn.recorder.folder if turn.recorder else "")
         self.display = Display(turn.task, self._logs, raw=raw)
         self.side_channel = SideChannel(turn)
-        self.terminal = terminal
 
-    def started(self) -> None:
+    def started(self, group: int) -> None:
+        super().started(group)
         # The thread starts only now, because the command is started by a fork that runs Python code.
         self.display.start()
         self.side_channel.report_start()
@@ -72,7 +72,7 @@ class _Watcher(Observer):
         return self._logs.is_full
 
     def recognised_agent(self) -> None:
-        self.terminal.turned_out_to_be_an_agent()
+        super().recognised_agent()
         self.side_channel.report_start()
 
 
@@ -82,9 +82,17 @@ def _looks_like_an_agent(request: TurnRequest) -> bool:
     return request.agent != COMMAND or any(map(agent_named, names))
 
 
+def _record_end(turn: BegunTurn, ending: Ending) -> str:
+    """Returns why it could not be recorded, if it could not."""
+    try:
+        if turn.recorder:
+            turn.recorder.record_end(ending.stored, ending.exit.status)
+    except (OSError, RecordError) as error:
+        return cause_of(error)
+    return ""
+
+
 def _give_hints(request: TurnRequest, turn: BegunTurn, ending: Ending) -> None:
-    if ending.recording_error:
-        _say_unrecorded(cause_of(ending.recording_error))
     if ending.exit.launch_error:
         complain(f"mw-cli: {request.command.argv[0]}: {ending.exit.launch_error}")
     elif request.agent != COMMAND and ending.stored.agent == COMMAND:

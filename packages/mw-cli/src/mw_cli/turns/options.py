@@ -55,7 +55,7 @@ class TurnOptions(NamedTuple):
         return storable(os.path.basename(self.folder), TITLE_BYTES) or "the root folder"
 
     def private(self, launch: Launch) -> Private:
-        return Private(self.folder, self.socket, self.beside, self.wake, launch)
+        return Private(self.folder, self.socket, self.beside, self.wake, launch, project=self.folder)
 
     def new_task(self, launch: Launch, default_title: str) -> NewTask:
         title = self.title or storable(default_title, TITLE_BYTES)

@@ -1,9 +1,8 @@
-"""A turn that the operator has asked for, and the recording of its beginning."""
+"""A turn that has been asked for, and the recording of its beginning."""
 
 import os
 from typing import NamedTuple
 
-from mw_agents import StreamReader
 from mw_herdr_client.program import ExitError
 from mw_records import (
     Private,
@@ -18,8 +17,10 @@ from mw_records import (
 )
 from mw_records.store import NameTakenError, NewTask, TurnRecorder
 
-from ..environment import session_socket
+from ..environment import for_a_headless_turn, session_socket
 from ..supervisor.command import Command
+from ..supervisor.phases import Phase
+from ..supervisor.run_command import RunCommand
 from ..tasks.refusals import cause_of, name_is_taken, refuse_if_busy, was_closed
 
 
@@ -34,23 +35,30 @@ class FollowUp(NamedTuple):
 class TurnRequest(NamedTuple):
     command: Command
     agent: str
-    agent_is_guess: bool
     destination: NewTask | FollowUp
+    agent_is_guess: bool = False
+    timeout: float | None = None
 
 
 class BegunTurn(NamedTuple):
     """`task` has the turn as its newest. Without a `recorder`, `failure` says why it is not on record."""
 
+    request: TurnRequest
     task: Task
-    socket: str
+    private: Private
     recorder: TurnRecorder | None
     failure: str
 
-    def stream_reader(self) -> StreamReader:
-        turn = self.task.turns[-1]
-        return StreamReader(
-            turn.agent, detect=self.task.details.agent_is_guess, carried=carried_into(self.task, turn)
-        )
+    @property
+    def socket(self) -> str:
+        return self.private.socket or session_socket()
+
+    @property
+    def phases(self) -> list[Phase]:
+        request, carried = self.request, carried_into(self.task, self.task.turns[-1])
+        environment = for_a_headless_turn(request.command.environment, self.socket)
+        command = request.command._replace(environment=environment)
+        return [RunCommand(command, request.agent, request.agent_is_guess, carried)]
 
 
 def begin(request: TurnRequest) -> BegunTurn:
@@ -71,12 +79,12 @@ def begin(request: TurnRequest) -> BegunTurn:
     wake = WakeState.PENDING if private.wake else None
     details = task.details._replace(agent_is_guess=request.agent_is_guess, wake=wake)
     begun = task._replace(turns=[*task.turns, turn], questions=[], details=details)
-    return BegunTurn(begun, private.socket or session_socket(), None if failure else recorder, failure)
+    return BegunTurn(request, begun, private, None if failure else recorder, failure)
 
 
 def _task_before(destination: NewTask | FollowUp, agent: str) -> tuple[Task, Private]:
     if isinstance(destination, NewTask):
-        place = TurnRecorder.new_place(writable_root(), destination.private.folder)
+        place = TurnRecorder.new_place(writable_root(), destination.private.project)
         task = Task(
             place, place.project_id, destination.title, agent, True, False, False, now_millis(), [], []
         )

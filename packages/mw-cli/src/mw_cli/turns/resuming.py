@@ -3,7 +3,7 @@
 import os
 from typing import NamedTuple
 
-from mw_agents import AGENTS, Agent, NotResumableError, agent_named
+from mw_agents import AGENTS, Agent, Invocation, NotResumableError, Site, agent_named
 from mw_herdr_client.polling import polls
 from mw_herdr_client.program import ExitError
 from mw_records import Launch, Task, read_private
@@ -37,15 +37,26 @@ class Resumption(NamedTuple):
     """All that is needed to go on with a task's session."""
 
     agent: Agent
-    program: str
     flags: list[str]
     session_id: str
-    folder: str
-    environment: dict[str, str]
+    site: Site
+
+    def command(self, message: bytes, extra_flags: list[str]) -> Command:
+        return command_at(
+            self.site, self.agent.resume(self.flags, extra_flags, self.session_id, message, self.site)
+        )
+
+    def screen(self) -> Command:
+        return command_at(self.site, self.agent.screen(self.flags, self.session_id, self.site))
+
+
+def command_at(site: Site, invocation: Invocation) -> Command:
+    environment = {**site.environ, **invocation.environment}
+    return Command([site.program, *invocation.arguments], environment, site.folder, stdin=invocation.stdin)
 
 
 def resumption_of(task: Task, *, may_be_running: bool) -> Resumption:
-    """This changes to the task's folder. It refuses if the agent could not start as it first did."""
+    """It refuses if the agent could not start as it first did."""
     if may_be_running:
         refuse_if_attached(task)
         task = _once_it_has_a_session(task)
@@ -61,16 +72,14 @@ def resumption_of(task: Task, *, may_be_running: bool) -> Resumption:
         )
     agent = AGENTS[launch.agent]
     environment = _environment_like_the_first(task, agent, launch) | {"PWD": private.folder}
-    try:
-        # The agent's file looks for the operator's own instructions from here, as the agent will.
-        os.chdir(private.folder)
-    except OSError as error:
-        cause = f"{private.folder}: {error.strerror}"
+    if not os.path.isdir(private.folder):
         raise ExitError(
-            f"the folder of {called(task)} cannot be entered ({cause}); put it back", os.EX_NOINPUT
-        ) from None
-    refuse_if_not_installed(Command([launch.program], environment))
-    return Resumption(agent, launch.program, launch.flags, session.session_id, private.folder, environment)
+            f"the folder of {called(task)} has gone; put it back at {private.folder}", os.EX_NOINPUT
+        )
+    refuse_if_not_installed(Command([launch.program], environment, private.folder))
+    return Resumption(
+        agent, launch.flags, session.session_id, Site(launch.program, private.folder, environment)
+    )
 
 
 def _once_it_has_a_session(task: Task) -> Task:

@@ -6,7 +6,6 @@ import time
 
 from mw_herdr_client.siblings import BACKSTOP_SECONDS, Hook, notify
 from mw_records import RecordError, TurnEnd
-from mw_records.files import open_log
 
 from ..supervisor.command import TURN_VARIABLE
 from ..supervisor.signals import Signals
@@ -52,8 +51,7 @@ class SideChannel:
                     if hook is self._terminal:
                         self._recorder.record_reporter_answer(answer)
                     if hook.diagnostic:
-                        with open(open_log(f"{self._recorder.folder}/supervisor.log"), "ab") as log:
-                            log.write(hook.diagnostic)
+                        self._recorder.log(hook.diagnostic)
         return True
 
     def _report(self, command: str) -> Hook | None:

@@ -10,12 +10,13 @@ from typing import Any, BinaryIO
 
 from mw_agents.verdict import Exit
 
-from ..supervisor.child import JobControl, signal_group
+from ..supervisor.child import signal_group
+from ..supervisor.running_turn import Observer
 
 MODE_CHANGE_SECONDS = 0.005
 
 
-class TerminalSharing(JobControl):
+class TerminalSharing(Observer):
     """While the terminal is lent, Ctrl-C and Ctrl-Z go to the command without passing through us.
 
     herdr takes the process in a pane's foreground for an agent of its own, and would give it a second row.
@@ -38,7 +39,7 @@ class TerminalSharing(JobControl):
             # If it read the terminal before we had lent it, the system has stopped it.
             signal_group(group, signal.SIGCONT)
 
-    def turned_out_to_be_an_agent(self) -> None:
+    def recognised_agent(self) -> None:
         self._only_on_request = self._in_herdr
         if self._in_herdr and not self._has_read:
             self._take_back()

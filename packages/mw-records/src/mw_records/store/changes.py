@@ -46,7 +46,7 @@ def write_private(task_folder: str, private: Private) -> None:
 
 def set_wake_state(place: TaskPlace, job_id: str, state: WakeState) -> None:
     with edited_status(place) as status:
-        format.set_wake_state(status, job_id, state)
+        format.note(status, job_id, wake=state)
 
 
 def record_dismissed(task: Task) -> None:

@@ -20,7 +20,7 @@ from .. import (
     format,
 )
 from ..decoding import Json
-from ..files import make_folder, replace_file
+from ..files import make_folder, open_log, replace_file
 from ..private import REPLY, read_private
 from ..reading import job_folder, read_record, read_task
 from .changes import Guard, claimed_name, edited_status, locked, out_of_sight, write_private
@@ -45,7 +45,7 @@ class TurnRecorder:
         self.ids = TurnIds(place.project_id, worktree_id, os.urandom(16).hex())
         self.folder = job_folder(place.root, self.ids)
         self.number = 1
-        self._agent, self._agent_is_guess = agent, agent_is_guess
+        self.agent, self._agent_is_guess = agent, agent_is_guess
         self._job = Job(os.getpid(), session_pid=os.getsid(0))
         self._reserve = f"{place.folder}/.outcome"
         self._life_lock: int | None = None
@@ -62,7 +62,7 @@ class TurnRecorder:
         with claimed_name(self.place, name) if name else contextlib.nullcontext():
             self._begin_job(status, task.private)
             make_folder(draft)
-            meta = format.task_meta(self.place, self.ids, self._agent, task.title, task.details)
+            meta = format.task_meta(self.place, self.ids, self.agent, task.title, task.details)
             _write(f"{draft}/{format.META}", meta)
             write_private(draft, task.private)
             replace_file(f"{draft}/{format.STATUS}", format.encode_status(status))
@@ -91,8 +91,14 @@ class TurnRecorder:
             reserve.write(b" " * RESERVED_BYTES)
 
     def record_agent(self, agent: str) -> None:
-        with edited_status(self.place) as status:
-            format.set_agent(status, self.ids.job_id, agent)
+        self._note(agent=agent)
+
+    def record_activity(self, activity: str) -> None:
+        self._note(activity=activity)
+
+    def log(self, line: bytes) -> None:
+        with open(open_log(f"{self.folder}/supervisor.log"), "ab") as log:
+            log.write(line)
 
     def record_session(
         self, session: Session | None, questions: tuple[Question, ...] = (), allow_flags: tuple[str, ...] = ()
@@ -110,17 +116,20 @@ class TurnRecorder:
             )
 
     def record_end(self, end: TurnEnd, exit_status: int) -> None:
+        """If the end cannot be recorded, the turn reads `lost` from now on."""
         with contextlib.suppress(OSError):  # It is the task's status that says when a turn has ended.
             self._write_job_file(format.STATUS, format.ended_job(self._job, end.kind, exit_status))
-        with edited_status(self.place, draft=self._reserve) as status:
-            format.end_turn(status, self.ids.job_id, end)
+        try:
+            with edited_status(self.place, draft=self._reserve) as status:
+                format.end_turn(status, self.ids.job_id, end)
+        finally:
+            self.release()
 
     def record_reporter_answer(self, answer: Json) -> None:
-        with edited_status(self.place) as status:
-            format.set_reporter_answer(status, self.ids.job_id, answer)
+        self._note(herdr=answer)
 
     def release(self) -> None:
-        """Stop being the turn's supervisor. If its end could not be recorded, it now reads `lost`."""
+        """Stop being the turn's supervisor."""
         if self._life_lock is not None:
             os.close(self._life_lock)
             self._life_lock = None
@@ -135,10 +144,14 @@ class TurnRecorder:
         details = Details(
             agent_is_guess=self._agent_is_guess, wake=WakeState.PENDING if private.wake else None
         )
-        self.number = format.begin_turn(status, self.ids.job_id, self._agent, details)
+        self.number = format.begin_turn(status, self.ids.job_id, self.agent, details)
+
+    def _note(self, **facts: object) -> None:
+        with edited_status(self.place) as status:
+            format.note(status, self.ids.job_id, **facts)
 
     def _write_job_file(self, name: str, record: Json) -> None:
-        """A job's files speak of processes, which no power cut leaves alive, and tasks open without them."""
+        """It is not synced: it describes processes, which a power cut ends anyway, and no reader needs it."""
         replace_file(f"{self.folder}/{name}", orjson.dumps(record), durable=False)
 
 

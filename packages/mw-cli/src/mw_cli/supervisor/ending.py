@@ -1,0 +1,62 @@
+"""How a turn stands after a phase, and what the records may hold of that."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from mw_agents.verdict import Exit, Verdict
+from mw_herdr_client.text import redact_secrets
+from mw_records import OutcomeKind, Question, TurnEnd
+from mw_records.stored_text import DETAIL_BYTES, SUMMARY_BYTES, storable
+
+# This keeps any result well within a record's 1 MiB, and its own words within the private file's 16.
+LIST_ENTRIES = 16
+OWN_WORDS_CHARACTERS = 8192
+
+
+class Ending(NamedTuple):
+    """Each phase is given this by the one before, and the last one's is the turn's."""
+
+    exit: Exit = Exit(0)
+    """That of the turn's own command."""
+    verdict: Verdict = Verdict(OutcomeKind.DONE)
+    log_truncated: bool = False
+
+    @property
+    def is_done(self) -> bool:
+        return self.verdict.kind == OutcomeKind.DONE
+
+    def overruled(self, kind: OutcomeKind, cause: str = "") -> "Ending":
+        """Another outcome, with the agent's session and usage as they were."""
+        return self._replace(verdict=self.verdict._replace(kind=kind, summary=cause, reason=cause))
+
+    @property
+    def stored(self) -> TurnEnd:
+        verdict = self.verdict
+        return TurnEnd(
+            verdict.kind,
+            verdict.agent,
+            storable(verdict.summary, SUMMARY_BYTES),
+            tuple(
+                Question(storable(text, DETAIL_BYTES), _storable_list(options))
+                for text, options in verdict.questions[:LIST_ENTRIES]
+            ),
+            storable(verdict.reason, DETAIL_BYTES),
+            tuple(_storable_list(verdict.files_changed)),
+            self.log_truncated,
+        )
+
+
+def own_words(questions: Sequence[Question]) -> tuple[Question, ...]:
+    """The questions with their paths, which a reply needs, but without any secret."""
+
+    def kept(text: str) -> str:
+        return redact_secrets(text[:OWN_WORDS_CHARACTERS])
+
+    return tuple(
+        Question(kept(text), list(map(kept, options[:LIST_ENTRIES])))
+        for text, options in questions[:LIST_ENTRIES]
+    )
+
+
+def _storable_list(texts: Sequence[str]) -> list[str]:
+    return [storable(text, DETAIL_BYTES) for text in texts[:LIST_ENTRIES]]

@@ -1,0 +1,79 @@
+"""The phase that every turn has: run its agent or command, log what that prints, and judge it."""
+
+import contextlib
+from dataclasses import dataclass
+
+from mw_agents import AGENTS, StreamReader
+from mw_agents.verdict import Exit, Verdict, judge
+from mw_records import Carried, OutcomeKind, Session
+from mw_records.files import replace_file
+from mw_records.logs import TAIL_LOG, Log
+
+from .command import Command
+from .ending import Ending, own_words
+from .phases import Phase
+from .running_turn import RunningTurn
+
+
+@dataclass(frozen=True)
+class RunCommand(Phase):
+    command: Command
+    agent: str
+    agent_is_guess: bool
+    carried: Carried
+    activity = ""
+
+    def run(self, turn: RunningTurn, ending: Ending) -> Ending:
+        output = _Output(turn, StreamReader(self.agent, detect=self.agent_is_guess, carried=self.carried))
+        exit = turn.execute(self.command, output.take)
+        output.close()
+        verdict = self._judge(exit, output)
+        if verdict.agent in AGENTS:
+            session = Session(verdict.session_id, verdict.totals) if verdict.session_id else None
+            questions = own_words(verdict.questions)
+            turn.record(lambda recorder: recorder.record_session(session, questions, verdict.allow_flags))
+        return ending._replace(exit=exit, verdict=verdict, log_truncated=output.stdout.is_cut_short)
+
+    def _judge(self, exit: Exit, output: "_Output") -> Verdict:
+        verdict = judge(exit, output.reader, output.stderr.tail, self.command.argv, self.command.stdin or b"")
+        if exit.code and not output.stdout.tail:
+            # An agent that failed before it printed anything was not merely run without its events.
+            verdict = verdict._replace(agent=output.reader.kind)
+        agent = AGENTS.get(verdict.agent)
+        if verdict.kind == OutcomeKind.FAILED and agent and agent.session_is_gone(verdict.reason):
+            reason = f"{agent.kind} no longer has this session, so start a new task ({verdict.reason})"
+            return verdict._replace(reason=reason, session_id="")
+        return verdict
+
+
+class _Output:
+    """Logs the command's two streams, and records what stdout reveals of its agent and its session."""
+
+    def __init__(self, turn: RunningTurn, reader: StreamReader) -> None:
+        self._turn, self.reader = turn, reader
+        self.stdout, self.stderr = turn.open_log(Log.STDOUT), turn.open_log(Log.STDERR)
+
+    def take(self, log: Log, data: bytes) -> None:
+        self._turn.write(self.stdout if log is Log.STDOUT else self.stderr, data)
+        if log is Log.STDOUT and not self.reader.is_plain_text:
+            self._read(data)
+
+    def close(self) -> None:
+        with contextlib.suppress(Exception):
+            self.reader.close()
+        self.stderr.restore_tail()
+        tail = self.stdout.tail
+        self._turn.record(lambda recorder: replace_file(f"{recorder.folder}/{TAIL_LOG}", tail, durable=False))
+
+    def _read(self, data: bytes) -> None:
+        turn, reader = self._turn, self.reader
+        kind, session_id = reader.kind, reader.session_id
+        # Even if memory runs out for a line, the command goes on, and so must we.
+        with contextlib.suppress(Exception):
+            reader.feed(data)
+        if reader.kind != kind:
+            turn.record(lambda recorder: recorder.record_agent(reader.kind))
+            turn.observer.recognised_agent()
+        # The session is recorded at once, so that even a turn that is lost can be replied to.
+        if reader.session_id != session_id:
+            turn.record(lambda recorder: recorder.record_session(Session(reader.session_id, {})))

@@ -1,0 +1,103 @@
+"""What the phases of a turn share: its records, its time, and the running of their commands."""
+
+import contextlib
+import time
+from collections.abc import Callable, Iterator
+
+from mw_agents import COMMAND
+from mw_agents.verdict import Exit, Verdict
+from mw_records import OutcomeKind, RecordError
+from mw_records.logs import Log
+from mw_records.store import TurnRecorder
+
+from .child import Child, JobControl
+from .command import Command, why_it_cannot_start
+from .ending import Ending
+from .log_writer import LogWriter
+from .signals import Signals
+
+CRASH = "the supervisor crashed"
+
+
+class Observer(JobControl):
+    """It is told what happens, and must return at once. This one ignores it all."""
+
+    def entered(self, activity: str) -> None:
+        """A phase is about to run."""
+
+    def printed(self, log: Log, data: bytes, logged_bytes: int) -> None:
+        """A command has printed `data`, of which only the first `logged_bytes` can be read from the log."""
+
+    def is_behind(self) -> bool:
+        """Whether it holds so many unlogged bytes that the command has to wait."""
+        return False
+
+    def recognised_agent(self) -> None:
+        """The stream has shown another agent than the one expected, and the record now says so."""
+
+
+class RunningTurn:
+    """Without a `recorder`, as when the disk is full, nothing is written. No failure to write affects it."""
+
+    def __init__(
+        self, recorder: TurnRecorder | None, signals: Signals, observer: Observer, seconds_left: float | None
+    ) -> None:
+        self.recorder, self.signals, self.observer = recorder, signals, observer
+        self.seconds_left = seconds_left
+        """What remains of `--timeout`. Only commands use it up."""
+        self.beginning = Ending(
+            verdict=Verdict(OutcomeKind.DONE, agent=recorder.agent if recorder else COMMAND)
+        )
+        self._activity = ""
+
+    def enter(self, activity: str) -> None:
+        if activity != self._activity:
+            self._activity = activity
+            self.record(lambda recorder: recorder.record_activity(activity))
+        self.observer.entered(activity)
+
+    def record(self, change: Callable[[TurnRecorder], object]) -> None:
+        """For a write whose loss costs a convenience. Only the loss of the outcome is worth a message."""
+        if self.recorder:
+            with contextlib.suppress(OSError, RecordError):
+                change(self.recorder)
+
+    def note_crash(self, error: Exception) -> str:
+        cause = f"{CRASH}: {type(error).__name__}: {error}"
+        self.record(lambda recorder: recorder.log(f"{cause}\n".encode(errors="replace")))
+        return cause
+
+    def open_log(self, log: Log) -> LogWriter:
+        return LogWriter(log, self.recorder.folder if self.recorder else "")
+
+    def write(self, writer: LogWriter, data: bytes) -> None:
+        self.observer.printed(writer.log, data, writer.append(data))
+
+    def execute(self, command: Command, on_output: Callable[[Log, bytes], None]) -> Exit:
+        """Run a command until it ends, is cancelled, or has used up its own time or the turn's."""
+        limits = [limit for limit in (command.timeout, self.seconds_left) if limit is not None]
+        command = command._replace(timeout=min(limits, default=None))
+        job_id = self.recorder.ids.job_id if self.recorder else "unrecorded"
+        try:
+            child = Child(command, job_id, self.signals, self.observer, self._record_child)
+        except OSError as error:
+            refusal = why_it_cannot_start(command, error)
+            return Exit(refusal.code, launch_error=refusal.cause)
+        with self._using_up_time(), child:
+            from .processes import start_identity  # psutil is slow to import, so it waits for the command.
+
+            self._record_child(child.pid, start_identity(child.pid))
+            self.record(TurnRecorder.reserve_room)
+            for log, data in child.output(self.observer.is_behind):
+                on_output(log, data)
+        return child.exit
+
+    def _record_child(self, pid: int, start_identity: int = 0) -> None:
+        self.record(lambda recorder: recorder.record_child(pid, start_identity))
+
+    @contextlib.contextmanager
+    def _using_up_time(self) -> Iterator[None]:
+        began = time.monotonic()
+        yield
+        if self.seconds_left is not None:
+            self.seconds_left -= time.monotonic() - began

@@ -3,8 +3,6 @@
 `backup` is the config as it was before our first change, or `None` if there is no such copy.
 """
 
-import re
-
 import tomlkit
 
 from . import sidebar_layout
@@ -18,14 +16,12 @@ TOAST_DELAY_KEY = ("ui", "toast", "delay_seconds")
 
 # The operator could have chosen the same delivery, so a comment says that we did, even with no backup.
 _MARK = "  # added by mw-cli setup"
-_DELIVERY_LINE = r'(?m)^[ \t]*(?:ui\.)?(?:toast\.)?delivery = "herdr"'
 
 
 def merged(text: str, backup: str | None = None, *, with_machine: bool = False) -> str:
     """The operator's choices stay: their layout gains our lines, and their toasts are left alone."""
     if setting(parse(text), TOAST_KEY) is None:
-        text = with_setting(text, TOAST_KEY, "herdr")
-        text = re.sub(rf"{_DELIVERY_LINE}(?=\r?$)", lambda found: found[0] + _MARK, text)
+        text = with_setting(text, TOAST_KEY, "herdr", _MARK)
     wanted = wanted_layout(text, backup, with_machine=with_machine)
     if setting(parse(text), ROWS_KEY) is None:
         return with_setting(text, ROWS_KEY, wanted)
@@ -39,7 +35,7 @@ def unmerged(text: str, backup: str | None) -> str:
     layout, theirs = layout_in(text), _operators_layout(text, backup)
     if layout is not None:
         text = without_setting(text, ROWS_KEY) if theirs is None else with_items(text, ROWS_KEY, theirs)
-    is_marked = re.search(_DELIVERY_LINE + re.escape(_MARK), text)
+    is_marked = f'delivery = "herdr"{_MARK}' in text
     was_unset = backup is not None and setting(parse(backup), TOAST_KEY) is None
     if setting(parse(text), TOAST_KEY) == "herdr" and (is_marked or was_unset):
         text = without_setting(text, TOAST_KEY)

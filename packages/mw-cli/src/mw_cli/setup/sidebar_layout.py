@@ -24,7 +24,7 @@ _DEFAULT_BEFORE_0_9 = [["state_icon", "workspace", "tab"], ["agent"]]
 _DEFAULT_SINCE_0_9 = [["state_icon", "machine", "workspace", "tab"], ["agent"]]
 DEFAULTS = (_DEFAULT_BEFORE_0_9, _DEFAULT_SINCE_0_9)
 
-# A config may hold this layout of ours, whose `state_text` says "failed" a second time. It is upgraded.
+# This layout is ours too, and is replaced, because its `state_text` makes a row say "failed" twice.
 _OUTDATED_LINE = ["agent", "state_text"]
 _OUTDATED_LAYOUT = [_DEFAULT_BEFORE_0_9[0], _OUTDATED_LINE, ["$mw_title"], ["$mw_detail"]]
 

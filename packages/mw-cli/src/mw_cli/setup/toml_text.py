@@ -3,7 +3,6 @@
 tomlkit garbles some styles, so each edit is read back and has to mean what was intended.
 """
 
-import re
 import tomllib
 from collections.abc import Callable
 from typing import Any
@@ -14,7 +13,6 @@ from tomlkit.exceptions import TOMLKitError
 Key = tuple[str, ...]
 
 _BOM = "\ufeff"
-_STRING_OR_COMMENT = re.compile(r"""("(?:[^"\\]|\\.)*"|'[^']*')|#.*""")
 
 
 class UnsafeEditError(ValueError):
@@ -32,16 +30,14 @@ def setting(document: Any, key: Key) -> Any:
     return document
 
 
-def with_setting(text: str, key: Key, value: object) -> str:
-    """`text` with a setting that it did not have."""
+def with_setting(text: str, key: Key, value: object, comment: str = "") -> str:
+    """`text` with a setting that it did not have. `comment` follows it, except in an inline table."""
     intended = parse(text)
     _put(intended, key, value)
-    line = f"{'.'.join(key)} = {tomlkit.item(value).as_string()}\n"
-
-    def beside_the_dotted_keys(text: str) -> str:
-        return re.sub(rf"(?m)^(?=[ \t]*{key[0]}[ \t]*\.)", lambda _: line, text, count=1)
-
-    return _edited(text, intended, _in_place(lambda toml: _put(toml, key, value)), beside_the_dotted_keys)
+    line = f"{'.'.join(key)} = {tomlkit.item(value).as_string()}{comment}\n"
+    item = setting(tomlkit.parse(line), key)
+    # A table that is made of dotted keys, which tomlkit cannot extend, can gain another in the first line.
+    return _edited(text, intended, _in_place(lambda toml: _put(toml, key, item)), lambda rest: line + rest)
 
 
 def without_setting(text: str, key: Key) -> str:
@@ -64,38 +60,33 @@ def with_items(text: str, key: Key, items: list[Any]) -> str:
     setting(intended, key[:-1])[key[-1]] = items
 
     def edit(toml: Any) -> None:
-        array = tomlkit.array(_ready_to_grow(setting(toml, key).as_string()))
+        array = setting(toml, key)
         for index in reversed(range(len(present))):
             if present[index] not in items:
                 del array[index]
         for index, item in enumerate(items):
             if item not in present:
                 array.insert(index, item)
-        setting(toml, key[:-1])[key[-1]] = array
 
-    return _edited(text, intended, _in_place(edit))
+    def edit_with_a_line_for_each(toml: Any) -> None:
+        """tomlkit loses a comma when it appends after a comment, unless it lays the whole array out anew."""
+        edit(toml)
+        setting(toml, key).multiline(True)
 
-
-def _ready_to_grow(array: str) -> str:
-    """tomlkit would append after a comment with no comma, so an array with comments gets a last one."""
-    code = _STRING_OR_COMMENT.sub(lambda found: found[1] or " " * len(found[0]), array)
-    end = len(code[:-1].rstrip())
-    if code == array or array[end - 1] in "[,":
-        return array
-    return f"{array[:end]},{array[end:]}"
+    return _edited(text, intended, _in_place(edit), _in_place(edit_with_a_line_for_each))
 
 
 def _without_empty_table(text: str, table: Key) -> str:
-    def without_its_header(text: str) -> str:
-        # tomlkit would also delete the comments below the header, which are the operator's.
-        header = rf"\[{re.escape('.'.join(table))}\][ \t]*(?:\n|\Z)"
-        return re.sub(rf"(?m)^\n{header}(?=\n|\Z)|^{header}", "", text, count=1)
+    """tomlkit would also delete the operator's comments below a header, so we take out that line alone."""
+    header = f"[{'.'.join(table)}]\n"
 
-    def without_it(text: str) -> str:
-        shorter = without_its_header(text)
-        return shorter if shorter != text else _in_place(lambda toml: _delete(toml, table))(text)
+    def rewrite(text: str) -> str:
+        before, found, after = f"\n{text}".partition(f"\n{header}")
+        if not found:
+            return _in_place(lambda toml: _delete(toml, table))(text)
+        return (before + ("" if before.endswith("\n") and after[:1] in "\n" else "\n") + after)[1:]
 
-    return _edited(text, parse(text), without_it)
+    return _edited(text, parse(text), rewrite)
 
 
 def _put(document: Any, key: Key, value: object) -> None:

@@ -31,7 +31,7 @@ def f():
 
 
 def unstyled(text):
-    return re.sub(r"\x1b\[\d+m", "", text)
+    return re.sub(r"\x1b\[[\d;]+m", "", text)
 
 
 def drawn(text, width=60, colour=True):
@@ -93,7 +93,7 @@ def test_at_any_width_every_row_fits_and_no_letter_is_lost(colour):
 
 def test_a_style_ends_with_its_row():
     rows = render("codex", lines(codex_says("**one two three four**")), width=12, colour=True).splitlines()
-    assert rows == ["• \x1b[1mone two\x1b[22m", "  \x1b[1mthree four\x1b[22m"]
+    assert rows == ["• \x1b[1mone two\x1b[0m", "  \x1b[1mthree four\x1b[22m"]
 
 
 def test_text_nested_too_deeply_to_parse_still_shows():

@@ -61,7 +61,7 @@ def test_prose_breaks_between_words_and_counts_wide_characters():
 
 def test_colour_adds_only_styles():
     data = lines(*STORIES["claude"])
-    assert re.sub(r"\x1b\[\d+m", "", render("claude", data, colour=True, width=80)) == render(
+    assert re.sub(r"\x1b\[[\d;]+m", "", render("claude", data, colour=True, width=80)) == render(
         "claude", data, width=80
     )
 

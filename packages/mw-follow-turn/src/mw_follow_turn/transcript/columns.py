@@ -1,14 +1,9 @@
 """Measure, cut and wrap text by the columns that it takes on a terminal. The text may hold our styles."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
-_STYLE = re.compile(r"(\x1b\[\d+m)")
-_STYLE_ENDS = {
-    f"\x1b[{start}m": f"\x1b[{end}m"
-    for end, starts in {22: (1, 2), 23: (3,), 24: (4,), 29: (9,), 39: range(31, 37)}.items()
-    for start in starts
-}
+_STYLE = re.compile(r"(\x1b\[[\d;]+m)")
 # Loading wcwidth costs as much as the rest of the follower, so it is asked only about other characters than
 # these: Latin, Greek and Cyrillic letters, punctuation, arrows, and the signs that we draw with.
 _MAYBE_NOT_ONE_COLUMN = re.compile(
@@ -23,10 +18,9 @@ def columns(text: str) -> int:
         text = _STYLE.sub("", text)
     if _is_narrow(text):
         return len(text)
-    from wcwidth import wcswidth
+    from wcwidth import width
 
-    width: int = wcswidth(text)
-    return width if width >= 0 else len(text)
+    return width(text)
 
 
 def start_of(line: str, room: int) -> str:
@@ -35,7 +29,10 @@ def start_of(line: str, room: int) -> str:
 
 
 def wrap(line: str, room: int) -> list[str]:
-    """Break `line` between words into rows of at most `room` columns, each of which ends its own styles."""
+    """Break `line` between words into rows of at most `room` columns, each of which ends its own styles.
+
+    `wcwidth.wrap` would not do: it takes seconds over a long word, or a long line in a script with no spaces.
+    """
     if len(line) * 2 <= room or columns(line) <= room:
         return [line]
     # The later rows of a list item line up under its text.
@@ -62,7 +59,12 @@ def wrap(line: str, room: int) -> list[str]:
             used = columns(row)
         gap = " "
     rows.append(row)
-    return _with_styles_carried(rows) if "\x1b" in line else rows
+    if "\x1b" not in line:
+        return rows
+    from wcwidth import propagate_sgr
+
+    # A style that ran on would colour the margin or the next cell, and a pager would drop it.
+    return propagate_sgr(rows)
 
 
 def fold(line: str, room: int) -> list[str]:
@@ -104,21 +106,6 @@ def _units(text: str) -> Iterator[tuple[str, int]]:
         elif _is_narrow(part):
             yield from ((character, 1) for character in part)
         else:
-            from wcwidth import iter_graphemes, wcswidth
+            from wcwidth import iter_graphemes, width
 
-            yield from ((grapheme, abs(wcswidth(grapheme))) for grapheme in iter_graphemes(part))
-
-
-def _with_styles_carried(rows: Iterable[str]) -> list[str]:
-    """A style that ran on would colour the margin or the next cell, and a pager would drop it."""
-    carried = []
-    running: list[str] = []
-    for row in rows:
-        text = "".join(running) + row
-        for style in _STYLE.findall(row):
-            if style not in _STYLE_ENDS:
-                running = [start for start in running if _STYLE_ENDS[start] != style]
-            elif style not in running:
-                running.append(style)
-        carried.append(text + "".join([_STYLE_ENDS[start] for start in running]))
-    return carried
+            yield from ((grapheme, width(grapheme)) for grapheme in iter_graphemes(part))

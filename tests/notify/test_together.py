@@ -1,14 +1,15 @@
 """Turns that end together, on a fake herdr that refuses a toast while another is showing."""
 
+import json
 import re
 import time
 from collections import Counter
+from pathlib import Path
 
 import psutil
 import pytest
 
 from mw_notify.backlog import Backlog
-from mw_notify.ping import Ping
 from tests.support.machine import wait_for
 
 TASK = "e632b7095b0b" + "0" * 20
@@ -118,17 +119,28 @@ def test_nothing_waits_for_a_herdr_that_has_stopped(machine, herdr):
     assert titles_at_the_end(herdr) == []
 
 
-def test_an_old_or_damaged_ping_is_dropped(machine, monkeypatch):
-    monkeypatch.setenv("HOME", str(machine.home))
-    monkeypatch.delenv("XDG_STATE_HOME", raising=False)
-    backlog = Backlog(str(machine.socket))
-    for title in ("cut", "whole"):
-        backlog.add(Ping(title, "", "done"), unanswered=False)
-    min(machine.home.glob("**/*.ping")).write_text('["cut')
-    assert [entry.ping.title for entry in backlog.read()] == ["whole"]
-    an_hour_later = time.time() + 3600
-    monkeypatch.setattr(time, "time", lambda: an_hour_later)
-    assert (backlog.is_empty(), backlog.read(), list(machine.home.glob("**/*.ping"))) == (True, [], [])
+@pytest.fixture
+def backlog(machine, monkeypatch):
+    monkeypatch.setattr("os.environ", machine.env)
+    return Backlog(str(machine.socket))
+
+
+def test_an_old_or_damaged_ping_is_dropped(machine, herdr, backlog):
+    folder, now = Path(backlog.spool.folder), time.time_ns()
+    machine.write(folder / f"{now}-1", '["cut')
+    machine.write(folder / f"{now}-2", '["of another shape"]')
+    machine.write(folder / f"{now - 3600 * 10**9}-3", json.dumps([TASK, "old", "", "done", False]))
+    notify(machine, "a", "done")
+    assert (titles_at_the_end(herdr), list(folder.glob("[0-9]*"))) == (["a: done"], [])
+
+
+def test_a_closed_tasks_ping_is_withdrawn(machine, herdr, backlog):
+    relent = refuse(herdr)
+    notify(machine, "closed", "done")
+    machine.json("mw-notify", "f" * 32, "done", "--name=open")
+    backlog.withdraw([TASK])
+    relent()
+    assert titles_at_the_end(herdr) == ["open: done"]
 
 
 def test_a_ping_that_came_too_soon_after_another_is_sent_again(machine, herdr):

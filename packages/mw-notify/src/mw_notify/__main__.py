@@ -6,7 +6,7 @@ from mw_herdr_client import Client, Deadline, current_socket, program
 from mw_records import KINDS, TASK_DIGITS, Outcome, checked_id
 
 from . import __version__
-from .announcer import NO_ANSWER, OCCUPIED, show, start_announcer
+from .announcer import NO_ANSWER, OCCUPIED, show
 from .backlog import Backlog
 from .config import ConfigError, notifications_are_on
 from .ping import Ping, ping_for
@@ -42,6 +42,7 @@ CALL_SECONDS = 1.4
 
 
 class Request(NamedTuple):
+    task_id: str
     ping: Ping
     config_path: str | None
     socket_path: str
@@ -67,7 +68,7 @@ def _parse(options: program.Options) -> Request:
     details = {name: options[f"--{name}"] or "" for name in ("summary", "question", "reason")}
     outcome = Outcome.of(options["<outcome>"], **details)
     ping = ping_for(task_id, options["--name"] or "", options["--title"] or "", outcome)
-    return Request(ping, options["--config"], options["--socket"] or current_socket())
+    return Request(task_id, ping, options["--config"], options["--socket"] or current_socket())
 
 
 def _notify(request: Request) -> tuple[bool, str]:
@@ -80,13 +81,12 @@ def _notify(request: Request) -> tuple[bool, str]:
         return False, "config"
     backlog = Backlog(request.socket_path)
     # While others wait, this one joins them, or it could overtake a question.
-    shown, reason = show(client, request.ping) if backlog.is_empty() else (False, "busy")
+    shown, reason = (False, "busy") if backlog.spool.notes() else show(client, request.ping)
     if shown:
         backlog.note_one_shown()
     elif reason in (*OCCUPIED, NO_ANSWER):
         try:
-            backlog.add(request.ping, unanswered=reason == NO_ANSWER)
-            start_announcer(backlog, request.socket_path)
+            backlog.add(request.task_id, request.ping, unanswered=reason == NO_ANSWER)
         except OSError as error:
             program.complain(f"mw-notify: the ping cannot wait for herdr: {error.strerror}")
     return shown, reason

@@ -1,12 +1,10 @@
 """The one process that shows a backlog of pings, because herdr refuses a toast while another is showing."""
 
-import os
 import sys
-import time
 
 from mw_herdr_client import Client, HerdrError
 
-from .backlog import Backlog, WaitingPing
+from .backlog import Backlog, WaitingPing, pings_in
 from .ping import Ping, ping_that_counts
 
 # Of the turns that end together, this many get a ping of their own, and one more ping counts the rest.
@@ -29,16 +27,6 @@ def show(client: Client, ping: Ping) -> tuple[bool, str]:
         return False, error.kind
 
 
-def start_announcer(backlog: Backlog, socket_path: str) -> None:
-    """Start one unless one is running. It holds none of the caller's descriptors, so nobody waits for it."""
-    if (claim := backlog.claim()) is not None:
-        from mw_herdr_client.siblings import (
-            start_in_background,  # A ping that is shown at once starts nothing.
-        )
-
-        start_in_background(__name__, os.path.abspath(socket_path), claim=claim)
-
-
 class Announcer:
     def __init__(self, socket_path: str) -> None:
         self._client, self._backlog = Client(socket_path), Backlog(socket_path)
@@ -46,15 +34,11 @@ class Announcer:
         self._maybe_shown: list[list[WaitingPing]] = []
         self._seen: set[str] = set()
 
-    def run(self, claim: int | None) -> None:
+    def run(self, claim: int) -> None:
         self._own_pings_shown = int(self._backlog.one_was_just_shown())
-        while claim is not None:
-            while waiting := self._backlog.read():
+        for notes in self._backlog.spool.rounds(claim, PAUSE_SECONDS):
+            if waiting := pings_in(notes):
                 self._offer_next(waiting)
-                time.sleep(PAUSE_SECONDS)
-            os.close(claim)
-            # A ping that arrived just before we let go has started no announcer, so we look once more.
-            claim = None if self._backlog.is_empty() else self._backlog.claim()
 
     def _offer_next(self, waiting: list[WaitingPing]) -> None:
         self._note_unanswered(waiting)
@@ -65,7 +49,7 @@ class Announcer:
         pings = [entry.ping for entry in batch]
         _, reason = show(self._client, ping_that_counts(pings) if pings[1:] else pings[0])
         if reason == NO_ANSWER:
-            if not any(earlier[0].path == batch[0].path for earlier in self._maybe_shown):
+            if not any(earlier[0].note.path == batch[0].note.path for earlier in self._maybe_shown):
                 self._maybe_shown.append(batch)
             return
         if reason not in OCCUPIED:
@@ -78,17 +62,18 @@ class Announcer:
 
     def _note_unanswered(self, waiting: list[WaitingPing]) -> None:
         self._maybe_shown += [
-            [entry] for entry in waiting if entry.unanswered and entry.path not in self._seen
+            [entry] for entry in waiting if entry.unanswered and entry.note.path not in self._seen
         ]
-        self._seen = {entry.path for entry in waiting}
+        self._seen = {entry.note.path for entry in waiting}
 
     def _finish(self, batch: list[WaitingPing]) -> None:
-        self._backlog.remove(batch)
+        for entry in batch:
+            entry.note.remove()
         self._own_pings_shown = (self._own_pings_shown + 1) % (OWN_PINGS + 1)
 
 
 def _more_may_come(waiting: list[WaitingPing]) -> bool:
-    ages = [entry.age_seconds for entry in waiting]
+    ages = [entry.note.age_seconds for entry in waiting]
     return min(ages) < QUIET_SECONDS and max(ages) < LONGEST_WAIT_FOR_QUIET_SECONDS
 
 

@@ -6,10 +6,10 @@ from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 
 from mw_herdr_client import Client, Deadline, HerdrError
+from mw_records.spool import try_lock
 
 from . import observe
 from .apply import Applier, ReportDroppedError
-from .lock import try_lock
 from .pane_contents import PaneInspector
 from .plan import Change, plan
 from .plan.steps import NEW_PANE

@@ -169,6 +169,6 @@ def test_the_example_helper(machine, herdr_with_panes):
         == 3
     )
     (pane,) = our_panes(herdr_with_panes)
-    wait_for(lambda: "hello\n\nturn 1: failed — agent exited 3" in pane_text(herdr_with_panes, pane))
+    wait_for(lambda: "hello\n\nturn 1: failed — exited 3" in pane_text(herdr_with_panes, pane))
     assert pane["tokens"]["mw_outcome"] == "failed"
-    assert [sent["body"] for sent in herdr_with_panes.notifications] == ["Say hello — agent exited 3"]
+    assert [sent["body"] for sent in herdr_with_panes.notifications] == ["Say hello — exited 3"]

@@ -6,11 +6,12 @@ import tomllib
 
 import pytest
 
-from mw_agents import AGENTS, NotResumableError, Site, agent_named
-from mw_agents.agent import INSTRUCTION_FILE, standing_instruction
+from mw_agents import AGENTS, NotResumableError, Site, agent_named, is_credential
+from mw_agents.agent import instruction_files, standing_instruction
 from tests.support.privacy import PROMPT, SECRET
 
-INSTRUCTION = standing_instruction()
+INSTRUCTION = standing_instruction(Site("", "", {}))
+(INSTRUCTION_FILE,) = instruction_files(Site("", "", {}))
 ODD_PROMPT = b'--help "$(x)"\n\xf0\x9f\x8d\xb5 \xff'
 
 
@@ -28,14 +29,15 @@ def shown(arguments):
 
 def test_programs_are_known_by_their_last_name():
     found = [agent_named(name) for name in ("/opt/bin/claude", "agent", "cursor-agent", "pi", "pip", "")]
-    assert [agent and agent.kind for agent in found] == ["claude", "cursor", "cursor", "pi", None, None]
+    assert [agent and agent.kind for agent in found] == ["claude", None, "cursor", "pi", None, None]
+    assert agent_named("agent", loosely=True).kind == "cursor"
 
 
 @pytest.mark.parametrize(
     ("kind", "start", "resume", "screen"),
     [
         ("claude", "-p --output-format stream-json --verbose M", "{start} --resume S", "--resume S M"),
-        ("codex", "exec M --json -", "exec M --json resume S -", "resume S M"),
+        ("codex", "exec M --json -", "exec M --json resume S -", "resume S M --no-daemon"),
         ("cursor", "-p --output-format stream-json M", "{start} --resume S", "--resume S M"),
         ("gemini", "--output-format stream-json M", "{start} --resume S", "--resume S M"),
         ("opencode", "run --format json M", "{start} --session S", "--session S M"),
@@ -81,7 +83,7 @@ def test_a_session_id_cannot_pass_for_a_flag(site, kind):
         ("gemini --yolo false -p PROMPT -o stream-json -e a b", "--yolo false -e a b"),
         ("qwen --prompt=PROMPT --approval-mode plan", "--approval-mode plan"),
         ("pi -p --mode json -nt @notes.md PROMPT -t read --session x", "-nt -t read"),
-        ("agent -p --force --resume old PROMPT", "--force"),
+        ("cursor-agent -p --force --resume old PROMPT", "--force"),
         ("codex exec -c max_tokens=9 -c 'p.env_key=\"MY_KEY\"'", "-c max_tokens=9 -c 'p.env_key=\"MY_KEY\"'"),
     ],
 )
@@ -99,7 +101,7 @@ def test_a_later_turn_keeps_the_flags_and_never_the_prompt(line, kept):
         ("claude -p --new PROMPT", "--new cannot be told"),
         ("gemini -yp PROMPT", "-yp cannot be told"),
         ("pi -p --api-key abc PROMPT", "--api-key held a credential"),
-        ("agent -p -a abc PROMPT", "--api-key held a credential"),
+        ("cursor-agent -p -a abc PROMPT", "--api-key held a credential"),
         (f"codex exec -c key={SECRET} PROMPT", "--config held a credential"),
         ("""claude -p --settings '{"env": {"MY_TOKEN": "abc"}}'""", "--settings held a credential"),
         ("qwen --proxy http://me:abc@proxy.example PROMPT", "--proxy held a credential"),
@@ -215,8 +217,95 @@ def test_a_providers_variables_are_the_agents_own(kind):
     assert AGENTS[kind].credentials_in(environ) == ["GOOGLE_GENERATIVE_AI_API_KEY"]
 
 
-@pytest.mark.parametrize(("key", "is_credential"), [("abc", True), ("{env:MY_KEY}", False)])
-def test_a_configuration_that_holds_a_key_is_a_credential(key, is_credential):
+@pytest.mark.parametrize(("key", "is_secret"), [("abc", True), ("{env:MY_KEY}", False)])
+def test_a_configuration_that_holds_a_key_is_a_credential(key, is_secret):
     environ = {"OPENCODE_CONFIG_CONTENT": json.dumps({"provider": {"a": {"options": {"apiKey": key}}}})}
-    assert AGENTS["opencode"].credentials_in(environ) == (list(environ) if is_credential else [])
-    assert AGENTS["opencode"].settings_in(environ) == ({} if is_credential else environ)
+    assert AGENTS["opencode"].credentials_in(environ) == (list(environ) if is_secret else [])
+    assert AGENTS["opencode"].settings_in(environ) == ({} if is_secret else environ)
+
+
+@pytest.mark.parametrize("kind", AGENTS)
+def test_in_a_worktree_the_agent_is_told_that_we_commit(site, kind):
+    for is_worktree in (False, True):
+        invocation = AGENTS[kind].start([], b"Fix it", site._replace(is_worktree=is_worktree))
+        is_told = "committed for you" in str(invocation) or "worktree_instruction.md" in str(invocation)
+        assert is_told == is_worktree
+
+
+@pytest.mark.parametrize(
+    ("kind", "base", "given", "merged"),
+    [
+        ("claude", "--model a --allowedTools A", "--model=b --allowedTools B", "--allowedTools A {}"),
+        ("claude", "--allowedTools=A --bare", "--allowedTools=A", "--bare {}"),
+        ("claude", "--dangerously-skip-permissions --bare", "--permission-mode plan", "--bare {}"),
+        ("claude", "--permission-mode plan", "--dangerously-skip-permissions", "{}"),
+        ("codex", "--yolo -m a", "-s read-only", "-m a {}"),
+        ("codex", "--full-auto -c a=1", "--yolo -c b=2", "-c a=1 {}"),
+        ("gemini", "-y", "--approval-mode plan", "{}"),
+        ("qwen", "--approval-mode plan", "-y", "{}"),
+        ("cursor", "--force", "--model a", "--force {}"),
+    ],
+)
+def test_given_flags_replace_or_add(kind, base, given, merged):
+    assert AGENTS[kind].with_flags(base.split(), given.split()) == merged.format(given).split()
+
+
+def test_a_credential_is_told_from_a_setting_anywhere_in_the_environment():
+    credentials = """
+        DATABASE_URL=postgres://me:pw@db/shop REDIS_URL=redis://:pw@cache DB=mysql://me:a/b@db GITHUB_TOKEN=x
+        PGPASSWORD=x MYSQL_PWD=x GH_PAT=x AWS_SECRET_ACCESS_KEY=/x npm_config__authToken=x SENTRY_DSN=x
+        SLACK_WEBHOOK_URL=x JAVA_OPTS=-Ddb.password=x DB=me:pw@tcp(db) DB=Server=a;Pwd=b SECRET_KEY_BASE=x
+    """
+    settings = """
+        DATABASE_URL=postgres://me@db:5432/shop SSH_AUTH_SOCK=/a KUBECONFIG=/a PWD=/a OLDPWD=/a GIT_ASKPASS=/a
+        PATH=/sk-experiments-1/bin:/bin PASSWORD_STORE_DIR=/a TOKENIZERS_PARALLELISM=false XAUTHORITY=/a
+        GIT_AUTHOR_NAME=a AWS_SHARED_CREDENTIALS_FILE=/a NO_PROXY=a,b PGPASSFILE=/a GIT_CONFIG_KEY_0=a.b
+    """
+    found = [each for each in (credentials + settings).split() if is_credential(*each.split("=", 1))]
+    assert found == credentials.split()
+
+
+GATEWAY = 'model_provider = "gw"\n[model_providers.gw]\nenv_key = "GW"\n[model_providers.b]\nenv_key = "B"'
+OWN_KEY = '{"providers": {"gw": {"apiKey": "$GW"}, "b": {"apiKey": "$B"}}}'
+
+
+@pytest.mark.parametrize(
+    ("kind", "flags", "account", "files", "names"),
+    [
+        ("claude", "", "ANTHROPIC_API_KEY", {}, "ANTHROPIC_API_KEY"),
+        ("claude", "", "none", {}, ""),
+        ("pi", "", "anthropic", {}, "ANTHROPIC_API_KEY"),
+        ("pi", "", "openai", {}, "OPENAI_API_KEY"),
+        ("pi", "", "amazon-bedrock", {}, "AWS_SECRET_ACCESS_KEY"),
+        ("pi", "", "gw", {".pi/agent/models.json": OWN_KEY}, "GW"),
+        ("pi", "", "", {}, "ANTHROPIC_API_KEY AWS_SECRET_ACCESS_KEY OPENAI_API_KEY"),
+        ("codex", "", "", {}, "OPENAI_API_KEY"),
+        ("codex", "", "", {".codex/config.toml": GATEWAY}, "GW"),
+        ("codex", "-c model_provider=b", "", {".codex/config.toml": GATEWAY}, "B"),
+        ("opencode", "-m openai/a", "", {}, "OPENAI_API_KEY"),
+        ("opencode", "", "", {"shop/opencode.jsonc": '{\n// Mine\n"model": "local/a",\n}'}, ""),
+        ("qwen", "--auth-type anthropic", "", {}, "ANTHROPIC_API_KEY"),
+        ("gemini", "", "", {}, ""),
+    ],
+)
+def test_only_the_keys_of_the_account_in_use_are_needed(site, tmp_path, kind, flags, account, files, names):
+    for path, content in files.items():
+        (tmp_path / path).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / path).write_text(content)
+    keys = ("ANTHROPIC_API_KEY", "OPENAI_API_KEY", "AWS_SECRET_ACCESS_KEY", "GITHUB_TOKEN", "GW", "B")
+    site.environ.update(dict.fromkeys(keys, "x"))
+    assert AGENTS[kind].account_variables(site, flags.split(), account) == names.split()
+
+
+def test_claude_on_a_cloud_needs_that_clouds_keys(site):
+    site.environ.update(CLAUDE_CODE_USE_BEDROCK="1", AWS_SESSION_TOKEN="x", ANTHROPIC_API_KEY="x")
+    assert AGENTS["claude"].account_variables(site, [], "none") == ["AWS_SESSION_TOKEN"]
+
+
+def test_claudes_screen_gets_the_text_of_an_agents_file(site, tmp_path):
+    (tmp_path / "shop/team.json").write_text('{"a": {}}')
+    for value in ("team.json", '{"a": {}}'):
+        assert AGENTS["claude"].screen(["--agents", value], "S", site).arguments[2:] == [
+            "--agents",
+            '{"a": {}}',
+        ]

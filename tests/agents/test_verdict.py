@@ -276,7 +276,7 @@ def test_the_error_rates_on_the_last_messages_are_as_documented():
         ('Request failed: {"error": {"message": "Quota is used up"}}\n', "Request failed: Quota is used up"),
         ("usage: tool [-h]\n  -h  help\ntool: error: no such option\n", "tool: error: no such option"),
         ("10%\r90%\rout of space\r\n", "out of space"),
-        ("Reading prompt from stdin...\nWarning: slow\n", "agent exited 3"),
+        ("Reading prompt from stdin...\nWarning: slow\n", "exited 3"),
         (f"error: unknown option '--{PROMPT}'\n", "unknown option '…'"),
     ],
 )
@@ -286,7 +286,7 @@ def test_the_reason_on_stderr(stderr, reason):
 
 @pytest.mark.parametrize("name", named("bad_flag"))
 def test_a_usage_text_is_no_reason(name):
-    assert "such-flag" in recorded(name).reason or recorded(name).reason == "agent exited 1"
+    assert "such-flag" in recorded(name).reason or recorded(name).reason == "exited 1"
     assert ("such-flag" in recorded(name).reason) == (name != "opencode/bad_flag")
 
 

@@ -84,7 +84,7 @@ def test_a_grandchild_that_keeps_the_pipes_neither_holds_us_nor_dies(machine):
 
 def test_a_data_folder_that_cannot_be_written(machine, herdr):
     done = run_script(machine, "echo hi; exit 3", env={"MW_ROOT": f"{machine.write('a-file', '')}/root"})
-    assert (done.returncode, done.stdout) == (3, "hi\n\nturn 1: failed — agent exited 3\n")
+    assert (done.returncode, done.stdout) == (3, "hi\n\nturn 1: failed — exited 3\n")
     assert done.stderr.count("\n") == 1
     assert len(herdr.notifications) == 1
 
@@ -139,7 +139,7 @@ def test_a_signal_cuts_short_the_wait_for_a_stalling_herdr(machine, herdr, statu
 
 def test_a_line_for_which_memory_runs_out_does_not_end_the_turn(machine):
     done = run_script(machine, "head -c 60000000 /dev/zero; echo; exit 3", preexec_fn=memory_cap(100))
-    assert (done.returncode, done.stdout.endswith("agent exited 3\n")) == (3, True)
+    assert (done.returncode, done.stdout.endswith("exited 3\n")) == (3, True)
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux lets a pipe be enlarged")

@@ -81,7 +81,7 @@ def test_five_failures_at_once_are_five_toasts_on_the_screen(machine, real_herdr
         seen = set()
 
         def all_seen():
-            seen.update(re.findall(r"Job (\d) — agent exited 1", screen.screen()))
+            seen.update(re.findall(r"Job (\d) — exited 1", screen.screen()))
             return len(seen) == 5
 
         wait_for(all_seen, seconds=45)

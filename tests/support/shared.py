@@ -12,7 +12,7 @@ needs_shared = pytest.mark.skipif(not SHARED.is_dir(), reason="there is no ../sh
 
 # The exit code of each recording, where a negative one is a signal, and the outcome that follows.
 _COMMON = {"done": (0, "done"), "needs_input": (0, "needs_input"), "api_error": (1, "failed")}
-_RECORDED = _COMMON | {"killed": (-9, "cancelled"), "bad_flag": (1, "failed"), "extra": (0, "done")}
+_RECORDED = _COMMON | {"killed": (-9, "failed"), "bad_flag": (1, "failed"), "extra": (0, "done")}
 _SCENARIOS = {
     "claude": _RECORDED | {"partial": (0, "needs_input")},
     "codex": _RECORDED | {"bad_flag": (2, "failed"), "no_schema": (0, "done")},

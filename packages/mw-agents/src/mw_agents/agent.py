@@ -5,23 +5,12 @@ import re
 from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
+from .accounts import file_text
+from .credentials import holds_credential, is_credential
 from .flags import Flag, FlagTable, NotResumableError, Role, words_of
 from .streams.tools import Attempt, ToolReader
 
-INSTRUCTION_FILE = os.path.join(os.path.dirname(os.path.abspath(__file__)), "standing_instruction.md")
-
-# A cloud's variables are named one by one, since most of them belong to the operator's other work.
-GOOGLE_VARIABLES = r"""
-    GOOGLE_(?:API_KEY|APPLICATION_CREDENTIALS|CLOUD_(?:PROJECT|LOCATION)|GEMINI_\w+|GEN\w*AI_\w+)
-"""
-# These are the variables of the providers that an agent with a choice of models can use.
-PROVIDER_VARIABLES = rf"""
-    (?:ANTHROPIC|OPENAI|AZURE_OPENAI|GEMINI|OPENROUTER)_\w+ | {GOOGLE_VARIABLES}
-    | AWS_(?:PROFILE|REGION|ACCESS_KEY_ID|SECRET_ACCESS_KEY|SESSION_TOKEN|BEARER_TOKEN_BEDROCK)
-    | CLOUDFLARE_(?:API_KEY|ACCOUNT_ID|GATEWAY_ID)
-    | (?:DEEPSEEK|GROQ|XAI|MISTRAL|CEREBRAS|FIREWORKS|TOGETHER)_API_KEY
-    | (?:MOONSHOT|KIMI|MINIMAX|ZAI|NVIDIA|AI_GATEWAY)\w*_API_KEY
-"""
+_HERE = os.path.dirname(os.path.abspath(__file__))
 
 Environment = Mapping[str, str]
 
@@ -40,6 +29,11 @@ class Site(NamedTuple):
     program: str
     folder: str
     environ: Environment
+    is_worktree: bool = False
+
+    @property
+    def home(self) -> str:
+        return self.environ.get("HOME") or os.path.expanduser("~")
 
 
 class Request(NamedTuple):
@@ -53,26 +47,33 @@ class Request(NamedTuple):
     def named(self, name: str) -> list[Flag]:
         return [flag for flag in self.flags if isinstance(flag, Flag) and flag.name == name]
 
+    def value_of(self, name: str) -> str:
+        return next((flag.value for flag in reversed(self.named(name))), "")
+
     def with_flags(self, *words: str, instead_of: Sequence[Flag] = ()) -> Invocation:
         kept = words_of(flag for flag in self.flags if flag not in instead_of)
         return Invocation([*kept, *words], {}, self.prompt)
 
 
-def standing_instruction() -> str:
-    with open(INSTRUCTION_FILE, encoding="utf-8") as file:
-        return file.read().strip()
+def instruction_files(site: Site) -> list[str]:
+    names = ("standing", "worktree") if site.is_worktree else ("standing",)
+    return [f"{_HERE}/{name}_instruction.md" for name in names]
+
+
+def standing_instruction(site: Site) -> str:
+    return "\n\n".join(file_text(path).strip() for path in instruction_files(site))
 
 
 def instruct_after_prompt(request: Request) -> Invocation:
     """This serves where no flag can. The instruction then stays in the session, so a reply needs none."""
-    suffix = f"\n\n{standing_instruction()}".encode() if request.is_first_turn else b""
+    suffix = f"\n\n{standing_instruction(request.site)}".encode() if request.is_first_turn else b""
     return request.with_flags()._replace(stdin=request.prompt + suffix)
 
 
 def instruct_in_system_prompt(request: Request) -> Invocation:
     """An agent takes only one `--append-system-prompt`, so ours is joined to the operator's."""
     given = request.named("--append-system-prompt")
-    text = "\n\n".join([*(flag.value for flag in given[-1:]), standing_instruction()])
+    text = "\n\n".join([*(flag.value for flag in given[-1:]), standing_instruction(request.site)])
     option = ("--append-system-prompt", text)
     return request.with_flags(*(["=".join(option)] if text.startswith("-") else option), instead_of=given)
 
@@ -96,8 +97,16 @@ class Agent(NamedTuple):
     with which the agent describes itself to its tools, since one agent may be starting another."""
     missing_session: str = ""
     """A pattern for what it says when asked to resume a session that it does not have."""
-    allow: Callable[[Attempt], list[str]] = lambda _: []
-    """Gives the flags that would allow a denied call, and as little else as the agent's flags can."""
+    untrusted_folder: tuple[str, str] | None = None
+    """A pattern for what it says in a folder that it does not trust, and the flag that overrides that."""
+    allow: Callable[[Attempt, list[Flag]], list[str]] = lambda *_: []
+    """Gives the flags that would allow a denied tool for a turn, given those that it was denied under."""
+    grant: Callable[[list[Attempt], list[Flag]], list[str]] = lambda *_: []
+    """Gives the narrowest rules that allow these calls. It leaves out a call that no narrow rule can."""
+    account_keys: Callable[[Request, str], list[str]] | None = None
+    """Gives verbose patterns for the keys of the account that a turn used. Without it, all its keys count."""
+    on_screen: Callable[[Request], Invocation] = Request.with_flags
+    """Gives the words for `{flags}` on its own screen, and the variables that it needs there."""
     rearrange: Callable[[list[str]], list[str]] = lambda arguments: arguments
     """Corrects a finished command line, for an agent that wants some flag in another place or form."""
     awaits_prompt: Callable[[list[str]], bool] | None = None
@@ -115,16 +124,17 @@ class Agent(NamedTuple):
         message: bytes,
         site: Site,
     ) -> Invocation:
-        """An extra flag replaces the same one of the first turn, unless the agent lets it be repeated."""
-        extra = self._without_ours(extra_flags)
-        replaced = {flag.name for flag in extra if isinstance(flag, Flag) and flag.takes not in ("=+", "=*")}
-        kept = [flag for flag in self.flags.flags_in(flags) if flag.name not in replaced]
-        request = Request([*kept, *extra], message, site, is_first_turn=False)
-        return self._invoke(self.resume_line, request, session_id)
+        merged = self.flags.merged(self.flags.flags_in(flags), self._without_ours(extra_flags))
+        return self._invoke(self.resume_line, Request(merged, message, site, is_first_turn=False), session_id)
 
     def screen(self, flags: Sequence[str], session_id: str, site: Site) -> Invocation:
         accepted = [flag for flag in self.flags.flags_in(flags) if flag.role in (Role.KEPT, Role.UNKNOWN)]
-        return Invocation(self._filled(self.screen_line, words_of(accepted), session_id), {}, b"")
+        invocation = self.on_screen(Request([*accepted], b"", site, is_first_turn=False))
+        return invocation._replace(arguments=self._filled(self.screen_line, invocation.arguments, session_id))
+
+    def with_flags(self, base: Sequence[str], given: Sequence[str]) -> list[str]:
+        """A given flag replaces the same one unless that can be repeated, and a mode replaces every mode."""
+        return words_of(self.flags.merged(self.flags.parse(base), self.flags.parse(given)))
 
     def by_hand(self, session_id: str) -> list[str]:
         """The arguments that resume a session, or without one start afresh. The operator adds a message."""
@@ -136,8 +146,6 @@ class Agent(NamedTuple):
 
         The flags of `start` are known to hold no prompt, and then no value needs to be doubted.
         """
-        from .credentials import holds_credential
-
         flags = self.flags.reusable(arguments, may_hold_prompt=may_hold_prompt)
         for flag in flags:
             if holds_credential(" ".join(flag.words)):
@@ -149,13 +157,24 @@ class Agent(NamedTuple):
         return {name: environ[name] for name in self._variables_in(environ) if name not in credentials}
 
     def credentials_in(self, environ: Environment) -> list[str]:
-        from .credentials import is_credential
-
         return [
             name
             for name in self._variables_in(environ)
             if environ[name] and is_credential(name, environ[name])
         ]
+
+    def account_variables(self, site: Site, flags: Sequence[str], account: str) -> list[str]:
+        """The variables that are credentials of the account that a turn used. `account` is its verdict's."""
+        if not self.account_keys:
+            return self.credentials_in(site.environ)
+        keys = self.account_keys(Request(self.flags.parse(flags), b"", site, is_first_turn=False), account)
+        matches = re.compile("|".join(keys), re.VERBOSE).fullmatch
+        # A variable that the agent's settings give as a key is one, whatever its name.
+        return sorted(
+            name
+            for name, value in site.environ.items()
+            if value and (name in keys or (matches(name) and is_credential(name, value)))
+        )
 
     def session_is_gone(self, reason: str) -> bool:
         return bool(self.missing_session and re.search(self.missing_session, reason, re.IGNORECASE))

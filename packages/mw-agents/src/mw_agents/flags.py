@@ -57,6 +57,8 @@ class FlagTable(NamedTuple):
     sessionless: str = ""
     """These leave no session that could be resumed from the task's folder."""
     subcommands: tuple[str, ...] = ()
+    modes: str = ""
+    """The ways to set the permission mode, by long name and value, from the strictest to the freest."""
 
     def parse(self, arguments: Sequence[str]) -> list[Flag | str]:
         """The flags, and as strings the words that belong to none. An unknown flag takes the next word."""
@@ -78,6 +80,30 @@ class FlagTable(NamedTuple):
 
     def flags_in(self, arguments: Sequence[str]) -> list[Flag]:
         return [part for part in self.parse(arguments) if isinstance(part, Flag)]
+
+    def merged(self, base: Sequence[Flag | str], given: Sequence[Flag | str]) -> list[Flag | str]:
+        """A given flag replaces the same one unless that can be repeated, and a mode replaces every mode."""
+        flags = [part for part in given if isinstance(part, Flag)]
+        replaced = {flag.name for flag in flags if flag.takes not in ("=+", "=*")}
+        if replaced & (modes := {mode.partition("=")[0] for mode in self.modes.split()}):
+            replaced |= modes
+        kept = [
+            part for part in base if isinstance(part, str) or not (part.name in replaced or part in flags)
+        ]
+        return [*kept, *given]
+
+    def adds_permission(self, offer: Flag, present: Sequence[Flag]) -> bool:
+        """Whether `offer` neither repeats nor lowers what the flags in `present` already allow."""
+        if rank := self._rank(offer):
+            return all(self._rank(flag) < rank for flag in present)
+        values = [
+            word for flag in present if flag.name == offer.name for word in (flag.value, *flag.words[1:])
+        ]
+        return not any(offer.value in (value, *re.split("[, ]", value)) for value in values)
+
+    def _rank(self, flag: Flag) -> int:
+        mode, modes = f"{flag.name}={flag.value}" if flag.takes else flag.name, self.modes.split()
+        return modes.index(mode) + 1 if mode in modes and flag.words[-1] != "false" else 0
 
     def reusable(self, arguments: Sequence[str], *, may_hold_prompt: bool) -> list[Flag]:
         parts = self.parse(arguments)

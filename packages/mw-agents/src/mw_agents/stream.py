@@ -50,6 +50,12 @@ class StreamReader(TextReader):
         return not self._candidates
 
     @property
+    def is_finished(self) -> bool:
+        """Whether the agent has given its result, and waits for no background task of its own."""
+        reader = self.agent_reader
+        return reader is not None and reader.has_ended and not reader.background_tasks
+
+    @property
     def session_id(self) -> str:
         return self.agent_reader.session_id if self.agent_reader else ""
 

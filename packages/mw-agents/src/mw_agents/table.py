@@ -13,7 +13,9 @@ COMMAND = "command"
 AGENT_KINDS = (*AGENTS, COMMAND)
 
 
-def agent_named(program: str) -> Agent | None:
-    """The agent that is run by this name or path, if any is."""
+def agent_named(program: str, *, loosely: bool = False) -> Agent | None:
+    """The agent that is run by this name or path. Cursor shares the name `agent` with other programs."""
     name = os.path.basename(program)
+    if name == "agent" and not loosely:
+        return None
     return next((agent for agent in AGENTS.values() if name in agent.programs), None)

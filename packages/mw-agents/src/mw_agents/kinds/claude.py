@@ -3,11 +3,15 @@
 import re
 from typing import ClassVar
 
+import orjson
+
 from mw_records import Json
 
-from ..agent import Agent, instruct_in_system_prompt
+from ..accounts import AWS_KEYS, file_text
+from ..agent import Agent, Invocation, Request, instruct_in_system_prompt
 from ..events import RUN
-from ..flags import FlagTable
+from ..flags import Flag, FlagTable
+from ..rules import path_pattern, simple_commands, written_files
 from ..streams.fields import content_text, text
 from ..streams.messages import MessagesReader
 from ..streams.tools import ASK, PROPOSE, TODO, Attempt
@@ -55,10 +59,57 @@ class ClaudeReader(MessagesReader):
         return (output[code.end() :], int(code[1])) if code else None
 
 
-def _allow(attempt: Attempt) -> list[str]:
+def _allow(attempt: Attempt, _: list[Flag]) -> list[str]:
     if attempt.call.verb == PROPOSE:
         return ["--permission-mode=acceptEdits"]
     return [f"--allowedTools={attempt.tool}"]
+
+
+def _grant(attempts: list[Attempt], flags: list[Flag]) -> list[str]:
+    rules = [rule for attempt in attempts for rule in _rules_for(attempt)]
+    # `--allowedTools` is split at a space or comma after any `)`, so such a rule has to go in the settings.
+    awkward = [rule for rule in rules if re.search(r"\)[^(]*[ ,]", rule)]
+    granted = [f"--allowedTools={rule}" for rule in rules if rule not in awkward]
+    try:
+        settings = orjson.loads(next((flag.value for flag in flags[::-1] if flag.name == "--settings"), "{}"))
+        allowed = settings.setdefault("permissions", {}).setdefault("allow", [])
+        allowed += (added := [rule for rule in awkward if rule not in allowed])
+    except (ValueError, TypeError, AttributeError):  # The operator's settings are a file, which must stay.
+        return granted
+    return [*granted, f"--settings={orjson.dumps(settings).decode()}"] if added else granted
+
+
+def _rules_for(attempt: Attempt) -> list[str]:
+    def rule(tool: str, content: str) -> str:
+        return tool + "(" + re.sub(r"[\\()]", r"\\\g<0>", content) + ")"
+
+    verb, subject, _ = attempt.call
+    if verb == RUN:
+        commands = simple_commands(subject)
+        files = [rule("Edit", path_pattern(file)) for command in commands for file in written_files(command)]
+        return [*(rule("Bash", command) for command in commands), *files]
+    if verb in ("Read", "Write", "Edit") and subject:
+        return [rule("Read" if verb == "Read" else "Edit", path_pattern(subject))]
+    host = re.match(r"https?://([\w.-]+)", subject) if verb == "Fetch" else None
+    return [rule(attempt.tool, f"domain:{host[1]}") if host else attempt.tool]
+
+
+def _account_keys(request: Request, account: str) -> list[str]:
+    clouds = {"BEDROCK": AWS_KEYS, "VERTEX": "GOOGLE_APPLICATION_CREDENTIALS", "FOUNDRY": r"\w+_FOUNDRY_\w+"}
+    for cloud, keys in clouds.items():
+        if request.site.environ.get(f"CLAUDE_CODE_USE_{cloud}", "").lower() not in ("", "0", "false"):
+            return [f"(?:{keys})"]
+    key = ["ANTHROPIC_API_KEY"] if account in ("", "ANTHROPIC_API_KEY") else []
+    return [*key, "ANTHROPIC_(?:AUTH_TOKEN|CUSTOM_HEADERS|BASE_URL)", "CLAUDE_CODE_OAUTH_TOKEN"]
+
+
+def _on_screen(request: Request) -> Invocation:
+    """Only a headless Claude takes a file for `--agents`, so its screen is given the file's text."""
+    value = request.value_of("--agents")
+    if not value or value.lstrip().startswith("{"):
+        return request.with_flags()
+    agents = file_text(request.site.folder, value)
+    return request.with_flags(*(["--agents", agents] if agents else []), instead_of=request.named("--agents"))
 
 
 def _awaits_prompt(lines: list[str]) -> bool:
@@ -106,6 +157,10 @@ AGENT = Agent(
             -w|--worktree=? --tmux
         """,
         sessionless="--no-session-persistence --cloud=? --environment= --bg|--background",
+        modes="""
+            --permission-mode=plan --permission-mode=default --permission-mode=acceptEdits
+            --permission-mode=auto --permission-mode=bypassPermissions --dangerously-skip-permissions
+        """,
     ),
     instruct=instruct_in_system_prompt,
     variables=r"""
@@ -116,5 +171,8 @@ AGENT = Agent(
     """,
     missing_session="no conversation found",
     allow=_allow,
+    grant=_grant,
+    account_keys=_account_keys,
+    on_screen=_on_screen,
     awaits_prompt=_awaits_prompt,
 )

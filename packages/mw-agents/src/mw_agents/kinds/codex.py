@@ -7,6 +7,7 @@ import orjson
 
 from mw_records import Carried, Json
 
+from ..accounts import file_text, keys_of_provider, member
 from ..agent import Agent, Invocation, Request, instruct_after_prompt, standing_instruction
 from ..events import RUN, Call, Notice, Plan, Reasoning, Result, Return, Usage
 from ..flags import Flag, FlagTable, words_of
@@ -27,6 +28,7 @@ _SAYS_REFUSED = r"""(?ix)
     [^\n]{0,200} (?:sandbox|read-only)
 """
 _SETTING = "developer_instructions"
+_WORKSPACE_WRITE = "--sandbox=workspace-write"
 
 
 class CodexReader(ToolReader):
@@ -44,7 +46,8 @@ class CodexReader(ToolReader):
         # A command that the sandbox refuses often leaves no trace but what the agent then says of it.
         was_refused = "patch rejected" in stderr or re.search(_SAYS_REFUSED, self.last_message[:4000])
         if was_refused and not self.has_changed_files:
-            self.denial = self.denial or Attempt(Call("Edit", ""), "apply_patch", {})
+            if not self.standing_denials:
+                self._deny(Attempt(Call("Edit", ""), "apply_patch", {}))
         elif "request_user_input is unavailable" in stderr and not self._has_called:
             self.asked = Result("needs_input", "", [], [])
 
@@ -56,11 +59,13 @@ class CodexReader(ToolReader):
         elif kind == "thread.started":
             self._enter_session(text(event["thread_id"]))
         elif kind == "turn.started":
-            self.closed_normally = False
+            self.closed_normally = self.has_ended = False
         elif kind == "turn.completed":
-            self.closed_normally, self.error, usage = True, "", event.get("usage")
+            self.closed_normally = self.has_ended = True
+            self.error, usage = "", event.get("usage")
             self._spend(Usage(*[self._share_of(name, figure(usage, name)) for name in _TOKEN_COUNTS]))
         elif kind == "turn.failed":
+            self.has_ended = True
             self._fail(event["error"])
         elif kind != "error":
             self._fold(kind)
@@ -115,7 +120,8 @@ class CodexReader(ToolReader):
         if (status := item.get("status")) in ("failed", "declined"):
             self._failed(Attempt(calls[-1], "apply_patch", {}), "", denied=status == "declined")
         else:
-            self.denial, self._has_called, self.has_changed_files = None, True, True
+            self._has_called = self.has_changed_files = True
+            self._work_around(Attempt(calls[-1], "apply_patch", {}))
 
     def _returned(self, call: Call, item: Json) -> None:
         status, self._has_called = item.get("status"), True
@@ -135,8 +141,10 @@ class CodexReader(ToolReader):
         else:
             output, code = content_text((item.get("result") or {}).get("content")), None
         self._events.append(Return(call, output, status == "failed", code))
-        is_refused = code and output[-80:].rstrip().endswith(_SANDBOX_ERRORS)
-        self.denial = Attempt(call, "shell", {}) if is_refused else None
+        if code and output[-80:].rstrip().endswith(_SANDBOX_ERRORS):
+            self._deny(Attempt(call, "shell", {}))
+        elif self.denials:
+            self._work_around(Attempt(call, "shell", {}))
 
 
 def _call(item: Json) -> Call | None:
@@ -172,38 +180,71 @@ def _instruct(request: Request) -> Invocation:
     if not given and any(_mentions_setting(path) for path in _config_files(request)):
         # Which of those files holds depends on profiles and on trust, and that is for Codex to decide.
         return instruct_after_prompt(request)
-    texts = [*(_toml_string(flag.value.partition("=")[2]) for flag in given[-1:]), standing_instruction()]
-    value = orjson.dumps("\n\n".join(texts).encode(errors="replace").decode()).decode()
+    own = [str(_override(flag).get(_SETTING, "")) for flag in given[-1:]]
+    value = _quoted("\n\n".join([*own, standing_instruction(request.site)]))
     return request.with_flags("-c", f"{_SETTING}={value}", instead_of=given)
 
 
 def _config_files(request: Request) -> list[str]:
-    home = request.site.environ.get("CODEX_HOME") or os.path.expanduser(
-        f"{request.site.environ.get('HOME', '~')}/.codex"
-    )
+    home = request.site.environ.get("CODEX_HOME") or f"{request.site.home}/.codex"
     profiles = [f"{home}/{flag.value}.config.toml" for flag in request.named("--profile")]
     chosen = [flag.value for flag in request.named("--cd")]
     parts = os.path.normpath(os.path.join(request.site.folder, *chosen)).split("/")
     projects = ["/".join([*parts[:end], ".codex/config.toml"]) for end in range(1, len(parts) + 1)]
-    return [f"{home}/config.toml", "/etc/codex/config.toml", *profiles, *projects]
+    return ["/etc/codex/config.toml", f"{home}/config.toml", *profiles, *projects]
 
 
 def _mentions_setting(path: str) -> bool:
-    try:
-        with open(path, encoding="utf-8-sig", errors="replace") as file:
-            return any(_SETTING in line.partition("#")[0] for line in file)
-    except OSError:
-        return False
+    return any(_SETTING in line.partition("#")[0] for line in file_text(path).split("\n"))
 
 
-def _toml_string(value: str) -> str:
-    """Codex reads a value as TOML, and takes it literally if that fails."""
+def _toml(source: str) -> Json:
     import tomllib
 
     try:
-        return str(tomllib.loads(f"value = {value}")["value"])
+        return tomllib.loads(source)
     except tomllib.TOMLDecodeError:
-        return value
+        return {}
+
+
+def _override(flag: Flag) -> Json:
+    """Codex reads the value of `-c` as TOML, and takes it literally if that fails."""
+    key, _, value = flag.value.partition("=")
+    return _toml(flag.value) or _toml(f"{key} = {_quoted(value)}")
+
+
+def _quoted(value: str) -> str:
+    return orjson.dumps(value.encode(errors="replace").decode()).decode()
+
+
+def _account_keys(request: Request, _: str) -> list[str]:
+    """Its stream names no provider, so that is looked up in its settings, of which the last counts."""
+    layers = [*map(_toml, map(file_text, _config_files(request))), *map(_override, request.named("--config"))]
+    provider = next(
+        (str(each["model_provider"]) for each in layers[::-1] if "model_provider" in each), "openai"
+    )
+    settings = [member(layer, "model_providers", provider) for layer in layers]
+    own = [r"CODEX_(?:API_KEY|ACCESS_TOKEN)"] if provider == "openai" else []
+    return [*own, *keys_of_provider(provider, settings)]
+
+
+def _allow(attempt: Attempt, flags: list[Flag]) -> list[str]:
+    """Codex has no rule for one tool, so this is the next wider sandbox."""
+    set_modes = [_override(flag).get("sandbox_mode") for flag in flags if flag.name == "--config"]
+    present = [*_FLAGS.flags_in([f"--sandbox={mode}" for mode in set_modes]), *flags]
+    offers = _FLAGS.flags_in([_WORKSPACE_WRITE, "--sandbox=danger-full-access"])
+    wider = [offer for offer in offers if _FLAGS.adds_permission(offer, present)]
+    return words_of(wider[:1]) if attempt.tool in ("apply_patch", "shell") else []
+
+
+def _grant(attempts: list[Attempt], flags: list[Flag]) -> list[str]:
+    return [word for attempt in attempts for word in _allow(attempt, flags) if word == _WORKSPACE_WRITE]
+
+
+def _on_screen(request: Request) -> Invocation:
+    """Codex's shared server would keep the session after the screen has closed, and so refuse a reply."""
+    is_placed = request.named("--remote") or request.named("--no-daemon")
+    return request.with_flags(*([] if is_placed else ["--no-daemon"]))
 
 
 def _rearrange(arguments: list[str]) -> list[str]:
@@ -240,6 +281,10 @@ _FLAGS = FlagTable(
     one_turn="-i|--image=* --last --all --uncommitted --base= --commit= --title=",
     sessionless="--ephemeral --worktree --cloud",
     subcommands=("exec", "e", "resume", "fork", "review"),
+    modes="""
+        --sandbox=read-only --sandbox=workspace-write --full-auto --approve-for-me
+        --sandbox=danger-full-access --dangerously-bypass-approvals-and-sandbox
+    """,
 )
 
 AGENT = Agent(
@@ -257,7 +302,11 @@ AGENT = Agent(
         (?!CODEX_(?:\w+_ID$|SANDBOX|CI$|MANAGED_|VERSION|INTERNAL_|APPLY_PATCH)) (?:CODEX|OPENAI)_\w+
     """,
     missing_session="no rollout found",
-    allow=lambda attempt: ["--sandbox=workspace-write"] if attempt.tool in ("apply_patch", "shell") else [],
+    untrusted_folder=("not inside a trusted directory", "--skip-git-repo-check"),
+    allow=_allow,
+    grant=_grant,
+    account_keys=_account_keys,
+    on_screen=_on_screen,
     rearrange=_rearrange,
     awaits_prompt=_awaits_prompt,
 )

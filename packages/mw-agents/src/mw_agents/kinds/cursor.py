@@ -52,6 +52,7 @@ class CursorReader(ToolReader):
         elif kind == "system" and subtype == "init":
             self._enter_session(text(event["session_id"]))
             self._folder = text(event.get("cwd", self._folder))
+            self.has_ended, self.account = False, first_text(event, "apiKeySource")
         elif kind == "tool_call":
             self._say_deltas()
             self._tool(event)
@@ -77,7 +78,7 @@ class CursorReader(ToolReader):
     def _assistant(self, event: Json) -> None:
         message = "".join([block["text"] for block in event["message"]["content"]])
         self._release_thoughts()
-        self.closed_normally = False
+        self.closed_normally = self.has_ended = False
         if "timestamp_ms" in event and "model_call_id" not in event:
             self._deltas.append(message)
             return
@@ -123,7 +124,7 @@ class CursorReader(ToolReader):
     def _result(self, event: Json) -> None:
         self._say_deltas()
         self._enter_session(text(event.get("session_id") or self.session_id))
-        message = text(event.get("result") or "")
+        message, self.has_ended = text(event.get("result") or ""), True
         if not (event.get("is_error") or event.get("subtype") == "error"):
             self.closed_normally = self.closed_normally or bool(message) or not self.error
             self.error = "" if message else self.error
@@ -162,10 +163,13 @@ AGENT = Agent(
         credentials="-a|--api-key= -H|--header=+",
         sessionless="-w|--worktree=? -c|--cloud",
         subcommands=("agent",),
+        modes="--plan --mode=plan --mode=ask --force --yolo",
     ),
     instruct=instruct_after_prompt,
     variables=r"CURSOR_(?!AGENT$|TRACE_ID$|INVOKED_AS$)\w+",
     missing_session=r"(?:chat|session|conversation) .{0,80}not found",
+    untrusted_folder=("workspace trust|not (?:been )?trusted|untrusted|--trust", "--trust"),
+    account_keys=lambda _, account: [] if account == "login" else [r"CURSOR_\w+"],
     # No flag allows one tool. This one approves whatever the operator's rules do not deny.
-    allow=lambda attempt: [] if attempt.call.verb == PROPOSE else ["--force"],
+    allow=lambda attempt, _: [] if attempt.call.verb == PROPOSE else ["--force"],
 )

@@ -4,9 +4,11 @@ from typing import ClassVar
 
 from mw_records import Carried, Json
 
-from ..agent import GOOGLE_VARIABLES, Agent, instruct_after_prompt
+from ..accounts import GOOGLE_VARIABLES
+from ..agent import Agent, instruct_after_prompt
 from ..events import RUN, Notice, Usage
-from ..flags import FlagTable
+from ..flags import Flag, FlagTable
+from ..rules import simple_commands, written_files
 from ..streams.errors import error_sentence
 from ..streams.fields import figure, text
 from ..streams.tools import ASK, PROPOSE, TODO, Attempt, ToolReader
@@ -49,7 +51,7 @@ class GeminiReader(ToolReader):
             self._tool_result(self._open_calls.pop(event["tool_id"]), event)
         elif kind == "init":
             self._enter_session(text(event["session_id"]))
-            self.closed_normally = False
+            self.closed_normally = self.has_ended = False
         elif kind == "error":
             self._last_error = error_sentence(text(event["message"]))
             self._events.append(Notice(self._last_error))
@@ -74,6 +76,7 @@ class GeminiReader(ToolReader):
         self._failed(attempt, output or error_sentence(error), denied=is_denied)
 
     def _result(self, event: Json) -> None:
+        self.has_ended = True
         if text(event["status"]) == "success":
             self.closed_normally, self.error = True, ""
         elif "Cancellation" in str(event.get("error")):
@@ -83,6 +86,16 @@ class GeminiReader(ToolReader):
         self._release_held()
         names = ("input_tokens", "cached", "output_tokens", "duration_ms")
         self._spend(Usage(*[figure(event.get("stats"), name) for name in names]))
+
+
+def _grant(attempts: list[Attempt], _: list[Flag]) -> list[str]:
+    """Gemini splits a rule at any comma, and no rule allows a redirection, so those commands get none."""
+    rules = [attempt.tool for attempt in attempts if attempt.call.verb != RUN]
+    for call, tool, _arguments in attempts:
+        commands = simple_commands(call.subject) if call.verb == RUN else []
+        if not any("," in command or "\n" in command or written_files(command) for command in commands):
+            rules += [f"{tool}({command})" for command in commands]
+    return [f"--allowed-tools={rule}" for rule in rules]
 
 
 AGENT = Agent(
@@ -102,9 +115,12 @@ AGENT = Agent(
         ours="-o|--output-format=",
         one_turn="-p|--prompt= -i|--prompt-interactive= -r|--resume=? --session-file= --session-id=",
         sessionless="-w|--worktree=?",
+        modes="--approval-mode=default --approval-mode=auto_edit --approval-mode=yolo --yolo",
     ),
     instruct=instruct_after_prompt,
     variables=rf"(?!GEMINI_CLI(?:_IDE_\w+|_NO_RELAUNCH|_IN_SHELL)?$) GEMINI_\w+ | {GOOGLE_VARIABLES}",
     missing_session="invalid session identifier|no previous sessions found",
-    allow=lambda attempt: [f"--allowed-tools={attempt.tool}"],
+    untrusted_folder=("not running in a trusted directory", "--skip-trust"),
+    allow=lambda attempt, _: [f"--allowed-tools={attempt.tool}"],
+    grant=_grant,
 )

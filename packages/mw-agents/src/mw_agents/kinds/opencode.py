@@ -9,7 +9,8 @@ import orjson
 
 from mw_records import Carried, Json
 
-from ..agent import INSTRUCTION_FILE, PROVIDER_VARIABLES, Agent, Invocation, Request, instruct_after_prompt
+from ..accounts import PROVIDER_VARIABLES, file_text, json_settings, keys_of_provider, member
+from ..agent import Agent, Invocation, Request, instruct_after_prompt, instruction_files
 from ..events import RUN, Call, Notice, Reasoning, Usage
 from ..flags import Flag, FlagTable, words_of
 from ..streams.errors import error_sentence
@@ -49,6 +50,7 @@ class OpenCodeReader(ToolReader):
     def _read_event(self, kind: str, event: Json) -> None:
         if not self.session_id and type(session_id := event.get("sessionID")) is str:
             self._enter_session(session_id)
+        self.has_ended = kind == "error" or (kind == "step_finish" and event["part"]["reason"] == "stop")
         if kind == "tool_use":
             self.closed_normally, self._step_has_tools = False, True
             self._tool(text(event["part"]["tool"]), event["part"]["state"])
@@ -139,10 +141,24 @@ def _instruct(request: Request) -> Invocation:
     """OpenCode joins the lists of instruction files from all its configurations, of which this is one."""
     try:
         config = orjson.loads(request.site.environ.get(_CONFIG) or "{}")
-        config["instructions"] = [*dict.fromkeys([*config.get("instructions", []), INSTRUCTION_FILE])]
+        files = [*config.get("instructions", []), *instruction_files(request.site)]
+        config["instructions"] = [*dict.fromkeys(files)]
     except (ValueError, TypeError, AttributeError):  # It may have comments, which OpenCode allows.
         return instruct_after_prompt(request)
     return request.with_flags()._replace(environment={_CONFIG: orjson.dumps(config).decode()})
+
+
+def _account_keys(request: Request, _: str) -> list[str]:
+    """Its stream names no provider, so that is taken from the model in its flags or its settings."""
+    site = request.site
+    folders = (site.folder, f"{site.environ.get('XDG_CONFIG_HOME') or f'{site.home}/.config'}/opencode")
+    files = [file_text(folder, name) for folder in folders for name in ("opencode.json", "opencode.jsonc")]
+    layers = [json_settings(source) for source in (site.environ.get(_CONFIG, ""), *files)]
+    models = [request.value_of("--model"), *(str(member(layer, "model")) for layer in layers)]
+    if not (provider := next(filter(None, models), "").partition("/")[0]):
+        return [r"OPENCODE_\w+", PROVIDER_VARIABLES]
+    settings = [member(layer, "provider", provider) for layer in layers]
+    return ["OPENCODE_(?:CONFIG|AUTH)_CONTENT", *keys_of_provider(provider, settings)]
 
 
 def _rearrange(arguments: list[str]) -> list[str]:
@@ -175,6 +191,7 @@ _FLAGS = FlagTable(
     one_turn="-c|--continue -s|--session= --fork -f|--file=* --title= --command= --share",
     credentials="-p|--password=",
     subcommands=("run",),
+    modes="--auto --dangerously-skip-permissions",
 )
 
 AGENT = Agent(
@@ -190,7 +207,8 @@ AGENT = Agent(
     variables=rf"(?!OPENCODE_(?:PID|RUN_ID|PROCESS_ROLE)$)OPENCODE_\w+ | {PROVIDER_VARIABLES}",
     missing_session="session not found",
     # No flag allows one tool. This one approves whatever the operator's rules do not deny.
-    allow=lambda attempt: ["--agent=build"] if attempt.call.verb == PROPOSE else ["--auto"],
+    allow=lambda attempt, _: ["--agent=build"] if attempt.call.verb == PROPOSE else ["--auto"],
+    account_keys=_account_keys,
     rearrange=_rearrange,
     awaits_prompt=_awaits_prompt,
 )

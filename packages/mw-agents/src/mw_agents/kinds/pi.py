@@ -7,23 +7,17 @@ from typing import ClassVar
 
 from mw_records import Carried, Json
 
-from ..agent import (
-    PROVIDER_VARIABLES,
-    Agent,
-    Invocation,
-    Request,
-    instruct_after_prompt,
-    standing_instruction,
-)
+from ..accounts import PROVIDER_VARIABLES, file_text, json_settings, keys_of_provider, member
+from ..agent import Agent, Invocation, Request, instruct_after_prompt, standing_instruction
 from ..events import RUN, Notice, Reasoning, Usage
 from ..flags import FlagTable
 from ..streams.errors import UNEXPLAINED, error_sentence
-from ..streams.fields import content_text, diff_lines, figure, text
+from ..streams.fields import content_text, diff_lines, figure, first_text, text
 from ..streams.tools import ASK, Attempt, ToolReader
 
 _NOISE = {
     *("turn_start", "turn_end", "message_start", "tool_execution_update", "auto_retry_end", "entry_appended"),
-    *("queue_update", "compaction_start", "auto_compaction_start", "session_info_changed"),
+    *("queue_update", "session_info_changed"),
 }
 
 
@@ -69,11 +63,14 @@ class PiReader(ToolReader):
             self._enter_session(text(event["id"]))
             self._folder = text(event.get("cwd", self._folder))
         elif kind == "agent_start":
-            self.closed_normally = False
+            self.closed_normally = self.has_ended = False
+        elif kind in ("compaction_start", "auto_compaction_start"):
+            self.has_ended = False
         elif kind == "agent_end":
-            self.closed_normally = self._stop_reason == "stop"
+            self.closed_normally = self.has_ended = self._stop_reason == "stop"
         elif kind == "agent_settled":
             self.was_aborted = self.was_aborted or event.get("aborted") is True
+            self.has_ended = True
             self._release_held()
         elif kind == "auto_retry_start":
             cause = error_sentence(event.get("errorMessage"))
@@ -93,7 +90,7 @@ class PiReader(ToolReader):
 
     def _assistant(self, message: Json) -> None:
         self._deltas.clear()
-        self._stop_reason = text(message["stopReason"])
+        self._stop_reason, self.account = text(message["stopReason"]), first_text(message, "provider")
         self.was_aborted = self._stop_reason == "aborted"
         self._pending_error = self.error = ""
         if self._stop_reason == "error":
@@ -122,20 +119,25 @@ class PiReader(ToolReader):
             self._failed(attempt, output, denied=is_withheld or output == "Tool execution was blocked")
 
 
+def _own_folder(request: Request) -> str:
+    given = request.value_of("--agent-dir") or request.site.environ.get("PI_CODING_AGENT_DIR")
+    return os.path.join(request.site.folder, os.path.expanduser(given or f"{request.site.home}/.pi/agent"))
+
+
+def _account_keys(request: Request, account: str) -> list[str]:
+    if not (provider := account or request.value_of("--provider")):
+        return [PROVIDER_VARIABLES]
+    models = json_settings(file_text(_own_folder(request), "models.json"))
+    return keys_of_provider(provider, member(models, "providers", provider))
+
+
 def _instruct(request: Request) -> Invocation:
     # The flag can be repeated, but giving it at all stops pi from reading the operator's APPEND_SYSTEM.md.
-    home = request.site.environ.get(
-        "PI_CODING_AGENT_DIR", f"{request.site.environ.get('HOME', '~')}/.pi/agent"
-    )
-    folders = [".pi", *([flag.value for flag in request.named("--agent-dir")] or [home])]
-    paths = [
-        os.path.join(request.site.folder, os.path.expanduser(folder), "APPEND_SYSTEM.md")
-        for folder in folders
-    ]
-    has_file = any(map(os.path.exists, paths))
+    folders = (f"{request.site.folder}/.pi", _own_folder(request))
+    has_file = any(os.path.exists(f"{folder}/APPEND_SYSTEM.md") for folder in folders)
     if has_file and not request.named("--append-system-prompt"):
         return instruct_after_prompt(request)
-    return request.with_flags("--append-system-prompt", standing_instruction())
+    return request.with_flags("--append-system-prompt", standing_instruction(request.site))
 
 
 AGENT = Agent(
@@ -165,4 +167,5 @@ AGENT = Agent(
         (?!PI_(?:SESSION_\w+|CODING_AGENT|MODEL|PROVIDER|REASONING_LEVEL)$) PI_\w+ | {PROVIDER_VARIABLES}
     """,
     missing_session="no session found",
+    account_keys=_account_keys,
 )

@@ -5,14 +5,17 @@ from typing import ClassVar
 
 from mw_records import Json
 
-from ..agent import Agent, instruct_in_system_prompt
+from ..accounts import file_text, keys_of_provider
+from ..agent import Agent, Request, instruct_in_system_prompt
 from ..events import RUN, Usage
-from ..flags import FlagTable
+from ..flags import Flag, FlagTable
+from ..rules import path_pattern, simple_commands, written_files
 from ..streams.fields import figure
 from ..streams.messages import MessagesReader
 from ..streams.tools import ASK, PROPOSE, TODO, Attempt
 
 _TOKEN_COUNTS = ("input_tokens", "cache_read_input_tokens", "output_tokens")
+_WRITERS = ("touch", "mkdir", "rm", "rmdir", "cp", "mv", "ln", "tee", "chmod", "sed")
 _COMMAND_REPORT = r"(?s)\nOutput: (.*)\nError: [^\n]*\nExit Code: (\d{1,3})\n"
 
 
@@ -51,11 +54,37 @@ class QwenReader(MessagesReader):
         return Usage(*tokens)._replace(millis=figure(event, "duration_ms"))
 
 
-def _allow(attempt: Attempt) -> list[str]:
+def _allow(attempt: Attempt, _: list[Flag]) -> list[str]:
     """Qwen judges `write_file`, and a command that writes a file, by its rule for edits."""
     verb = attempt.call.verb
     by_name = [] if verb in ("Write", "Edit", PROPOSE) else [f"--allowed-tools={attempt.tool}"]
     return [*by_name, "--approval-mode=auto-edit"] if verb == RUN or not by_name else by_name
+
+
+def _grant(attempts: list[Attempt], _: list[Flag]) -> list[str]:
+    rules, files = [], []
+    for (verb, subject, _depth), tool, _arguments in attempts:
+        if verb == RUN:
+            commands = simple_commands(subject)
+            # Qwen ignores a command's leading variables when it compares the command with a rule.
+            rules += [tool + "(" + re.sub(r"^(?:\w+=\S* +)+", "", command) + ")" for command in commands]
+            files += [file for command in commands for file in written_files(command, _WRITERS)]
+        elif verb in ("Write", "Edit"):
+            files.append(subject)
+        else:
+            rules.append(tool)
+    rules += [f"{tool}({path_pattern(file)})" for file in files for tool in ("edit", "write_file")]
+    # Qwen splits a rule at any comma, so a wildcard has to stand for that.
+    return [f"--allowed-tools={rule.replace(',', '*')}" for rule in rules]
+
+
+def _account_keys(request: Request, _: str) -> list[str]:
+    settings = "".join(
+        file_text(each, ".qwen/settings.json") for each in (request.site.folder, request.site.home)
+    )
+    chosen = re.search(r'"selectedType"\s*:\s*"([\w-]+)', settings)
+    provider = request.value_of("--auth-type") or (chosen[1] if chosen else "openai")
+    return [r"(?:DASHSCOPE|BAILIAN)_\w+", *keys_of_provider(provider, settings)]
 
 
 AGENT = Agent(
@@ -85,9 +114,12 @@ AGENT = Agent(
         """,
         credentials="--openai-api-key=",
         sessionless="--worktree=? --no-chat-recording",
+        modes="--approval-mode=auto-edit --approval-mode=auto --approval-mode=yolo --yolo",
     ),
     instruct=instruct_in_system_prompt,
     variables=r"QWEN_(?!CODE)\w+ | QWEN_CODE_(?:SYSTEM|SUPPRESS|MAX)\w+ | (?:OPENAI|DASHSCOPE|BAILIAN)_\w+",
     missing_session="no saved session found",
     allow=_allow,
+    grant=_grant,
+    account_keys=_account_keys,
 )

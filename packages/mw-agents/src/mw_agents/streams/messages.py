@@ -8,17 +8,17 @@ from mw_records import Carried, Json
 
 from ..events import RUN, Message, Notice, Reasoning, Result, Usage
 from .errors import error_sentence
-from .fields import content_text, figure, text
+from .fields import content_text, figure, first_text, text
 from .result import read_result
 from .task_list import TaskList
 from .tools import ASK, MAX_OPEN_CALLS, PROPOSE, Attempt, ToolReader, denial_notice, works_around
 
 # The input of these tools is shown as the plan or the result, and their reply is only an acknowledgement.
 _BOOKKEEPING_TOOLS = ("TaskCreate", "TaskUpdate", "StructuredOutput", "structured_output")
-_NOISE = {"tool_progress", "tool_use_summary", "rate_limit_event", "auth_status", "prompt_suggestion"}
+_NOISE = {"tool_progress", "tool_use_summary", "auth_status", "prompt_suggestion"}
 _SYSTEM_NOISE = {
     *("thinking_tokens", "status", "session_state_changed", "commands_changed", "files_persisted"),
-    *("task_started", "task_progress", "task_updated", "background_tasks_changed"),
+    *("task_progress", "background_tasks_changed"),
     *("hook_started", "hook_progress", "hook_response", "control_request_progress"),
 }
 _SYSTEM_TEXT = {
@@ -38,7 +38,7 @@ class MessagesReader(ToolReader, ABC):
         # The list of denials may come only at the end, so the failures since the last success are kept.
         self._setbacks: deque[tuple[str, Attempt]] = deque(maxlen=MAX_OPEN_CALLS)
         self._has_worked = False
-        self._has_ended = False
+        self._has_had_result = False
         self._standing_result: Result | None = None
 
     @abstractmethod
@@ -58,10 +58,15 @@ class MessagesReader(ToolReader, ABC):
             if (subtype := event["subtype"]) not in _SYSTEM_NOISE:
                 self._system(subtype, event)
         elif kind == "stream_event":
+            self.has_ended = False
             if "text" in (delta := event["event"].get("delta", ())):
                 self._deltas.append(text(delta["text"]))
         elif kind == "result":
             self._result(event)
+        elif kind == "rate_limit_event":
+            limit = event.get("rate_limit_info") or {}
+            is_reached = limit.get("status") == "rejected" and not limit.get("isUsingOverage")
+            self.limit_resets_at = figure(limit, "resetsAt") if is_reached else None
         elif kind not in _NOISE:
             self._fold(kind)
 
@@ -79,7 +84,7 @@ class MessagesReader(ToolReader, ABC):
             depth = min(parent.call.depth + 1, 4) if parent else 1
         elif not self._has_worked:
             self.earlier_answer = self.last_message
-            self._has_worked, self.closed_normally = True, False
+            self._has_worked, self.closed_normally, self.has_ended = True, False, False
         for block in event["message"]["content"]:
             kind = block["type"]
             if kind == "tool_use" and block["name"] in _BOOKKEEPING_TOOLS:
@@ -147,7 +152,7 @@ class MessagesReader(ToolReader, ABC):
             return
         self._failed(attempt, output, denied=call_id in self._denied_ids)
         self._setbacks.append((call_id, attempt))
-        if self.denial is attempt:
+        if attempt in self.standing_denials:
             self._denied_ids.append(call_id)
 
     def _system(self, subtype: str, event: Json) -> None:
@@ -158,17 +163,35 @@ class MessagesReader(ToolReader, ABC):
         elif subtype == "api_retry":
             cause = " ".join(str(part) for part in (event.get("error_status"), event.get("error")) if part)
             self._events.append(Notice(f"Retrying {event['attempt']:d}/{event['max_retries']:d} ({cause})"))
-        elif subtype == "task_notification":
-            if event.get("tool_use_id") not in self._open_calls:  # A background task has no result to come.
-                self._events.append(Message(text(event["summary"]), depth=1))
+        elif subtype.startswith("task_"):
+            self._background_task(subtype, event)
         elif subtype == "compact_boundary":
             self._events.append(Notice("The conversation was compacted"))
         else:
             self._events.append(Notice(text(event[_SYSTEM_TEXT[subtype]])))
 
+    def _background_task(self, subtype: str, event: Json) -> None:
+        task_id = text(event.get("task_id", ""))
+        if subtype == "task_started":
+            if len(self.background_tasks) < MAX_OPEN_CALLS:
+                self.background_tasks[task_id] = first_text(event, "description")
+        elif subtype == "task_updated":
+            if event.get("patch", {}).get("status") in ("completed", "failed", "killed"):
+                self.background_tasks.pop(task_id, "")
+        else:
+            self.background_tasks.pop(task_id, "")
+            if event.get("tool_use_id") not in self._open_calls:  # Otherwise the call's result will show it.
+                self._events.append(Message(text(event["summary"]), depth=1))
+
     def _init(self, event: Json) -> None:
+        self.has_ended, self.account = False, first_text(event, "apiKeySource")
         if text(event["session_id"]) != self.session_id:  # A script may run the agent more than once.
-            self._has_ended, self._standing_result, self.result, self.last_message = False, None, None, ""
+            self._has_had_result, self._standing_result, self.result, self.last_message = (
+                False,
+                None,
+                None,
+                "",
+            )
             self.closed_normally = False
         self._enter_session(event["session_id"])
         self._folder = text(event.get("cwd", self._folder))
@@ -189,29 +212,30 @@ class MessagesReader(ToolReader, ABC):
             self.was_aborted = True
             self._events.append(Notice("The agent was interrupted"))
         elif not (event.get("is_error") or subtype.startswith("error")):
-            if not (is_empty and (self._has_ended or event.get("num_turns") == 0)):
+            if not (is_empty and (self._has_had_result or event.get("num_turns") == 0)):
                 self._close_turn(message, structured, event)
         elif self.closed_normally and not self._has_worked:
             self._events.append(Notice(error_sentence(error) or subtype))
         else:
             self._fail(error or subtype.removeprefix("success"))
-            self._has_ended = True
+            self._has_had_result = True
         if command := event.get("local_command"):
             self._events.append(Notice(f"The agent took the prompt as its own command, /{command}"))
-        self._has_worked = False
+        # An empty result may come before the work, as when a session is resumed.
+        self._has_worked, self.has_ended = False, self._has_had_result
         self._release_held()
         self._spend(self._usage(event))
 
     def _close_turn(self, message: str, structured: Result | None, event: Json) -> None:
         denials = event.get("permission_denials") or []
-        is_alone = not (self._has_worked or self._has_ended)
+        is_alone = not (self._has_worked or self._has_had_result)
         if is_alone and denials and "tool_input" in denials[-1] and _changed_nothing(event):
             self._replay(denials[-1])
         self._show_plan()
         self._say_deltas()
         if not (self.error and error_sentence(message) == self.error):
             self.error = ""
-        self.closed_normally = self._has_ended = True
+        self.closed_normally = self._has_had_result = True
         if structured:
             if structured != self.result:
                 self._events.append(structured)
@@ -236,7 +260,10 @@ class MessagesReader(ToolReader, ABC):
             return
         self._denied_ids.append(call_id)
         self._events.append(denial_notice(tool))
-        self.denial = next((attempt for each, attempt in self._setbacks if each == call_id), self.denial)
+        if standing := next((attempt for each, attempt in self._setbacks if each == call_id), None):
+            self._deny(standing)
+        elif arguments := denial.get("tool_input"):
+            self._deny(Attempt(self._call_for(tool, arguments), tool, arguments), stands=False)
 
     def _usage(self, event: Json) -> Usage:
         usage: Any = event.get("usage")

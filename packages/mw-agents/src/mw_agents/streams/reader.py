@@ -60,6 +60,13 @@ class EventReader(ABC):
     def __init__(self, carried: Carried, folder: str) -> None:
         self.session_id = ""
         self.closed_normally = False
+        self.has_ended = False
+        """The agent has given its result, good or bad, and has not taken up work again."""
+        self.background_tasks: dict[str, str] = {}
+        """The description of each task that the agent will wait for before it exits, by its id."""
+        self.account = ""
+        self.limit_resets_at: float | None = None
+        """If an event says that the usage limit is reached, the second at which that ends, or 0."""
         self.was_aborted = False
         self.error = ""
         self.last_message = ""

@@ -46,8 +46,10 @@ class ToolReader(EventReader, ABC):
 
     def __init__(self, carried: Carried, folder: str) -> None:
         super().__init__(carried, folder)
-        self.denial: Attempt | None = None
-        """The denied call that the agent has not worked around."""
+        self.denials: dict[Call, Attempt] = {}
+        """The calls that were denied, but for those that were then allowed."""
+        self.standing_denials: list[Attempt] = []
+        """Those of them that the agent has not worked around."""
         self.asked: Result | None = None
         """What the agent asked through a tool, if it has called no other since."""
         self.proposal: Attempt | None = None
@@ -108,8 +110,7 @@ class ToolReader(EventReader, ABC):
         verb = call.verb
         if verb in (ASK, PROPOSE, TODO):
             return
-        if self.denial and works_around(attempt, self.denial):
-            self.denial = None
+        self._work_around(attempt)
         if verb in _CHANGING:
             self.has_changed_files = True
             self._events.append(Change(call, diff or diff_from(attempt.arguments)))
@@ -123,8 +124,21 @@ class ToolReader(EventReader, ABC):
         elif verb not in (ASK, PROPOSE):  # Those always fail when there is nobody to answer them.
             self._events.append(Return(attempt.call, reason, failed=True))
             if denied or re.search(_REFUSAL, reason[:1000]):
-                self.denial = attempt
+                self._deny(attempt)
                 self._events.append(denial_notice(attempt.tool))
+
+    def _deny(self, attempt: Attempt, *, stands: bool = True) -> None:
+        if len(self.denials) < MAX_OPEN_CALLS:
+            self.denials[attempt.call] = attempt
+        if stands:
+            self.standing_denials = [*self.standing_denials[-MAX_OPEN_CALLS:], attempt]
+
+    def _work_around(self, success: Attempt) -> None:
+        if self.denials:
+            self.denials.pop(success.call, None)
+            self.standing_denials = [
+                each for each in self.standing_denials if not works_around(success, each)
+            ]
 
 
 def works_around(success: Attempt, denied: Attempt) -> bool:

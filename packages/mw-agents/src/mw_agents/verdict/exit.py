@@ -14,10 +14,14 @@ class Exit(NamedTuple):
     launch_error: str = ""
     cancelled: bool = False
     """`mw-cli cancel` ended it."""
+    lingered: bool = False
+    """The agent gave its result and did not exit, so we ended it. That counts as exit code 0."""
 
     @property
     def code(self) -> int:
         """The exit code as a shell, or `timeout`, would give it."""
         if self.timed_out:
             return TIMED_OUT_CODE
+        if self.lingered:
+            return 0
         return self.status if self.status >= 0 else 128 - self.status

@@ -1,13 +1,17 @@
 """Decide how a turn ended, from how its command exited and what it printed."""
 
 import re
+import signal
+import time
 from collections.abc import Sequence
 from typing import NamedTuple
 
 from mw_herdr_client.text import redact_secrets
 from mw_records import OutcomeKind, Question
 
+from ..agent import Agent
 from ..events import RUN, Usage
+from ..flags import words_of
 from ..stream import StreamReader
 from ..streams.errors import UNEXPLAINED
 from ..streams.tools import Attempt, ToolReader
@@ -24,6 +28,8 @@ _NOT_PROSE = r"""(?mx)
     | ^(?:\#{1,6}[ ]|\||-{3,}$).*                  # A heading, a table's row or a rule
 """
 _LINK = r"\[([^][\n]{1,200})\]\([^()\s]{1,500}\)"
+_OPERATORS_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGQUIT)
+_FARTHEST_RESET_SECONDS = 10 * 365 * 86_400
 _JSON_FLAGS = ("--json", "--experimental-json", "json", "stream-json")
 
 
@@ -36,12 +42,20 @@ class Verdict(NamedTuple):
     reason: str = ""
     files_changed: tuple[str, ...] = ()
     allow_flags: tuple[str, ...] = ()
-    """The agent's flags that would allow the call that it was denied, or the plan that it proposed."""
+    """The agent's flags that would allow for one turn the tools that it was denied, or its plan."""
     agent: str = COMMAND
     message: str = ""
     session_id: str = ""
     usage: Usage = Usage()
     totals: dict[str, float] = {}  # noqa: RUF012 (it is never changed in place)
+    grant_flags: tuple[str, ...] = ()
+    """The narrowest rules for the denied calls. A call is left out if only a far wider flag allows it."""
+    way_out_flags: tuple[str, ...] = ()
+    """The flag with which the operator may let the agent work in a folder that it does not trust."""
+    resets_at_millis: int = 0
+    """When the usage limit that failed this turn resets, or 0."""
+    account: str = ""
+    """The provider or the source of the key, where the stream names one."""
 
 
 def judge(
@@ -56,17 +70,18 @@ def judge(
     `command` shows whether the agent was asked for events. The prompt is in it or in `stdin`.
     """
     stream, stderr = reader.agent_reader, stderr_tail.decode(errors="replace")
+    if ending.lingered:
+        ending = ending._replace(status=0)
     if stopped := _stopped(ending, stream):
         verdict = Verdict(stopped)
     elif ending.launch_error:
         verdict = Verdict(OutcomeKind.FAILED, reason=f"could not start: {ending.launch_error}")
     elif ending.status or (stream and stream.error):
         given = [*command[1:], stdin.decode(errors="replace")]
-        reason = _without_prompt(_reason(reader, _without_echo(stderr, given)), given)
-        verdict = Verdict(OutcomeKind.FAILED, reason=reason or f"agent exited {ending.status}")
+        verdict = _failure(ending.status, reader, _without_echo(stderr, given), given)
     elif stream:
         stream.consider_stderr(stderr)
-        verdict = _from_events(stream, reader.kind)
+        verdict = _with_permissions(_from_events(stream), stream, AGENTS[reader.kind], command)
     elif _was_asked_for_events(reader, command):
         verdict = Verdict(OutcomeKind.UNKNOWN, agent=reader.kind)
     else:
@@ -79,6 +94,7 @@ def judge(
         session_id=stream.session_id,
         usage=stream.usage,
         totals=stream.totals,
+        account=stream.account if re.fullmatch(r"[\w ./-]{1,40}", stream.account) else "",
     )
 
 
@@ -87,7 +103,34 @@ def _stopped(ending: Exit, stream: ToolReader | None) -> OutcomeKind | None:
         return OutcomeKind.TIMED_OUT
     had_finished = ending.status == 0 and (stream.closed_normally if stream else not ending.cancelled)
     was_told_to_stop = ending.interrupted or ending.cancelled or (stream and stream.was_aborted)
-    return OutcomeKind.CANCELLED if ending.status < 0 or (was_told_to_stop and not had_finished) else None
+    is_cancelled = -ending.status in _OPERATORS_SIGNALS or (was_told_to_stop and not had_finished)
+    return OutcomeKind.CANCELLED if is_cancelled else None
+
+
+def _failure(status: int, reader: StreamReader, stderr: str, given: Sequence[str]) -> Verdict:
+    if status < 0:
+        name = next((each.name for each in signal.Signals if each == -status), f"signal {-status}")
+        return Verdict(OutcomeKind.FAILED, reason=f"killed by {name}")
+    agent, reason = AGENTS.get(reader.kind), _without_prompt(_reason(reader, stderr), given)
+    verdict = Verdict(OutcomeKind.FAILED, reason=reason or f"{'agent ' if agent else ''}exited {status}")
+    if not agent:
+        return verdict
+    if agent.untrusted_folder and not reader.saw_event:
+        complaint, flag = agent.untrusted_folder
+        if re.search(complaint, f"{stderr}\n{reason}", re.IGNORECASE):
+            return verdict._replace(way_out_flags=(flag,))
+    return _with_usage_limit(verdict, reader.agent_reader.limit_resets_at if reader.agent_reader else None)
+
+
+def _with_usage_limit(failure: Verdict, from_events: float | None) -> Verdict:
+    from .usage_limit import limit_reason, reset_time  # Only a failed turn pays for loading the time zones.
+
+    now = time.time()
+    resets_at = from_events or reset_time(failure.reason, now) or 0
+    if resets_at > now + _FARTHEST_RESET_SECONDS or (not resets_at and from_events is None):
+        return failure
+    reason = f"{limit_reason(resets_at, now)}: {failure.reason}"
+    return failure._replace(reason=reason, resets_at_millis=int(resets_at * 1000))
 
 
 def _reason(reader: StreamReader, stderr: str) -> str:
@@ -122,29 +165,43 @@ def _was_asked_for_events(reader: StreamReader, command: Sequence[str]) -> bool:
     return has_event_flags or any(word.rpartition("=")[2] in _JSON_FLAGS for word in command)
 
 
-def _from_events(stream: ToolReader, kind: str) -> Verdict:
+def _from_events(stream: ToolReader) -> Verdict:
     """The first rule that fits decides."""
     if result := stream.result:
-        allow_flags = AGENTS[kind].allow(stream.denial) if stream.denial and result.status != "done" else ()
-        return Verdict(
-            OutcomeKind(result.status),
-            result.summary,
-            tuple(result.questions),
-            files_changed=tuple(result.files_changed),
-            allow_flags=tuple(allow_flags),
-        )
+        questions, files = tuple(result.questions), tuple(result.files_changed)
+        return Verdict(OutcomeKind(result.status), result.summary, questions, files_changed=files)
     summary = _start_of(stream.last_message)
-    if (denial := stream.denial) and not stream.asked:  # A question that stands came after the denial.
-        return Verdict(OutcomeKind.BLOCKED, _denied(denial), allow_flags=tuple(AGENTS[kind].allow(denial)))
     if stream.asked:  # Some agents leave the words of the question out of their events.
-        questions = stream.asked.questions or _closing_questions(stream)
-        awaited = stream.proposal or stream.denial
-        allow_flags = AGENTS[kind].allow(awaited) if awaited else ()
-        return Verdict(OutcomeKind.NEEDS_INPUT, summary, tuple(questions), allow_flags=tuple(allow_flags))
+        return Verdict(
+            OutcomeKind.NEEDS_INPUT, summary, tuple(stream.asked.questions or _closing_questions(stream))
+        )
+    if stream.standing_denials:
+        return Verdict(OutcomeKind.BLOCKED, _denied([*stream.denials.values(), stream.standing_denials[-1]]))
     if not stream.closed_normally:
         return Verdict(OutcomeKind.UNKNOWN)
-    questions = _closing_questions(stream)
-    return Verdict(OutcomeKind.NEEDS_INPUT if questions else OutcomeKind.DONE, summary, tuple(questions))
+    asked = _closing_questions(stream)
+    return Verdict(OutcomeKind.NEEDS_INPUT if asked else OutcomeKind.DONE, summary, tuple(asked))
+
+
+def _with_permissions(verdict: Verdict, stream: ToolReader, agent: Agent, command: Sequence[str]) -> Verdict:
+    """Add the flags that would allow what was denied, and say so if a turn went on without a command."""
+    denials = list(stream.denials.values())
+    awaited = [*denials, stream.proposal] if stream.proposal else denials
+    if not awaited:
+        return verdict
+    present = agent.flags.flags_in(command[1:])
+
+    def new_among(words: list[str]) -> tuple[str, ...]:
+        offers = agent.flags.flags_in([*dict.fromkeys(words)])
+        return tuple(words_of(offer for offer in offers if agent.flags.adds_permission(offer, present)))
+
+    verdict = verdict._replace(grant_flags=new_among(agent.grant(denials, present)))
+    if verdict.kind != OutcomeKind.DONE:
+        allowing = [word for attempt in awaited for word in agent.allow(attempt, present)]
+        return verdict._replace(allow_flags=new_among(allowing))
+    if any(denial.call.verb == RUN for denial in denials):
+        return verdict._replace(summary=f"{verdict.summary} (a command was denied)".lstrip())
+    return verdict
 
 
 def _closing_questions(stream: ToolReader) -> list[Question]:
@@ -154,7 +211,11 @@ def _closing_questions(stream: ToolReader) -> list[Question]:
     return []
 
 
-def _denied(denial: Attempt) -> str:
+def _denied(denials: list[Attempt]) -> str:
+    *others, last = dict.fromkeys(denial.tool for denial in denials)
+    if others:
+        return _shortened(f"{', '.join(others)} and {last} were denied")
+    denial = denials[-1]
     subject = denial.call.subject.strip().partition("\n")[0]
     if denial.call.verb != RUN and subject.startswith("/"):  # A whole path would be scrubbed to nothing.
         subject = subject.rpartition("/")[2]

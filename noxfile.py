@@ -3,6 +3,7 @@
 import os
 import platform
 import shutil
+import subprocess
 import sys
 from pathlib import Path
 
@@ -13,6 +14,7 @@ nox.options.reuse_existing_virtualenvs = True
 
 PROJECT = nox.project.load_toml("pyproject.toml")
 MEMBERS = sorted(str(path) for path in Path("packages").iterdir() if path.is_dir())
+RELEASE = "4a8c2ba"
 AGENT_PACKAGES = (
     "@anthropic-ai/claude-code",
     "@earendil-works/pi-coding-agent",
@@ -123,7 +125,20 @@ def fuzz(session: nox.Session) -> None:
 def bench(session: nox.Session) -> None:
     """Measure each figure in docs/performance.md beside its baseline. Name some to run only those."""
     install_product(session, *group("bench"))
-    session.run("python", "-m", "tests.bench", *session.posargs)
+    release = os.environ.get("RELEASE_ENV") or install_release(session)
+    session.run("python", "-m", "tests.bench", *session.posargs, env={"RELEASE_ENV": release})
+
+
+def install_release(session: nox.Session) -> str:
+    """Install the release that the benchmark compares with. Return its environment, if git has its commit."""
+    source, environment = session.cache_dir / f"{RELEASE}.tar.gz", str(session.cache_dir / RELEASE)
+    archive = ["git", "archive", "--prefix=mw-herdr/", f"--output={source}", RELEASE]
+    if subprocess.run(archive, capture_output=True).returncode:
+        session.warn(f"This clone lacks the commit {RELEASE}, so the rows that compare with it are skipped.")
+        return ""
+    session.run("python", "-m", "venv", "--clear", environment)
+    session.run(f"{environment}/bin/pip", "install", str(source), external=True, silent=True)
+    return environment
 
 
 @nox.session

@@ -1,19 +1,17 @@
 """How fast a stream becomes a transcript."""
 
-import sys
 import timeit
 
 from mw_agents.events import Message
 from mw_follow_turn.transcript import Look, Transcript
 from mw_follow_turn.transcript.markdown import parser
 from mw_records.logs import CHUNK_BYTES
-from tests.bench.measuring import medians, ratio, timed
+from tests.bench.measuring import against_the_release, medians, ratio, timed
 from tests.support.machine import needs
 from tests.support.recordings import RECORDINGS, recording
 from tests.support.streams import codex_ran, lines, render
 
 MIB = 1024 * 1024
-PARSE_ONLY = "import orjson, sys\nfor line in open(sys.argv[1], 'rb'): orjson.loads(line)"
 
 
 def repeated(agent, size):
@@ -23,16 +21,18 @@ def repeated(agent, size):
 
 
 def recordings(machine):
-    for agent, at_most, peer in (("codex", 3.5, ("jq", "-r", ".type")), ("claude", 2, ("claudep", "show"))):
-        path = machine.write(f"{agent}.jsonl", repeated(agent, 32 * MIB))
-        parse, ours, theirs = medians(
-            7,
-            timed(machine, sys.executable, "-c", PARSE_ONLY, path),
-            timed(machine, "mw-follow-turn", "render", f"--agent={agent}", path),
-            timed(machine, needs(peer[0]), *peer[1:], path),
-        )
-        yield ratio(f"`render`, 32 MiB of {agent.title()}", ours, "`orjson.loads` alone", parse, at_most)
-        yield ratio("The same", ours, f"`{' '.join(peer)}`", theirs, 1)
+    paths = {
+        agent: machine.write(f"{agent}.jsonl", repeated(agent, 32 * MIB)) for agent in ("codex", "claude")
+    }
+
+    def rendering(agent):
+        return lambda machine, _: timed(machine, "mw-follow-turn", "render", f"--agent={agent}", paths[agent])
+
+    for agent in paths:
+        yield against_the_release(f"`render`, 32 MiB of {agent.title()}", 7, rendering(agent))
+    peer = timed(machine, needs("claudep"), "show", paths["claude"])
+    ours, theirs = medians(7, rendering("claude")(machine, None), peer)
+    yield ratio("The same", ours, "`claudep show`", theirs, 1)
 
 
 def for_a_terminal(_):

@@ -4,7 +4,7 @@ import sys
 import time
 
 from mw_herdr_client import Client
-from tests.bench.measuring import medians, ratio, real_herdr, seconds_until, timed
+from tests.bench.measuring import against_the_release, medians, ratio, real_herdr, seconds_until, timed
 from tests.support.machine import needs
 from tests.support.records import PoolTask
 
@@ -13,72 +13,66 @@ def bare_python(machine):
     return timed(machine, sys.executable, "-c", "import socket, orjson, docopt")
 
 
+def _terminal(machine, count):
+    root = machine.home / f"root-{count}"
+    tasks, env = [PoolTask(root) for _ in range(count)], {"MW_ROOT": str(root)}
+
+    def trial():
+        """Another task each time, since where it lies in its folder decides how soon it is found."""
+        task = tasks.pop()
+        machine.run("mw-reporter", "start", *task.ids, env=env)
+        task.end(summary="Leap days now parse in src/dates.py.")
+        time.sleep(0.2)  # For the new follower to finish starting.
+        seconds = timed(machine, "mw-reporter", "terminal", *task.ids, expecting=b"attached", env=env)()
+        machine.run("mw-reporter", "close", task.id)
+        return seconds
+
+    return trial
+
+
 def hooks(machine):
-    def terminal(count):
-        root = machine.home / f"root-{count}"
-        tasks, env = [PoolTask(root) for _ in range(count)], {"MW_ROOT": str(root)}
+    def terminal_on(machine, stack):
+        stack.enter_context(real_herdr(machine))
+        return _terminal(machine, 200)
 
-        def trial():
-            """Another task each time, since where it lies in its folder decides how soon it is found."""
-            task = tasks.pop()
-            machine.run("mw-reporter", "start", *task.ids, env=env)
-            task.end(summary="Leap days now parse in src/dates.py.")
-            time.sleep(0.2)  # For the new follower to finish starting.
-            seconds = timed(machine, "mw-reporter", "terminal", *task.ids, expecting=b"attached", env=env)()
-            machine.run("mw-reporter", "close", task.id)
-            return seconds
-
-        return trial
-
+    yield against_the_release("`mw-reporter terminal`, 200 tasks", 41, terminal_on)
     texts = ("--title=Fix the date parser", "--summary=Leap days now parse in src/dates.py.")
     with real_herdr(machine):
         bare, few, many, notify = medians(
             41,
             bare_python(machine),
-            terminal(200),
-            terminal(2000),
+            _terminal(machine, 200),
+            _terminal(machine, 2000),
             timed(machine, "mw-notify", "a" * 32, "done", *texts, expecting=b'"disabled"'),
         )
-    yield ratio("`mw-reporter terminal`, 200 tasks", few, "A bare start", bare, 1.2)
-    yield ratio("`mw-notify`", notify, "The same", bare, 1.5)
+    yield ratio("`mw-notify`", notify, "A bare start", bare, 1.5)
     yield ratio("`mw-reporter terminal`, 2,000 tasks", many, "With 200", few, 2)
 
 
-def first_line(machine):
-    machine.write(".zshrc", "sleep 0.5\n")
-    with real_herdr(machine, SHELL=needs("zsh")) as herdr:
-        client = Client(herdr.socket_path)
+def first_line(_):
+    def trial_on(machine, stack):
+        machine.write(".zshrc", "sleep 0.5\n")
+        client = Client(stack.enter_context(real_herdr(machine, SHELL=needs("zsh"))).socket_path)
+        machine.run("mw-reporter", "start", *PoolTask(machine.host_root).ids)  # This makes the workspace.
 
-        def until_it_shows(open_pane):
-            def trial():
-                task = PoolTask(machine.host_root, agent="command").log("first line\n")
-                began = time.perf_counter()
-                pane_id = open_pane(task)
-                seconds_until(lambda: "first line" in client.read_pane(pane_id), pause=0.01)
-                seconds = time.perf_counter() - began
-                client.close_pane(pane_id)
-                return seconds
+        def trial():
+            task = PoolTask(machine.host_root, agent="command").log("first line\n")
+            began = time.perf_counter()
+            pane_id = machine.json("mw-reporter", "start", *task.ids)["pane_id"]
+            seconds_until(lambda: "first line" in client.read_pane(pane_id), pause=0.01)
+            seconds = time.perf_counter() - began
+            client.close_pane(pane_id)
+            return seconds
 
-            return trial
+        return trial
 
-        def start(task):
-            return machine.json("mw-reporter", "start", *task.ids)["pane_id"]
-
-        (first,) = medians(11, until_it_shows(start))
-        start(PoolTask(machine.host_root))
-        ours, bare = medians(21, until_it_shows(start), bare_python(machine))
-    yield ratio("From `mw-reporter start` to the pane's first line", ours, "Two bare starts", 2 * bare, 1.15)
-    figure = ratio("The same, when it makes the workspace too", first, "Two bare starts", 2 * bare, 1.15)
-    yield figure._replace(target="", met=None)
+    yield against_the_release("From `mw-reporter start` to the pane's first line", 21, trial_on)
 
 
-def run(machine):
-    with real_herdr(machine):
-        machine.run("mw-cli", "run", "--", "true")
-        alone, wrapped, bare = medians(
-            21,
-            timed(machine, "sleep", "1"),
-            timed(machine, "mw-cli", "run", "--", "sleep", "1"),
-            bare_python(machine),
-        )
-    yield ratio("What `mw-cli run` adds to `sleep 1`", wrapped - alone, "A bare start", bare, 2.4)
+def run(_):
+    def trial_on(machine, stack):
+        stack.enter_context(real_herdr(machine))
+        alone, wrapped = timed(machine, "sleep", "1"), timed(machine, "mw-cli", "run", "--", "sleep", "1")
+        return lambda: wrapped() - alone()
+
+    yield against_the_release("What `mw-cli run` adds to `sleep 1`", 21, trial_on)

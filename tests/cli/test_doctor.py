@@ -1,8 +1,13 @@
+import os
+
+import psutil
 import pytest
 
+from mw_cli.pool import pings
+from mw_cli.pool.config import Config
 from mw_cli.setup.herdr_config import merged
 from tests.cli.test_herdr_config import FIRST_RELEASE
-from tests.support.machine import SCRIPTS, wait_for
+from tests.support.machine import SCRIPTS, needs, wait_for
 from tests.support.privacy import assert_private
 from tests.support.real_herdr import RealHerdr, needs_herdr
 from tests.support.records import PoolTask
@@ -99,3 +104,39 @@ def test_a_machine_that_is_both_laptop_and_notifying_worker(machine, herdr, code
     assert codes() == []
     machine.run("mw-cli", "run", "--", "true")
     assert codes() == ["NOTIFICATIONS_OFF"]
+
+
+@pytest.mark.parametrize(("session", "expected"), [("Aqua", []), ("Background", ["NO_KEYCHAIN"])])
+def test_a_pane_that_cannot_read_the_keychain(machine, codes, session, expected):
+    machine.program("launchctl", f'[ "$*" = managername ] && echo {session}')
+    assert (codes(HERDR_PANE_ID="w1:p1"), codes()) == (expected, [])
+
+
+@pytest.mark.parametrize("root", ["locked", "locked/not/made/yet"])
+def test_a_read_only_root(machine, root):
+    (machine.home / "locked").mkdir(mode=0o555)
+    # The superuser may write anywhere, except from a user namespace of its own.
+    as_a_user = [needs("unshare"), "--user"] if os.geteuid() == 0 else []
+    if machine.run(*as_a_user, "true").returncode:
+        pytest.skip("there are no user namespaces")
+    report = machine.run(*as_a_user, "mw-cli", "doctor", env={"MW_ROOT": f"{machine.home}/{root}"}).stdout
+    assert f"[ROOT_READ_ONLY]: {machine.home}/locked is read-only" in report
+
+
+@pytest.mark.parametrize(
+    ("line", "alone", "beside_our_watcher"),
+    [
+        ("/opt/bin/worker --json notify --follow", [], ["PINGS_TWICE"]),
+        ("worker notify --follow --quiet", ["NOTIFICATIONS_OFF"], []),
+        ("grep worker notify --follow", ["NOTIFICATIONS_OFF"], []),
+    ],
+)
+def test_worker_notify_counts_as_what_pings(machine, monkeypatch, line, alone, beside_our_watcher):
+    """A real process of that name would also be seen by the doctors of the tests that run meanwhile."""
+    monkeypatch.setattr(psutil, "process_iter", lambda: [psutil.Process()])
+    monkeypatch.setattr(psutil.Process, "cmdline", lambda _: line.split())
+    monkeypatch.setattr("os.environ", machine.env)
+    for watch_runs, expected in [(False, alone), (True, beside_our_watcher)]:
+        laptop = pings.Laptop.now(Config(notifications=False))._replace(watch_runs=watch_runs)
+        findings = pings.check_laptop(laptop, [], is_a_notifying_worker=False, has_own_tasks=False)
+        assert [finding.code for finding in findings] == expected

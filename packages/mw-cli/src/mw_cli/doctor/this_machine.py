@@ -5,6 +5,7 @@ import os
 import shlex
 import shutil
 from collections.abc import Iterator
+from pathlib import Path
 
 from mw_herdr_client import Client, Deadline, HerdrError, current_socket, default_socket
 from mw_herdr_client.siblings import sibling
@@ -21,9 +22,11 @@ from mw_reporter import diagnose
 
 from ..findings import Finding
 from ..setup.installation import herdr_binary
+from ..time_limit import run_with_time_limit
 from .herdr_settings import check_herdr_settings
 
 HERDR_SECONDS = 3.0
+LAUNCHCTL_SECONDS = 3.0
 
 
 def check_this_machine() -> tuple[str | None, list[Finding]]:
@@ -33,7 +36,8 @@ def check_this_machine() -> tuple[str | None, list[Finding]]:
         version, findings = client.ping(), []
     except HerdrError as error:
         version, findings = None, [_no_herdr(error)]
-    return version, [*findings, *check_herdr_settings(), *_check_follower(client), *_check_reporters()]
+    findings += [*check_herdr_settings(), *_check_follower(client), *_check_reporters()]
+    return version, [*findings, *_check_root(), *_check_keychain()]
 
 
 def has_own_tasks() -> bool:
@@ -46,6 +50,29 @@ def _no_herdr(error: HerdrError) -> Finding:
     if current_socket() != default_socket():
         fix += "; or unset HERDR_SOCKET_PATH and HERDR_SESSION, which name this socket"
     return Finding("NO_HERDR", f"no herdr answers at {current_socket()} ({error})", fix)
+
+
+def _check_root() -> Iterator[Finding]:
+    for folder in (Path(writable_root(), name) for name in ("tasks", "jobs")):
+        # A folder that is missing will be made in the nearest one that exists.
+        existing = next(path for path in (folder, *folder.parents) if os.path.exists(path))
+        if not os.access(existing, os.W_OK):
+            message = f"{existing} is read-only, so no task can be started or answered"
+            yield Finding("ROOT_READ_ONLY", message, "make it writable, or set MW_ROOT to a folder that is")
+            return
+
+
+def _check_keychain() -> Iterator[Finding]:
+    """A pane inherits herdr's login session, so we can tell only in one. Only macOS has `launchctl`."""
+    if "HERDR_PANE_ID" not in os.environ:
+        return
+    session = run_with_time_limit(["launchctl", "managername"], LAUNCHCTL_SECONDS)
+    if not session.failure and session.output.strip() != "Aqua":
+        message = (
+            "herdr was started outside the desktop's session, as over ssh, so its panes cannot read the "
+            "Keychain and replies from a pane may not be logged in"
+        )
+        yield Finding("NO_KEYCHAIN", message, "stop herdr, and start it in a terminal on the Mac's desktop")
 
 
 def _check_follower(client: Client) -> Iterator[Finding]:
@@ -65,7 +92,7 @@ def _check_follower(client: Client) -> Iterator[Finding]:
 
 
 def _follower_is_likely_on_herdrs_path() -> bool:
-    """herdr does not tell its `PATH`. It is likely the same as ours, without a virtual environment."""
+    """We cannot ask herdr for its `PATH`, so we assume that it is ours less any virtual environment."""
     found = shutil.which("mw-follow-turn")
     return found is not None and not os.path.exists(f"{os.path.dirname(found)}/../pyvenv.cfg")
 

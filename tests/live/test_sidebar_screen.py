@@ -1,11 +1,13 @@
 """What a client that is attached to a real herdr draws, with herdr's default sidebar."""
 
+import re
+
 import pytest
 
 from mw_herdr_client import Client
 from mw_records import Attachment
 from tests.support import views
-from tests.support.machine import wait_for
+from tests.support.machine import PROJECT, wait_for
 from tests.support.own_tasks import OwnTask
 from tests.support.terminals import Tmux
 from tests.support.toasts import client_with_toasts, toasts
@@ -83,3 +85,21 @@ def test_the_row_comes_back_after_an_agent_has_run_and_exited_in_its_pane(machin
     machine.run("mw-reporter", "terminal", *task.ids)
     assert views.rows(real_herdr) == [(task.label, "blocked", "needs_input")]
     assert views.two_lines(real_herdr, task) == ("↳ shop · Fix the parser", "Zone?")
+
+
+def test_a_key_for_the_plugins_action_brings_a_task_into_view(machine, real_herdr, started):
+    started("First")
+    task = OwnTask(machine.own_root, "Second").end("needs_input", question="Zone?")
+    binding = re.search(r"```toml\n(\[\[keys.*?)```", (PROJECT / "docs/sidebar.md").read_text(), re.DOTALL)[1]
+    with open(machine.socket.with_name("config.toml"), "a") as config:
+        config.write(f"\n{binding}")
+    assert machine.run("mw-cli", "setup", "--local", "--yes").returncode == 0
+    # This stands in for the choice of a task, so that only the way from the key to the screen is tested.
+    (machine.own_root / "plugin/bin").unlink()
+    machine.program("mw-cli", f'[ "$*" = open ] && exec mw-reporter open {" ".join(task.ids)}')
+    with Tmux(machine, "herdr", columns=130, lines=45) as screen:
+        screen.shows("First")
+        assert "full log" not in screen.screen()
+        screen.press("C-b", "a")
+        screen.shows("turn 1: needs")
+    assert views.focus(real_herdr) == views.pane_of(real_herdr, task)["pane_id"]

@@ -72,7 +72,7 @@ def test_claude_delegates_three_tasks_is_woken_and_reads_their_results(machine, 
 
     woken = model.on("[mw-herdr]", do_as_the_wake_says, "Two are done, and csv asks which time zone to use.")
 
-    with Tmux(machine, "herdr", columns=170, lines=44) as client:
+    with Tmux(machine, "herdr", columns=200, lines=44) as client:
         screen = AgentScreen.in_new_workspace(real_herdr, CLAUDE, machine.folder)
         screen.launch(*CLAUDE.permissive)
         screen.submit("Split the release work")

@@ -5,9 +5,12 @@ import contextlib
 import pytest
 
 from mw_herdr_client import Deadline, HerdrError
+from mw_herdr_client.testing import FakeHerdr
 from mw_reporter import commands
 from mw_reporter.launch import RowOptions
 from tests.support import views
+from tests.support.machine import wait_for
+from tests.support.terminals import Tmux
 from tests.support.views import focus, layout_of, pane_of, rect_of, rows, shape, tabs, two_lines
 
 CALLER = {"pane_id": "w1:p1", "tab_id": "w1:t1"}
@@ -47,12 +50,40 @@ def test_each_member_has_a_row_that_starts_with_its_name_or_title(herdr, report,
     assert two_lines(herdr, long)[1] == f"{'Long ' * 7}Long… · working"
 
 
-def test_beside_takes_the_right_half_of_the_callers_place_and_gives_it_back(server, report, started):
+@pytest.fixture
+def wide(machine, server):
+    """The panes of a tab get 174 columns. A real herdr takes its size from a client."""
+    if isinstance(server, FakeHerdr):
+        server.resize(174, 39)
+        yield
+        return
+    with Tmux(machine, "herdr", columns=200, lines=40):
+        wait_for(lambda: rect_of(server, CALLER)["width"] == 174)
+        yield
+
+
+def test_beside_takes_a_tab_sooner_than_make_a_pane_under_40_columns(server, report, started):
+    beside, *in_a_tab = (started(beside="w1:p1") for _ in range(4))
+    assert (rect_of(server, pane_of(server, beside))["width"], tabs(server)) == (47, ["tasks"])
+    assert shape_of(server, in_a_tab) == views.GRID_SHAPES[3]
+    report("close", in_a_tab.pop().delete().id)
+    assert [rect_of(server, pane)["width"] for pane in views.our_panes(server)] == [47, 47, 47]
+
+
+@pytest.mark.parametrize(("columns", "expected"), [(79, ["tasks", "tasks"]), (80, ["tasks"]), (160, [])])
+def test_beside_leaves_a_narrow_caller_whole(herdr, started, columns, expected):
+    herdr.resize(columns, 39)
+    for _ in range(2):
+        started(beside="w1:p1")
+    assert tabs(herdr) == expected
+
+
+def test_beside_takes_the_right_half_of_the_callers_place_and_gives_it_back(server, wide, report, started):
     theirs = server.call("pane.split", {"target_pane_id": "w1:p1", "direction": "down"})["pane"]
     before = layout_of(server, CALLER)
     place, their_place = rect_of(server, CALLER), rect_of(server, theirs)
     tasks = [started(f"Part {number}", beside="w1:p1") for number in range(3)]
-    assert rect_of(server, CALLER) == place | {"width": 47}
+    assert rect_of(server, CALLER) == place | {"width": 87}
     assert (rect_of(server, theirs), focus(server), tabs(server)) == (their_place, "w1:p1", [])
     assert shape_of(server, tasks) == views.GRID_SHAPES[3]
     first_line, second_line = two_lines(server, tasks[1])
@@ -132,6 +163,7 @@ def test_whichever_request_fails_the_next_report_mends_the_grid(
     machine, herdr, own_task, monkeypatch, fault, grid, change
 ):
     monkeypatch.setattr("os.environ", machine.env)
+    herdr.resize(174, 39)
 
     def show(task):
         commands.report_turn(task.ids, herdr.socket_path, Deadline(10), RowOptions())

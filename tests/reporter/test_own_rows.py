@@ -193,3 +193,10 @@ def test_no_row_outlives_its_record_when_reporters_race_with_closers(machine, he
     assert {process.wait() for process in processes} == {0}
     assert "layout.apply" in methods(herdr)
     wait_for(lambda: workspaces(herdr) == ["mine"])
+
+
+def test_open_makes_the_row_if_need_be_and_focuses_its_pane(server, report, own_task, started):
+    first, _ = (started(group="audit") for _ in range(2))
+    for task in (own_task().end(), first):
+        answer = report("open", *task.ids)
+        assert answer["pane_id"] == views.focus(server) == views.pane_of(server, task)["pane_id"]

@@ -41,6 +41,10 @@ class Client:
     def list_workspaces(self) -> list[Workspace]:
         return [replies.workspace(entry) for entry in items(self._ask("workspace.list"), "workspaces", dict)]
 
+    def worktree_parents(self) -> set[str]:
+        """The ids of the workspaces whose closing would also close those of their repository's worktrees."""
+        return replies.worktree_parents(items(self._ask("workspace.list"), "workspaces", dict))
+
     def create_workspace(self, label: str) -> Pane:
         """Make a workspace, and return the shell that it starts with."""
         return replies.pane(field(self._ask("workspace.create", label=label, focus=False), "root_pane", dict))

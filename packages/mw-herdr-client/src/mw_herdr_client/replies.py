@@ -75,6 +75,16 @@ def workspace(body: Json) -> Workspace:
     return Workspace(field(body, "workspace_id", str), field(body, "label", str, ""))
 
 
+def worktree_parents(workspaces: list[Json]) -> set[str]:
+    members = {field(entry, "workspace_id", str): field(entry, "worktree", dict, {}) for entry in workspaces}
+    repositories = [member.get("repo_key") for member in members.values()]
+    return {
+        workspace_id
+        for workspace_id, member in members.items()
+        if member.get("is_linked_worktree") is False and repositories.count(member.get("repo_key")) > 1
+    }
+
+
 def tab(body: Json) -> Tab:
     return Tab(
         field(body, "tab_id", str),

@@ -39,6 +39,8 @@ class Applier:
                 # The follower's reports will have higher numbers, so ours can never overwrite one of them.
                 self._seq_before_opening = next_seq()
                 self._moved[steps.NEW_PANE.pane_id] = self._open(step)
+            case steps.OpenShell(workspace_id):
+                client.create_tab(workspace_id, "shell")
             case steps.MovePane(pane, target, direction, takes_focus):
                 pane_id, beside = self.current(pane).pane_id, self.current(target)
                 self._track(

@@ -14,13 +14,15 @@ USAGE = """Make herdr's sidebar match the records of headless turns.
 Usage:
   mw-reporter start <project_id> <worktree_id> <job_id> [options]
   mw-reporter terminal <project_id> <worktree_id> <job_id> [options]
+  mw-reporter open <project_id> <worktree_id> <job_id> [options]
   mw-reporter close <task_id>... [options]
   mw-reporter (gc | sync) [options]
   mw-reporter watch [--notify] [options]
 
 Commands:
   start     A turn is running: give it a tab and a row. Within 10 s.
-  terminal  A turn has ended: show its outcome. Within 5 s, as are the next three.
+  terminal  A turn has ended: show its outcome. Within 5 s, as are the next four.
+  open      Show the turn as those two do, and give its pane the focus.
   close     Remove these tasks' rows.
   gc        Remove the tabs of tasks that are closed or gone.
   sync      Do that, and repair all other rows, as after a restart of herdr.
@@ -78,7 +80,7 @@ def _answer(options: program.Options) -> commands.Answer:
         return commands.collect_garbage(socket_path, deadline)
     if options["sync"]:
         return commands.sync(socket_path, deadline, row_options)
-    return commands.report_turn(options["ids"], socket_path, deadline, row_options)
+    return commands.report_turn(options["ids"], socket_path, deadline, row_options, focus=options["open"])
 
 
 def _watch(socket_path: str, options: RowOptions, *, notify: bool) -> commands.Answer:

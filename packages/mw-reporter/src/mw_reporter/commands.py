@@ -15,15 +15,19 @@ Answer = dict[str, str | int]
 DISABLED: Answer = {"state": "disabled"}
 
 
-def report_turn(ids: TurnIds, socket_path: str, deadline: Deadline, options: RowOptions) -> Answer:
-    """This is both `start` and `terminal`, because the record, not the caller, says how the turn stands."""
+def report_turn(
+    ids: TurnIds, socket_path: str, deadline: Deadline, options: RowOptions, *, focus: bool = False
+) -> Answer:
+    """`start`, `terminal` and `open` share this, because only the record says how the turn stands."""
     place = find_turn(ids).place
     with _catching_up(Work(place, options), socket_path), locked_sidebar(socket_path, deadline) as sidebar:
         task = read_task(place)
         if task.turn(ids.job_id) is not task.turns[-1]:
             return DISABLED
         sidebar.reconcile([wanted_row(task, options, may_open=not task.closed)])
-    pane_id = sidebar.shown.get(place.task_id[:12])
+        pane_id = sidebar.shown.get(place.task_id[:12])
+        if pane_id and focus:
+            sidebar.focus(pane_id)
     return {"state": "attached", "pane_id": pane_id} if pane_id else DISABLED
 
 
@@ -64,4 +68,5 @@ def _catching_up(work: Work, socket_path: str) -> Iterator[None]:
 
 
 def _counts(sidebar: Sidebar) -> Answer:
-    return {"state": "attached", "opened": sidebar.opened, "closed": sidebar.closed}
+    answer: Answer = {"state": "attached", "opened": sidebar.opened, "closed": sidebar.closed}
+    return answer | ({"kept_shell": True} if sidebar.kept_a_shell else {})

@@ -16,13 +16,20 @@ def take_view(client: Client) -> View:
 
 
 def complete_view(
-    view: View, inspector: PaneInspector, wanted: Collection[WantedRow], unwanted: Collection[str]
+    view: View,
+    client: Client,
+    inspector: PaneInspector,
+    wanted: Collection[WantedRow],
+    unwanted: Collection[str],
 ) -> list[HerdrError]:
     """Add what the snapshot does not tell, and return herdr's refusals to tell it."""
     if view.ours and _homes_matter(view, wanted, unwanted):
         places = by_id12(find_tasks()[0])
         tasks = {id12: readable_task(places.get(id12)) for id12 in view.ours}
         view.homes = {id12: home_of(task) for id12, task in tasks.items() if task and task.turns}
+    spare = [panes for id12, panes in view.ours.items() if id12 in unwanted or len(panes) > 1]
+    if view.workspaces_emptied_by({pane.pane_id for panes in spare for pane in panes}):
+        view.worktree_parents = client.worktree_parents()
     refusals = []
     for id12, pane in _panes_that_may_close(view, wanted, unwanted):
         try:

@@ -12,7 +12,7 @@ from . import observe
 from .apply import Applier, ReportDroppedError
 from .pane_contents import PaneInspector
 from .plan import Change, plan
-from .plan.steps import NEW_PANE
+from .plan.steps import NEW_PANE, OpenShell
 from .view import View
 from .wanted import WantedRow
 
@@ -29,6 +29,7 @@ class Sidebar:
 
     def __init__(self, socket_path: str, deadline: Deadline) -> None:
         self.opened = self.closed = 0
+        self.kept_a_shell = False
         self.shown: dict[str, str] = {}
         self._client = Client(socket_path, deadline)
         self._inspector = PaneInspector(self._client, socket_path, deadline)
@@ -55,9 +56,15 @@ class Sidebar:
         if self._refusals:
             raise self._refusals[0]
 
+    def focus(self, pane_id: str) -> None:
+        """herdr also brings the pane's tab and workspace into view."""
+        self._client.focus_pane(pane_id)
+
     def _run_rounds(self, wanted: Collection[WantedRow], unwanted: Collection[str]) -> None:
         while wanted or unwanted:
-            self._refusals += observe.complete_view(self.view, self._inspector, wanted, unwanted)
+            self._refusals += observe.complete_view(
+                self.view, self._client, self._inspector, wanted, unwanted
+            )
             changes, postponed = plan(self.view, wanted, unwanted)
             self._view = None
             refused_before = len(self._refusals)
@@ -79,6 +86,7 @@ class Sidebar:
                 raise
             self._refusals.append(error)
             return None
+        self.kept_a_shell |= any(isinstance(step, OpenShell) for step in change.steps)
         if change.task and change.pane:
             self.opened += change.pane is NEW_PANE
             self.shown[change.task.id12] = applier.current(change.pane).pane_id

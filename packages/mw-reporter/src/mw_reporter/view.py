@@ -29,6 +29,7 @@ class View:
         # The rest is filled in by `observe`, and only as far as a plan will need it.
         self.contents: dict[str, Content] = {}
         self.homes: dict[str, Home] = {}
+        self.worktree_parents: set[str] = set()
         # herdr refused to say what these tasks' panes hold, so a plan leaves them alone.
         self.unclear: set[str] = set()
 
@@ -42,6 +43,10 @@ class View:
         """The ids of the tab's panes whose tasks belong to this grid."""
         homes = ((pane, self.home_of(pane)) for pane in self.panes_in[tab_id])
         return {pane.pane_id for pane, home in homes if home and home.grid == grid}
+
+    def workspaces_emptied_by(self, pane_ids: set[str]) -> set[str]:
+        staying = {pane.workspace_id for pane in self.panes.values() if pane.pane_id not in pane_ids}
+        return {self.panes[pane_id].workspace_id for pane_id in pane_ids} - staying
 
     def default_label(self, tab_id: str) -> str:
         """The label that herdr gives a tab that nobody has named, which is its place in the workspace."""

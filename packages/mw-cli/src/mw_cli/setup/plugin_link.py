@@ -51,7 +51,7 @@ def _files() -> dict[Path, bytes]:
     shipped = resources.files(__package__).joinpath("plugin")
     return {
         plugin_folder() / name: shipped.joinpath(name).read_bytes()
-        for name in ("herdr-plugin.toml", "sync.sh")
+        for name in ("herdr-plugin.toml", "action.sh")
     }
 
 

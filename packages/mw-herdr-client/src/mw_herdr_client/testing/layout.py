@@ -17,6 +17,8 @@ DEFAULT_AREA = {"x": 26, "y": 1, "width": 94, "height": 39}
 class FakeWorkspace:
     workspace_id: str
     label: str
+    # The workspace of a git worktree has that of its repository as its parent.
+    parent: "FakeWorkspace | None" = None
     tab_numbers: Iterator[int] = field(default_factory=lambda: itertools.count(1))
     pane_numbers: Iterator[int] = field(default_factory=lambda: itertools.count(1))
 
@@ -70,6 +72,9 @@ class Layout:
 
     def tabs_of(self, workspace: FakeWorkspace) -> list[FakeTab]:
         return [tab for tab in self.tabs if tab.workspace is workspace]
+
+    def worktrees_of(self, parent: FakeWorkspace) -> list[FakeWorkspace]:
+        return [workspace for workspace in self.workspaces if workspace.parent is parent]
 
     def tab_of(self, pane: FakePane) -> FakeTab:
         return next(tab for tab in self.tabs if pane in tab.panes)
@@ -127,6 +132,10 @@ class Layout:
 
     def describe_workspace(self, workspace: FakeWorkspace) -> Json:
         tabs = self.tabs_of(workspace)
+        worktree = {
+            "repo_key": (workspace.parent or workspace).workspace_id,
+            "is_linked_worktree": workspace.parent is not None,
+        }
         return {
             "workspace_id": workspace.workspace_id,
             "number": self.workspaces.index(workspace) + 1,
@@ -135,6 +144,7 @@ class Layout:
             "tab_count": len(tabs),
             "active_tab_id": next((tab for tab in tabs if tab is self.focused), tabs[0]).tab_id,
             **_summary([pane for tab in tabs for pane in tab.panes]),
+            **({"worktree": worktree} if workspace.parent or self.worktrees_of(workspace) else {}),
         }
 
     def describe_tab(self, tab: FakeTab) -> Json:

@@ -19,6 +19,7 @@ class Methods:
         self.notifications: list[Json] = []
         self.toast_seconds: float | None = None
         self._toast_until = 0.0
+        self.confirm_close = True
 
     def ping(self, params: Json) -> Json:
         return {"type": "pong", **_VERSION}
@@ -56,6 +57,11 @@ class Methods:
             "type": "workspace_created",
             "workspace": self._layout.describe_workspace(workspace),
         }
+
+    def worktree_create(self, params: Json) -> Json:
+        workspace = self._layout.new_workspace(params["branch"])
+        workspace.parent = self._layout.workspace(params["workspace_id"])
+        return self._shell_tab(workspace, {}) | {"type": "worktree_created"}
 
     def workspace_rename(self, params: Json) -> None:
         self._layout.workspace(params["workspace_id"]).label = params["label"]
@@ -168,9 +174,19 @@ class Methods:
         }
 
     def pane_close(self, params: Json) -> None:
-        pane = self._pane(params)
-        self._layout.take_out(pane)
-        pane.end()
+        """As in herdr, a workspace's last pane takes the workspaces of its worktrees with it."""
+        layout, pane = self._layout, self._pane(params)
+        workspace = layout.tab_of(pane).workspace
+        is_last = [tab.root for tab in layout.tabs_of(workspace)] == [pane]
+        worktrees = layout.worktrees_of(workspace) if is_last else []
+        if worktrees and self.confirm_close:
+            raise RefusalError("confirmation_required", "closing this pane would close a worktree group")
+        for each in [
+            pane,
+            *(other for tab in layout.tabs if tab.workspace in worktrees for other in tab.panes),
+        ]:
+            layout.take_out(each)
+            each.end()
 
     def pane_send_input(self, params: Json) -> None:
         """A line that starts with `exec` replaces the shell. Any other stays in its foreground."""

@@ -33,10 +33,16 @@ class FakeHerdr:
 
     Panes run nothing, unless `pane_env` gives an environment to really run their commands in.
     Toasts are off, as in herdr, unless `toast_seconds` says how long each keeps the next away.
+    `confirm_close` is herdr's setting of that name.
     """
 
     def __init__(
-        self, socket_path: str, *, pane_env: dict[str, str] | None = None, toast_seconds: float | None = None
+        self,
+        socket_path: str,
+        *,
+        pane_env: dict[str, str] | None = None,
+        toast_seconds: float | None = None,
+        confirm_close: bool = True,
     ) -> None:
         self.socket_path = socket_path
         self.requests: list[Json] = []
@@ -44,6 +50,7 @@ class FakeHerdr:
         self._layout = Layout()
         self._methods = Methods(self._layout, self._launch)
         self._methods.toast_seconds = toast_seconds
+        self._methods.confirm_close = confirm_close
         self._script: list[_Scripted] = []
         self._lock = threading.RLock()
         self._stopped = threading.Event()

@@ -23,6 +23,10 @@ class Spot(NamedTuple):
     direction: Direction
     fits: bool = True
 
+    @property
+    def columns(self) -> int:
+        return self.cell.width // 2 if self.direction == "right" else self.cell.width
+
 
 def cells_of(node: Node | None) -> list[Cell]:
     if isinstance(node, Split):

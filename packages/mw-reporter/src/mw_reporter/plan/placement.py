@@ -84,13 +84,20 @@ def _spot_in_grid(view: View, home: Home) -> tuple[Pane, Direction] | None:
         return None
     caller = view.panes.get(home.caller_pane_id)
     if caller and not view.members_in(caller.tab_id, home.grid):
-        return caller, "right"
+        for cell in grid.cells_of(view.layouts[caller.tab_id].root):
+            if cell.pane_id == caller.pane_id and has_room(home, grid.Spot(cell, "right")):
+                return caller, "right"
     for tab_id in grid_tabs(view, home):
         members = view.members_in(tab_id, home.grid)
         cells = [cell for cell in grid.cells_of(view.layouts[tab_id].root) if cell.pane_id in members]
-        if cells and (spot := grid.next_spot(cells)).fits:
+        if cells and has_room(home, spot := grid.next_spot(cells)):
             return view.panes[spot.cell.pane_id], spot.direction
     return None
+
+
+def has_room(home: Home, spot: grid.Spot) -> bool:
+    """A group's first four panes share a tab of any size, but `--beside` never makes a narrow pane."""
+    return spot.fits and (not home.caller_pane_id or spot.columns >= grid.MIN_COLUMNS)
 
 
 def grid_tabs(view: View, home: Home) -> list[str]:

@@ -6,8 +6,8 @@ from ..rows import has_our_report, labelled_task
 from ..view import View
 from ..wanted import Home
 from . import grid
-from .placement import Placement, grid_tabs
-from .steps import ClosePane, DisownPane, MovePane, MovePaneToNewTab, Release, RenameTab, Step
+from .placement import Placement, grid_tabs, has_room
+from .steps import ClosePane, DisownPane, MovePane, MovePaneToNewTab, OpenShell, Release, RenameTab, Step
 from .zoom import set_zoom, zoomed_pane
 
 
@@ -17,6 +17,12 @@ def remove_panes(view: View, leaving: list[Pane]) -> list[Placement]:
         by_tab.setdefault(pane.tab_id, []).append(pane)
     closing = {pane.pane_id for pane in leaving if view.content_of(pane) != "program"}
     removals = [_leave_tab(view, tab_id, panes, closing) for tab_id, panes in by_tab.items()]
+    # herdr would close the operator's worktrees along with their parent workspace, so a shell keeps it open.
+    last_removals = {
+        view.tabs[tab_id].workspace_id: each for tab_id, each in zip(by_tab, removals, strict=True)
+    }
+    for workspace_id in view.worktree_parents & view.workspaces_emptied_by(closing):
+        last_removals[workspace_id].steps.insert(0, OpenShell(workspace_id))
     grids = {grid_key: home for tab_id in by_tab for grid_key, home in _grids_in(view, tab_id).items()}
     return removals + [found for home in grids.values() if (found := _gather(view, home, closing))]
 
@@ -62,6 +68,8 @@ def _gather(view: View, home: Home, closing: set[str]) -> Placement | None:
             parts.append((block, _panes_of(view, rest)))
     panes = [pane for _, part in parts for pane in part]
     if len(parts) < 2 or len(panes) > grid.ALWAYS_FITTING:
+        return None
+    if not all(has_room(home, spot) for _, spot in grid.build(parts[0][0], [pane.pane_id for pane in panes])):
         return None
     places = {place for pane in panes for place in (pane.tab_id, pane.workspace_id)}
     return Placement(_rebuild(view, parts[0][0], panes), set(), places)

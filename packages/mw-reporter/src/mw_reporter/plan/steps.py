@@ -21,6 +21,12 @@ class OpenPane(NamedTuple):
     workspace_label: str = ""
 
 
+class OpenShell(NamedTuple):
+    """Add a tab with a plain shell, which is the operator's from then on."""
+
+    workspace_id: str
+
+
 class MovePane(NamedTuple):
     """Give `pane` one half of the place of `target`, which is in another tab."""
 
@@ -81,6 +87,8 @@ class SetTokens(NamedTuple):
     tokens: dict[str, str]
 
 
-LayoutStep = OpenPane | MovePane | MovePaneToNewTab | Zoom | FocusPane | ClosePane | DisownPane | RenameTab
+LayoutStep = (
+    OpenPane | OpenShell | MovePane | MovePaneToNewTab | Zoom | FocusPane | ClosePane | DisownPane | RenameTab
+)
 RowStep = Report | Release | ClearMetadata | SetTokens
 Step = LayoutStep | RowStep

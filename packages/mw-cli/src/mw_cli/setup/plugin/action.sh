@@ -4,4 +4,7 @@ PATH=$PWD/bin:$PATH:$HOME/.local/bin
 if [ -x bin/mw-follow-turn ]; then
     export MW_FOLLOW_TURN="${MW_FOLLOW_TURN:-$PWD/bin/mw-follow-turn}"
 fi
-exec mw-reporter sync --socket="$HERDR_SOCKET_PATH"
+case $1 in
+    sync) exec mw-reporter sync --socket="$HERDR_SOCKET_PATH" ;;
+    open) exec mw-cli open ;;
+esac

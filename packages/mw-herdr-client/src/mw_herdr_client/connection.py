@@ -33,7 +33,7 @@ def exchange(path: str, request: bytes, deadline: Deadline) -> bytes:
     """Send one line and return the line that answers it."""
     with _connect(path, deadline.within(CONNECT_SECONDS)) as connection:
         try:
-            # Nothing may come between connecting and sending: herdr sleeps 100 ms if it finds no bytes.
+            # We send at once after connecting, because herdr sleeps for 100 ms if it finds nothing to read.
             connection.sendall(request)
             return _read_line(connection, deadline.within(REPLY_SECONDS))
         except TimeoutError:

@@ -54,7 +54,10 @@ def _cell(pane_id: str, body: Json) -> Cell:
 
 
 def _tree(cells: list[Cell], splits: list[tuple[Cell, Json]]) -> Cell | Split | None:
-    """A snapshot lists rectangles. The largest split is the outermost, and its line divides all the rest."""
+    """Rebuild the tree of splits from the flat lists of rectangles in a snapshot.
+
+    The largest split is the outermost. Every other rectangle lies on one side of its dividing line.
+    """
     if not splits:
         return cells[0] if len(cells) == 1 else None
     (outer, body), *inner = sorted(splits, key=lambda split: -split[0].width * split[0].height)

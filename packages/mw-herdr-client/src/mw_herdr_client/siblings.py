@@ -10,7 +10,7 @@ from .places import current_socket
 from .protocol import Json
 from .text import scrub
 
-# Each program keeps to a shorter budget of its own, so this only ever stops one that is broken.
+# Each program has a shorter time limit of its own, so this one is reached only if the program is broken.
 BACKSTOP_SECONDS = 11.0
 _TEXT_CHARACTERS = 1024
 

@@ -51,7 +51,7 @@ def cut(text: str, max_bytes: int) -> str:
 
 
 def _until_settled(change: Callable[[str], str], text: str) -> str:
-    """One replacement can uncover the next, as when a key runs straight into a path."""
+    """Repeat until nothing changes, since replacing a secret can reveal a path that was joined to it."""
     while (changed := change(text)) != text:
         text = changed
     return text

@@ -37,7 +37,7 @@ Prints whether it was shown and why, within 2 s, and exits 0 whatever herdr does
 herdr is too busy for is shown later, by one background process for all that wait.
 """
 
-# The 2 s are for the whole process, so some is left for Python to start, and to hand the ping over.
+# The whole process has 2 s. The rest is left for Python to start, and for putting a ping in the backlog.
 CALL_SECONDS = 1.4
 
 
@@ -80,7 +80,7 @@ def _notify(request: Request) -> tuple[bool, str]:
         program.complain(f"mw-notify: {error}")
         return False, "config"
     backlog = Backlog(request.socket_path)
-    # While others wait, this one joins them, or it could overtake a question.
+    # If other pings are waiting, this one joins them. Sent at once, it could overtake a more urgent one.
     shown, reason = (False, "busy") if backlog.spool.notes() else show(client, request.ping)
     if shown:
         backlog.note_one_shown()

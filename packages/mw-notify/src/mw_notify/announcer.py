@@ -10,7 +10,7 @@ from .ping import Ping, ping_that_counts
 # Of the turns that end together, this many get a ping of their own, and one more ping counts the rest.
 OWN_PINGS = 5
 PAUSE_SECONDS = 0.25
-# The count waits until no ping has arrived for a moment, so that it covers the whole rest.
+# The ping that counts the rest is held until none has arrived for this long, so that it covers them all.
 QUIET_SECONDS = 2.0
 LONGEST_WAIT_FOR_QUIET_SECONDS = 30.0
 
@@ -55,8 +55,8 @@ class Announcer:
         if reason not in OCCUPIED:
             self._finish(batch)
         elif len(self._maybe_shown) == 1:
-            # herdr answers again and already has a toast, which is the one that it had not answered for.
-            # Of several such pings we cannot tell which one it took, so they are all sent again.
+            # herdr has recovered and is showing a toast, which must be the ping that it left unanswered. Had
+            # it left several unanswered, we could not tell which, and would send them all again.
             self._finish(self._maybe_shown[0])
         self._maybe_shown.clear()
 

@@ -36,7 +36,8 @@ class Applier:
         client = self._client
         match step:
             case steps.OpenPane():
-                # The follower's reports will have higher numbers, so ours can never overwrite one of them.
+                # herdr keeps the report with the highest sequence number. We take ours before the follower
+                # starts, so that it cannot overwrite the follower's newer reports.
                 self._seq_before_opening = next_seq()
                 self._moved[steps.NEW_PANE.pane_id] = self._open(step)
             case steps.OpenShell(workspace_id):
@@ -113,14 +114,18 @@ class Applier:
 
     def _report_again(self, pane: Pane, row: Row) -> None:
         if not shows_state(pane, row) and pane.tokens.get("mw_outcome") == row.tokens["mw_outcome"]:
-            # The texts may be right already, and only a change in them cancels herdr's own toast.
+            # Only a change of the texts cancels herdr's own toast. They may be right already, so we first set
+            # another title.
             self._client.report_metadata(pane.pane_id, None, title=row.label)
         self._report(pane, row, tokens_to_send(row, pane))
         if not shows(self._client.get_pane(pane.pane_id), row):
             raise ReportDroppedError
 
     def _report(self, pane: Pane, row: Row, tokens: dict[str, str], seq: int | None = None) -> None:
-        """The texts follow the state, which cancels herdr's own toast. Ours says more, and always comes."""
+        """Report the state, and then the texts.
+
+        In that order, the texts cancel the toast that herdr would show for the state. Our own ping says more.
+        """
         # herdr shows `idle` as `done`, until the operator has looked, only in a pane that was at work.
         if row.state == "idle" and pane.agent_status == "unknown":
             self._client.report_agent(pane.pane_id, row.agent, "working")

@@ -61,7 +61,8 @@ def act(options: program.Options) -> int:
         raise program.UsageError(str(error)) from None
     try:
         answer = commands.DISABLED if os.environ.get("MW_HERDR_REPORT") == "0" else _answer(options)
-    except Exception as error:  # A side channel fails towards silence, even when the fault is its own.
+    # Reporting must never fail a turn, so even a bug of ours exits 0.
+    except Exception as error:
         program.complain(f"herdr reporter: unavailable ({_kind(error)})")
         answer = {"state": "unavailable"}
     program.print_json(answer)

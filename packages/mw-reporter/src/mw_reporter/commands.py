@@ -18,7 +18,7 @@ DISABLED: Answer = {"state": "disabled"}
 def report_turn(
     ids: TurnIds, socket_path: str, deadline: Deadline, options: RowOptions, *, focus: bool = False
 ) -> Answer:
-    """`start`, `terminal` and `open` share this, because only the record says how the turn stands."""
+    """Show the turn as its record stands. This is all of `start`, `terminal` and `open`."""
     place = find_turn(ids).place
     with _catching_up(Work(place, options), socket_path), locked_sidebar(socket_path, deadline) as sidebar:
         task = read_task(place)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from mw_herdr_client.places import account_home
 from mw_records import Task, Turn, TurnIds, is_default_root
 
-# This stays in a pane that cannot find the follower, so that the row stays too.
+# A pane that cannot find the follower runs this instead, because its row would go if the pane closed.
 STAND_IN = ["sleep", "2147483647"]
 # `sh -c` reads no rc file, and `exec` leaves the follower as the pane's own process. A root that is not
 # in its default place comes as MW_ROOT, so the server's own XDG_DATA_HOME could only mislead.

@@ -57,7 +57,7 @@ def readable_task(place: TaskPlace | None) -> Task | None:
 
 
 def _homes_matter(view: View, wanted: Collection[WantedRow], unwanted: Collection[str]) -> bool:
-    """Reading the other rows' records takes time, so it is done only to place a pane or to mend a grid."""
+    """Whether we must read the other rows' records, which is slow, to place a pane or mend a grid."""
     labels = {workspace.label for workspace in view.workspaces}
     for task in wanted:
         panes = view.ours.get(task.id12)

@@ -38,7 +38,8 @@ class Pings:
                 self._due.put((task, turn.outcome))
 
     def _call_notifier(self) -> None:
-        ignoring_config = f"--config={os.devnull}"  # Running this watcher is the opt-in.
+        # The operator asked for these pings with `--notify`, so no config may switch them off.
+        ignoring_config = f"--config={os.devnull}"
         while True:
             task, outcome = self._due.get()
             notify(

@@ -21,8 +21,8 @@ from mw_records import (
     task_folders,
 )
 
-# A job's folder and its task's record are not written at the same moment, and each scan chooses what to
-# watch by what the one before has read.
+# One scan may not see all of a new turn, because its job's folder and its task's record are written at
+# different moments. So a change is followed by this many scans.
 SETTLING_SCANS = 3
 SCAN_SECONDS = 10.0
 NEWEST_OPEN_TASKS = 50
@@ -49,7 +49,8 @@ class RecordChanges:
         self.moved_on: set[TaskPlace] = set()
         self.ended: list[tuple[Task, Turn]] = []
         self.unreadable: dict[TaskPlace, str] = {}
-        self._job_folders: dict[TaskPlace, str] = {}  # Only a task that can have another turn has one.
+        # This holds the folder of jobs of each task that may still get another turn.
+        self._job_folders: dict[TaskPlace, str] = {}
         self._newest_open: list[TaskPlace] = []
         self._folders: dict[str, Stamp] = {}
         self._stamps: dict[TaskPlace, Stamp] = {}
@@ -69,7 +70,8 @@ class RecordChanges:
     def poll(self, with_rows: Iterable[TaskPlace]) -> bool:
         """Whether anything that a row shows has changed."""
         places, gone = self._scan() if self._is_scan_due() else ({*with_rows, *self._newest_open}, False)
-        # A crash changes no file, and a record that could not be read may have been half made.
+        # These are read at every poll: a running turn may crash without changing any file, and an unreadable
+        # record may just have been half written.
         to_read = self.running | self.unreadable.keys()
         for place in places:
             latest = stamp(status_path(place))
@@ -122,9 +124,9 @@ class RecordChanges:
         return now != before
 
     def _is_news(self, task: Task, turn: Turn, before: _Progress | None) -> bool:
-        """Whether a turn that has ended did so on our watch, and has not been counted yet."""
+        """Whether this turn ended after we began to watch, and has not been counted yet."""
         if before is None:
-            # The task is new to us, but that may only be because its root has just appeared.
+            # An old task also looks new when its root has just appeared, so we go by the time of the end.
             ended_at_millis = turn.ended_at_millis or (
                 task.updated_at_millis if turn is task.turns[-1] else 0
             )

@@ -27,7 +27,10 @@ def has_our_report(pane: Pane) -> bool:
 
 
 def has_follower(pane: Pane) -> bool:
-    """This needs no request, because a pane goes with its process and a restart clears every token."""
+    """Whether the pane still runs our follower, judging by its tokens.
+
+    They can be trusted, because a pane closes when its process ends, and a restart of herdr clears them.
+    """
     return (has_our_report(pane) or ATTACHED_TOKEN in pane.tokens) and NO_FOLLOWER_TOKEN not in pane.tokens
 
 
@@ -48,8 +51,8 @@ def shows(pane: Pane, row: Row) -> bool:
         *((pane.state_labels.get(state, ""), label) for state, label in row.state_labels.items()),
         *((pane.tokens.get(name, ""), value) for name, value in tokens_to_send(row, pane).items()),
     ]
-    # The follower may have corrected the tokens for an agent that the stream revealed, but not the name.
-    # Other names are not compared, because herdr respells some.
+    # A turn starts as the agent `command` until its stream reveals the real one, and the follower cannot
+    # change that name. Other names are not compared, because herdr respells some.
     is_unnamed = pane.agent == "command" != row.agent
     return (
         not is_unnamed
@@ -59,7 +62,7 @@ def shows(pane: Pane, row: Row) -> bool:
 
 
 def _has_live_line(pane: Pane, row: Row) -> bool:
-    """The follower's line starts with the time, and it knows more than the record does."""
+    """Whether the pane shows the follower's time and activity, which are newer than any record."""
     if row.live_lead is None or not pane.display_agent.startswith(row.live_lead):
         return False
     return pane.display_agent.removeprefix(row.live_lead)[:1].isdigit()

@@ -14,13 +14,18 @@ from .sidebar import Sidebar, locked_sidebar
 from .view import View
 from .wanted import WantedRow, wanted_row
 
-# From herdr 0.9, the server can call a row `idle` though the operator has not looked at it.
+# A closed task keeps its row at least this long, because from herdr 0.9 the server can call a row `idle`
+# though the operator has not looked at it.
 SHORTEST_STAY_SECONDS = 10 * 60
 LONGEST_STAY_SECONDS = 24 * 60 * 60
 
 
 class Sweep:
-    """Make one only while holding the lock, or a row that was opened meanwhile would pass for an orphan."""
+    """Sorts the rows into those that stay and those that are `finished`.
+
+    Make a sweep only while holding the lock. Otherwise a row that another reporter had just opened could look
+    as if its task had no records, and be removed.
+    """
 
     def __init__(self, view: View, *, keep_orphans: bool = False) -> None:
         self._view = view
@@ -44,7 +49,8 @@ class Sweep:
                 pane.display_agent not in ("", POOL_NAME) for pane in self._view.ours.get(id12, ())
             )
             own_options = options._replace(titled=options.titled or was_titled)
-            # A task that has a pane may need another: the operator may have typed `sync` into that very one.
+            # A task that has a pane may still need a new one, if the operator is running a program in it.
+            # That happens when they type `mw-reporter sync` there.
             is_due = not task.closed or _awaits_a_look(task)
             row = wanted_row(task, own_options, may_open=is_due and _belongs_to(task, socket_path))
             if elapsed and task.running and (began := task.turns[-1].started_at_millis):
@@ -54,7 +60,8 @@ class Sweep:
 
     def _is_finished(self, id12: str, panes: list[Pane]) -> bool:
         if id12 not in self.places:
-            # A working row may belong to a root that this command was not told of.
+            # A row without records stays while it is working, since they may be in a root that this command
+            # was not told of.
             return not self._keep_orphans and all(pane.agent_status != "working" for pane in panes)
         task = readable_task(self.places[id12])
         if task is None or not task.closed:
@@ -64,7 +71,7 @@ class Sweep:
         return _age(task) >= SHORTEST_STAY_SECONDS and any(self._was_seen(task, pane) for pane in panes)
 
     def _was_seen(self, task: Task, pane: Pane) -> bool:
-        """herdr turns `done` into `idle` when the operator looks. While they still look, the row stays."""
+        """Whether the operator has looked at the row and left. Looking turns `done` into `idle`."""
         is_last_turn = pane.label == label_for(task.place.task_id, task.turns[-1].number)
         return is_last_turn and pane.agent_status == "idle" and not self._view.tabs[pane.tab_id].focused
 
@@ -80,7 +87,7 @@ def repair_all(socket_path: str, deadline: Deadline, options: RowOptions) -> Sid
 
 
 def _has_an_unseen_question(task: Task) -> bool:
-    """Such a turn ended while herdr was down, and nothing else would ever tell the operator."""
+    """Whether the task came to wait while herdr was down, so that the operator was never told."""
     return task.ours and task.waits_for_operator and task.details.end_was_not_shown
 
 

@@ -33,7 +33,7 @@ class Watcher:
     def run(self) -> None:
         while True:
             changed = self._changes.poll(self._with_rows)
-            # A herdr that has come back has made its socket anew.
+            # herdr makes a new socket file when it restarts, which is how we notice a restart.
             socket, self._socket = self._socket, stamp(self._socket_path)
             if changed or socket != self._socket or time.monotonic() >= self._look_at:
                 self._sweep()
@@ -53,7 +53,8 @@ class Watcher:
                 try:
                     sidebar.reconcile(wanted, sweep.finished)
                 finally:
-                    # Otherwise, while one row fails, another that the operator closed would keep coming back.
+                    # A row that was shown is crossed off even if another failed. If it were not, each retry
+                    # would reopen it after the operator had closed it.
                     self._with_rows = {sweep.places[id12] for id12 in sidebar.shown}
                     changes.moved_on -= self._with_rows
             changes.moved_on.clear()

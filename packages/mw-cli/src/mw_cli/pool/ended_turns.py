@@ -77,7 +77,8 @@ class PoolPoller:
             raise failure
 
     def _newly_ended(self, task: ListedTask, *, may_be_old: bool) -> Iterator[EndedTurn]:
-        # Clocks differ between machines, so they decide only at our first sight of a task older than we are.
+        # A worker's clock may differ from ours, so we compare times only when we must: on first seeing a task
+        # that may have ended before we began. After that, we go by the turns' numbers.
         goes_by_the_clock = may_be_old and task.task_id not in self._last_handled
         if goes_by_the_clock and task.updated_at_millis < self._began_at_millis:
             self._last_handled[task.task_id] = task.ended_turns

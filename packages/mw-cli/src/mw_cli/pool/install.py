@@ -36,7 +36,7 @@ def remove(workers: list[Worker]) -> list[Reply]:
 def _fetch(source: Wheel | str) -> str:
     if isinstance(source, str):
         return f"source={shlex.quote(source)}"
-    # No line of base64 can be the word that ends it, which has an underscore.
+    # The here-document cannot end early, because its last word has underscores and base64 has none.
     encoded = base64.encodebytes(source.data).decode()
     return f"receive_wheel {shlex.quote(source.name)} <<'END_OF_WHEEL'\n{encoded}END_OF_WHEEL"
 

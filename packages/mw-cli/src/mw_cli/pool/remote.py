@@ -51,7 +51,10 @@ def ask_all(workers: list[Worker], calls: str, seconds: float) -> list[Reply]:
 
 
 def shell_on(worker: Worker) -> list[str]:
-    """A command that runs the script on its stdin. The login shell, perhaps fish or csh, sees two words."""
+    """Return a command that runs the script on its stdin on the worker.
+
+    The worker's login shell may be fish or csh, so it is given only `sh -s` to parse.
+    """
     options = [word for option in _SSH_OPTIONS for word in ("-o", option)]
     return ["ssh", "-T", *options, "--", worker.ssh, "sh", "-s"]
 

@@ -13,7 +13,7 @@ from .installation import backup_path, config_path, read_config, run_herdr
 
 
 def is_writable() -> bool:
-    """A rename would replace a read-only file, but whoever made it read-only wants it left alone."""
+    """Whether we may change the file. We could replace a read-only one, but its owner wants it kept."""
     target = config_path().resolve()
     folders = (_nearest_that_exists(path.parent) for path in (target, backup_path()))
     return all(map(_may_write, [*folders, *([target] if target.exists() else [])]))

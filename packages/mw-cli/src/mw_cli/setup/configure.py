@@ -126,7 +126,7 @@ def _carry_out(plan: Plan, *, confirmed: bool) -> bool:
 
 
 def _offer_the_skill(*, confirmed: bool) -> None:
-    """It changes what agents do, so it has a question of its own, and no answer means no."""
+    """Ask separately about the skill, because it changes what agents do. No answer means no."""
     if not (paths := skill_files.missing_or_outdated()):
         return
     print("A skill can teach your agents to hand work to headless ones (read it with: mw-cli skill).")
@@ -148,7 +148,8 @@ def _ask(question: str) -> bool | None:
     print(f"{question} [y/N] ", end="", flush=True)
     answer = sys.stdin.readline() if sys.stdin else ""
     if not (answer and sys.stdin.isatty()):
-        print()  # No terminal has echoed a line break.
+        # A terminal echoes the Enter that ends an answer. Without one, we end the question's line ourselves.
+        print()
     return answer.strip().lower() in ("y", "yes") if answer else None
 
 

@@ -14,7 +14,8 @@ ROWS_BY_AGENT_KEY = ("ui", "sidebar", "agents", "rows_by_agent")
 TOAST_KEY = ("ui", "toast", "delivery")
 TOAST_DELAY_KEY = ("ui", "toast", "delay_seconds")
 
-# The operator could have chosen the same delivery, so a comment says that we did, even with no backup.
+# This comment marks the delivery as ours. Without a backup, nothing else would tell it from the same setting
+# made by the operator, which `--remove` must keep.
 _MARK = "  # added by mw-cli setup"
 
 

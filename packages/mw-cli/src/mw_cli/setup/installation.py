@@ -26,7 +26,10 @@ def run_herdr(binary: str, *arguments: str) -> Finished:
 
 
 def knows_the_machine_token(binary: str | None) -> bool:
-    """The program and the server both read the config, and they differ between an upgrade and a restart."""
+    """Whether both herdr's program and its running server accept the sidebar token `machine`.
+
+    Both read the config, and their versions differ from an upgrade until the next restart.
+    """
     versions = [binary_version(binary)] if binary else []
     with contextlib.suppress(HerdrError):
         versions.append(Client(current_socket()).ping())
@@ -48,7 +51,7 @@ def read_config() -> str:
 
 
 def read_backup() -> str | None:
-    """A backup that is no longer valid TOML tells us as little as one that was deleted."""
+    """Return the backup's text, or `None` if it is missing or is not valid TOML."""
     try:
         text = backup_path().read_bytes().decode()
         parse(text)

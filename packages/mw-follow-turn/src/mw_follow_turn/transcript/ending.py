@@ -11,7 +11,7 @@ _TITLES = {"done": "Done", "needs_input": "Needs input", "blocked": "Blocked"}
 
 
 def result_block(result: Result, look: Look, *, last_message: str, turn: Turn | None) -> str:
-    """Draw what neither `last_message` nor the outcome line of `turn`, which follows, says already."""
+    """Draw a structured result, less what `last_message` or the outcome line of `turn` also says."""
     parts = []
     if turn is None or turn.state != result.status:
         parts.append(look.hang("", "", f"■ {_TITLES[result.status]}", _outcome_style(result.status, look)))

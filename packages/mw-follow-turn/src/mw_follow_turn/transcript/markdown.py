@@ -16,7 +16,8 @@ if TYPE_CHECKING:
     from markdown_it import MarkdownIt
     from markdown_it.token import Token
 
-# The parser takes seconds over a longer text, and drops whatever is nested deeper. Both keep their marks.
+# The parser takes seconds over a longer text, and drops whatever is nested deeper. A text beyond either limit
+# is shown as plain Markdown.
 MAX_CHARACTERS = 64 * 1024
 MAX_NESTING = 30
 # With less room than this, nested lists and quotes are no longer indented.
@@ -115,7 +116,8 @@ class _Page:
 
     def _code(self, token: Token, room: int) -> list[str]:
         lines = token.content.expandtabs(4).removesuffix("\n").split("\n")
-        if not self._look.colour:  # Nothing else would tell the code from the prose around it.
+        # Without colour, only the fences set the code apart from the prose around it.
+        if not self._look.colour:
             lines = [f"```{token.info}", *lines, "```"]
         rows = [row for line in lines for row in wrap(line, room)]
         return [paint(self._look.cyan, row) if row else "" for row in rows]
@@ -167,7 +169,10 @@ class _Page:
         return "".join(parts)
 
     def _style(self, opening: Token) -> Style:
-        """Without colour the marks carry the meaning. Two underscores are more often `__init__` than bold."""
+        """Return the style for an emphasis, or its own marks where there is no colour.
+
+        Two underscores always stay, because an agent more often means `__init__` by them than bold.
+        """
         if self._look.colour and opening.markup != "__":
             return self._styles[opening.tag]
         return opening.markup, opening.markup

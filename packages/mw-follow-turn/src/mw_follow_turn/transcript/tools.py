@@ -45,7 +45,7 @@ class ToolDrawer:
             verb, subject = clean_line(verb), clean(subject).strip()
         else:
             verb = clean_line(verb[:60])
-            # A path is told by its end, so it may run on over further rows.
+            # A subject without spaces is probably a path, whose end matters most, so it gets more rows.
             rows = 1 if " " in subject else 3
             subject = look.clip(clean_line(subject[:1000]), len(indent) + len(verb) + 3, rows)
         return look.hang(f"{indent}→ ", f"{indent}  ", f"{paint(look.bold, verb)} {subject}".rstrip(" "))
@@ -85,7 +85,7 @@ class ToolDrawer:
         return self._hung(rows, depth)
 
     def _last_lines(self, output: str, count: int) -> list[str]:
-        # One line more than `count` is shown too, since a line that stands for it would save nothing.
+        # We never hide just one line, because the note that says so would take as much room.
         if self._full or (total := output.count("\n") + 1) <= count + 1:
             return clean(output).split("\n")
         return _more(total - count) + clean("\n".join(output.rsplit("\n", count)[1:])).split("\n")

@@ -22,7 +22,10 @@ class Change(NamedTuple):
 
 
 class Plan(NamedTuple):
-    """The changes make the view stale for the `postponed` tasks, which need a new view and another plan."""
+    """The changes to make now, and the `postponed` tasks, whose places those changes will disturb.
+
+    Those tasks need a new view and another plan.
+    """
 
     changes: list[Change]
     postponed: list[WantedRow]
@@ -68,9 +71,13 @@ def _follows(view: View, pane: Pane, task: WantedRow) -> bool:
     if pane.label != task.row.label or task.needs_new_pane:
         return False
     if ATTACHED_TOKEN in pane.tokens and pane.agent:
-        return False  # The agent ran here. Once herdr sees that it has left, it will drop our report.
+        # The agent's own screen ran in this pane. When herdr notices that the agent has left, it will drop
+        # our report, so the row needs a new pane.
+        return False
     if NO_FOLLOWER_TOKEN in pane.tokens:
-        return view.content_of(pane) != "shell"  # While that shell is busy, a new one would do no better.
+        # This pane's shell was too slow to take the follower's command. We replace the pane only once the
+        # shell is idle, because a new shell would be just as slow.
+        return view.content_of(pane) != "shell"
     return view.content_of(pane) in ("follower", "stand-in")
 
 

@@ -14,7 +14,10 @@ from .zoom import despite_zoom, zoomed_pane
 
 
 class Placement(NamedTuple):
-    """The sets name tabs, workspaces and grids. Steps that rely on one wait if others have disturbed it."""
+    """The steps for one pane, with the tabs, workspaces and grids that they rely on and disturb.
+
+    If earlier steps of the plan disturb something that these rely on, these wait for a new view.
+    """
 
     steps: list[Step]
     relies_on: set[str]
@@ -26,7 +29,8 @@ def open_pane(view: View, task: WantedRow) -> Placement:
     grids = {home.grid} if home.grid else set()
     if spot := _spot_in_grid(view, home):
         target, direction = spot
-        # Until the pane has moved, its tab has the pane's own label. If we are cut short, that says so.
+        # The pane opens in a tab of its own and then moves. That tab has the pane's label, by which
+        # `settle_pane` can finish the move if we are interrupted.
         opening = OpenPane(task.row.label, task.launch, task.row.label, target.workspace_id)
         steps = [opening, *despite_zoom(view, target.tab_id, [MovePane(NEW_PANE, target, direction)])]
         return Placement(steps, grids | _tabs_involved(view, target), grids | {target.tab_id})
@@ -52,7 +56,7 @@ def replace_pane(view: View, task: WantedRow, old: Pane) -> Placement:
 
 
 def settle_pane(view: View, task: WantedRow, pane: Pane) -> Placement:
-    """A pane that stays needs nothing, unless an earlier release or an interrupted command opened it."""
+    """Finish placing a pane that was left outside its grid, or in a tab with the wrong label."""
     is_alone = len(view.panes_in[pane.tab_id]) == 1
     if not (task.home.grid and is_alone and labelled_task(view.tabs[pane.tab_id].label)):
         return Placement(_relabel_tab(view, task, pane), {pane.tab_id}, set())
@@ -65,7 +69,7 @@ def settle_pane(view: View, task: WantedRow, pane: Pane) -> Placement:
 
 
 def _relabel_tab(view: View, task: WantedRow, pane: Pane) -> list[Step]:
-    """A name that the operator gave the tab stays."""
+    """Give the tab the task's label, unless the operator has named it."""
     label, home = view.tabs[pane.tab_id].label, task.home
     has_old_title = bool(home.folder_id) and not home.grid and label == pane.tokens.get("mw_title")
     is_ours = has_old_title or labelled_task(label) == task.id12
@@ -115,7 +119,11 @@ def grid_tabs(view: View, home: Home) -> list[str]:
 
 
 def _find_workspace(view: View, home: Home) -> str | None:
-    """The one with the right label that is not another folder's, or else ours under a new name."""
+    """Find the workspace for this folder.
+
+    Best is one with our label that holds no tasks of another folder of the same name. Failing that, we take
+    one that the operator has renamed, if it holds only our panes and some are this folder's.
+    """
     panes_in: dict[str, list[Pane]] = {workspace.workspace_id: [] for workspace in view.workspaces}
     for pane in view.panes.values():
         panes_in.setdefault(pane.workspace_id, []).append(pane)

@@ -30,7 +30,8 @@ def remove_panes(view: View, leaving: list[Pane]) -> list[Placement]:
 def _leave_tab(view: View, tab_id: str, leaving: list[Pane], closing: set[str]) -> Placement:
     steps: list[Step] = [Release(pane) for pane in leaving if has_our_report(pane)]
     remaining = [pane for pane in view.panes_in[tab_id] if pane.pane_id not in closing]
-    # This comes before the panes go, because afterwards nothing would lead a later command to the tab.
+    # The tab is renamed before our panes close. If we were interrupted after closing them, no later command
+    # could tell that the label was ours.
     if remaining and _loses_label(view, tab_id, leaving):
         steps.append(RenameTab(tab_id, view.default_label(tab_id)))
     steps += [ClosePane(pane) if pane.pane_id in closing else DisownPane(pane) for pane in leaving]
@@ -83,7 +84,7 @@ def _block_and_rest(
     view: View, tab_id: str, home: Home, closing: set[str]
 ) -> tuple[grid.Node | None, grid.Node | None]:
     """The grid in this tab, if the operator has left it alone, and what the closing will leave of it."""
-    # A closed task's records may be gone already, and with them the name of its grid.
+    # A closing pane counts as a member even if its records are gone and cannot name its grid.
     nameless = {pane.pane_id for pane in view.panes_in[tab_id] if not view.home_of(pane)} & closing
     block = grid.untouched_block(view.layouts[tab_id].root, view.members_in(tab_id, home.grid) | nameless)
     return block, block and grid.without(block, closing)
@@ -94,7 +95,7 @@ def _panes_of(view: View, node: grid.Node) -> list[Pane]:
 
 
 def _rebuild(view: View, block: grid.Node, panes: list[Pane]) -> list[Step]:
-    """One pane stays, and the others join it in turn. It is the focused one, so that the focus stays too."""
+    """Make a regular grid of `panes`, around the focused one, which stays so that it keeps the focus."""
     tab_id = panes[0].tab_id
     panes = sorted(panes, key=lambda pane: pane.pane_id != view.layouts[tab_id].focused_pane_id)
     steps: list[Step] = []

@@ -296,3 +296,59 @@ def test_wait_gives_the_numbers_that_a_reply_takes(cli):
         == "  1. red\n  2. green\nTo answer: mw-cli reply t 'your answer'\n"
     )
     assert cli("wait").stderr == "mw-cli: no task is running; mw-cli list shows 1 waiting for you\n"
+
+
+def test_a_number_still_sends_its_option_after_a_turn_that_failed(cli):
+    cli.finish("ask red green")
+    cli("reply", "t", "fail", "--wait")
+    cli("reply", "t", "2", "--wait")
+    assert cli.calls(3)[2]["prompt"] == "green"
+
+
+def test_a_number_that_names_no_option_is_refused_with_the_options(cli):
+    cli.finish("ask red 7")
+    assert_refused(cli("reply", "t", "3"), 64, "1. red; 2. 7")
+    cli("reply", "t", "7", "--wait")
+    assert cli.calls(2)[1]["prompt"] == "7"
+
+
+@pytest.mark.parametrize(("option", "is_sent"), [("green", True), ("/srv/data/b.csv", False)])
+def test_a_number_after_the_disk_was_full_as_the_question_came(cli, machine, option, is_sent):
+    cli.finish(f"ask red {option}")
+    wait_for(lambda: not machine.processes())
+    cli.job().with_name("stdout.log").write_text("")
+    path = next(machine.own_root.rglob("private.json"))
+    path.write_text(json.dumps(json.loads(path.read_text()) | {"questions": []}))
+    assert cli("reply", "t", "2", "--wait").returncode == (0 if is_sent else 64)
+    assert [call["prompt"] for call in cli.calls()[1:]] == [option] * is_sent
+
+
+def test_every_refused_message_is_kept_until_it_is_sent(cli, machine):
+    cli.start("hold")
+    for message in ("First.\n", "Second.", "First.\n"):
+        assert_refused(cli("reply", "t", stdin=message), 75, "kept in")
+    cli.let_go()
+    cli("wait", "t")
+    draft = next(machine.own_root.rglob("draft.txt"))
+    cli("reply", "t", "Third.", "--wait")
+    assert draft.read_text() == "Second.\n\nFirst.\n"
+    cli("reply", "t", "--wait", stdin="Second.")
+    assert draft.read_text() == "First.\n"
+
+
+def test_ctrl_c_during_an_interrupt_keeps_the_message(cli, machine):
+    machine.program("claude", "sleep 60")
+    cli.start("hold")
+    reply = machine.start("mw-cli", "reply", "t", "--interrupt", stdin=-1)
+    reply.stdin.write(b"more " * 100_000)  # This is more than a pipe holds, so it is being read.
+    reply.stdin.close()
+    time.sleep(0.5)
+    reply.send_signal(signal.SIGINT)
+    assert (reply.wait(20), next(machine.own_root.rglob("draft.txt")).stat().st_size) == (130, 500_000)
+
+
+def test_status_says_a_question_once_and_its_options_as_they_were_written(cli):
+    cli.finish("ask /v2/users /v3/users")
+    assert cli("status", "t").stdout.endswith(
+        "needs_input — Which file?\n    1. /v2/users\n    2. /v3/users\n"
+    )

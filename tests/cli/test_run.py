@@ -25,7 +25,7 @@ RETRY = {"type": "error", "message": "Reconnecting... 1/5"}
     [
         *((kind, story, "", 0, "needs_input — Zone?") for kind, story in STORIES.items()),
         ("codex", STORIES["codex"], "exit 3", 3, "failed — agent exited 3"),
-        ("codex", STORIES["codex"], "kill -9 $$", 137, "cancelled"),
+        ("codex", STORIES["codex"], "kill -9 $$", 137, "failed — killed by SIGKILL"),
         ("codex", [*[RETRY] * 4, codex_says("Fine."), {"type": "turn.completed"}], "", 0, "done — Fine."),
         (
             "codex",
@@ -232,6 +232,7 @@ def test_tasks_idle_for_30_days_are_deleted_unless_they_wait(machine, herdr, age
     machine.run("mw-cli", "run", "--", agent("codex", STORIES["codex"]) if asks else "true")
     age(machine, days)
     machine.run("mw-cli", "run", "--", "true")
+    wait_for(lambda: not machine.processes())
     found = (machine.own_root.glob("tasks/*/*"), machine.own_root.glob("jobs/*/*/*"), views.rows(herdr))
     assert [len(list(each)) for each in found] == [left] * 3
 

@@ -69,9 +69,16 @@ def test_what_cannot_start_is_refused_and_leaves_no_task(cli, machine):
 
 
 def test_a_command_that_fails_to_start_says_so_there_and_then(cli, machine):
-    machine.write("bin/broken", "#!/no/such/interpreter\n").chmod(0o755)
+    machine.write("bin/broken", f"#!{machine.write('interpreter', '#!/no/such/one')}\n").chmod(0o755)
+    (machine.home / "interpreter").chmod(0o755)
     assert_refused(cli("run", "--detach", "--name=t", "--", "broken"), 127, "broken")
     assert cli.status()["state"] == "failed"
+
+
+def test_a_named_task_without_a_title_is_shown_by_its_name(cli, machine, herdr):
+    cli("run", "--name=tests", "--", "true")
+    assert "tests" in [tab["label"] for tab in herdr.call("session.snapshot")["snapshot"]["tabs"]]
+    assert (cli.status("tests")["title"], herdr.notifications[0]["title"]) == ("true in shop", "tests: done")
 
 
 def test_a_name_is_one_tasks_until_that_is_closed(cli, machine):

@@ -30,9 +30,7 @@ def test_list_and_status_read_every_root(machine):
     ]
     assert listed.stderr == f"mw-cli: skipping task {broken.id12}: status.json is not a JSON object\n"
     assert "\x1b" not in listed.stdout
-    assert machine.run("mw-cli", "status", pool.id[:8]).stdout.endswith(
-        "needs_input — Zone?\n  ? Zone?\n    1. UTC\n"
-    )
+    assert machine.run("mw-cli", "status", pool.id[:8]).stdout.endswith("needs_input — Zone?\n    1. UTC\n")
     described = machine.json("mw-cli", "status", pool.id, "--json")
     assert (described["source"], described["title"]) == ("pool", "Move [path]")
     assert_private(described)

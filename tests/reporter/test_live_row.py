@@ -107,7 +107,9 @@ def test_it_is_silent_after_the_end_and_in_a_pane_that_is_not_ours(herdr, starte
     assert herdr.requests == []
 
 
-def test_a_crash_pings_once_though_herdr_restarts(herdr_with_panes, report, started):
+def test_the_pane_shows_a_crash_also_after_a_restart_and_leaves_the_ping_to_the_guardian(
+    herdr_with_panes, report, started
+):
     herdr, task = herdr_with_panes, started(name="csv")
     wait_for(lambda: "0m" in two_lines(herdr, task)[1])
     task.crash()
@@ -115,7 +117,6 @@ def test_a_crash_pings_once_though_herdr_restarts(herdr_with_panes, report, star
     herdr.restart()
     herdr.requests.clear()
     report("sync")
-    # The new follower's own call to the reporter would have come after its ping.
     wait_for(lambda: methods(herdr).count("session.snapshot") >= 2)
     assert "turn 1: lost" in pane_text(herdr, pane_of(herdr, task))
-    assert [ping["title"] for ping in herdr.notifications] == ["csv: lost"]
+    assert herdr.notifications == []

@@ -1,5 +1,6 @@
 """The folder, the herdr session and the variables that a turn takes from the one who starts it."""
 
+import contextlib
 import os
 
 from mw_herdr_client import current_socket, default_socket
@@ -29,13 +30,15 @@ def callers_environment() -> dict[str, str]:
         import psutil  # It is slow to import, and is the only way to see the environment as it first was.
 
         del environment["LC_CTYPE"]
-        if (original := psutil.Process().environ().get("LC_CTYPE")) is not None:
-            environment["LC_CTYPE"] = original
+        with contextlib.suppress(KeyError, psutil.Error, SystemError):
+            environment["LC_CTYPE"] = psutil.Process().environ()["LC_CTYPE"]
     return environment
 
 
 def for_a_headless_turn(environment: dict[str, str], socket: str) -> dict[str, str]:
     """With herdr's variables, the agent's own hooks would take over the row of the pane that we run in."""
-    kept = {name: value for name, value in environment.items() if not name.startswith("HERDR_")}
+    kept = {
+        name: value for name, value in environment.items() if not name.startswith(("HERDR_", "MW_HERDR_PANE"))
+    }
     kept.pop(SESSION_VARIABLE, None)
     return kept if socket == default_socket() else kept | {SESSION_VARIABLE: socket}

@@ -1,7 +1,10 @@
-"""Have the reporter show the tasks of `mw-cli`, each in the herdr session where it started."""
+"""Have the reporter and the notifier show our tasks, each in the herdr session where it started."""
 
-from mw_herdr_client.siblings import Hook
-from mw_records import Task, read_private
+from mw_herdr_client import current_socket
+from mw_herdr_client.program import complain
+from mw_herdr_client.siblings import Hook, notify
+from mw_notify.backlog import Backlog
+from mw_records import Outcome, Task, read_private
 
 IDS_IN_ONE_CALL = 2000
 
@@ -14,9 +17,18 @@ def show_row(task: Task) -> Hook:
     )
 
 
-def remove_rows(task_ids_by_socket: dict[str, list[str]]) -> list[Hook]:
-    return [
+def ping(task: Task, outcome: Outcome, socket: str) -> Hook:
+    return notify(task.place.task_id, task.title, outcome, name=task.details.name, socket=socket)
+
+
+def remove_rows(task_ids_by_socket: dict[str, list[str]]) -> None:
+    """The pings that still wait to be shown for these tasks go too."""
+    for socket, task_ids in task_ids_by_socket.items():
+        Backlog(socket or current_socket()).withdraw(set(task_ids))
+    hooks = [
         Hook("mw-reporter", "close", *task_ids[at : at + IDS_IN_ONE_CALL], socket=socket)
         for socket, task_ids in task_ids_by_socket.items()
         for at in range(0, len(task_ids), IDS_IN_ONE_CALL)
     ]
+    if any([hook.answer().get("kept_shell") for hook in hooks]):  # noqa: C419 (each must be awaited)
+        complain("mw-cli: our workspace keeps a plain shell, since herdr would close your worktree's with it")

@@ -37,6 +37,7 @@ from .private import (
     carried_into as carried_into,
     read_private as read_private,
     read_reply as read_reply,
+    require_private as require_private,
 )
 from .reading import (
     folder_of_jobs as folder_of_jobs,

@@ -6,10 +6,14 @@ import os
 
 def make_folder(path: str) -> None:
     """Like `os.makedirs`, which would leave the parents that it makes open to others."""
-    if not os.path.isdir(parent := os.path.dirname(path)) and parent != path:
-        make_folder(parent)
-    with contextlib.suppress(FileExistsError):
-        os.mkdir(path, 0o700)
+    for _ in range(3):  # A `close` may remove an empty parent just after we have made it.
+        try:
+            return os.mkdir(path, 0o700)
+        except FileExistsError:
+            return None
+        except FileNotFoundError:
+            make_folder(os.path.dirname(path))
+    return os.mkdir(path, 0o700)
 
 
 def open_log(path: str) -> int:

@@ -14,7 +14,9 @@ from .task import Details, Job, NewerFormatError, RecordError, Task, TaskPlace, 
 
 VERSION = 1
 MAX_RECORD_BYTES = 1024 * 1024
-META, STATUS = "meta.json", "status.json"
+# A turn's end can add 280 KiB of questions, so a turn begins only in a status that is smaller than this.
+ROOMY_STATUS_BYTES = 700 * 1024
+META, STATUS, PRIVATE = "meta.json", "status.json", "private.json"
 
 # This key is in the meta.json of each task that `mw-cli` made, and of no other.
 _VERSION_KEY = "mw_herdr_format"
@@ -155,6 +157,7 @@ def _details(meta: Json, status: Json) -> Details:
         _text(meta, "name"),
         _text(meta, "group"),
         _text(meta, "folder_name"),
+        has_default_title=meta.get("default_title") is True,
         agent_is_guess=newest.get("agent_is_guess") is True,
         wake=WakeState(wake) if wake and wake in list(WakeState) else None,
         auto_continued=read_auto_continued(status),
@@ -178,7 +181,12 @@ def _number(record: Json, key: str) -> int:
 
 
 def task_meta(place: TaskPlace, ids: TurnIds, agent: str, title: str, details: Details) -> Json:
-    labels = {"name": details.name, "group": details.group, "folder_name": details.folder_name}
+    labels = {
+        "name": details.name,
+        "group": details.group,
+        "folder_name": details.folder_name,
+        "default_title": details.has_default_title,
+    }
     return {
         _VERSION_KEY: VERSION,
         "task_id": place.task_id,
@@ -193,7 +201,7 @@ def task_meta(place: TaskPlace, ids: TurnIds, agent: str, title: str, details: D
 
 
 def retitled(meta: Json, title: str) -> Json:
-    return meta | {"title": title}
+    return meta | {"title": title, "default_title": False}
 
 
 def job_meta(ids: TurnIds, task_id: str) -> Json:
@@ -272,13 +280,18 @@ def dismiss(status: Json, job_id: str) -> None:
     note(status, job_id, herdr=_NOTHING_TO_SHOW)
 
 
+def drop_oldest_turns(status: Json) -> list[str]:
+    """Keep a task with thousands of turns readable. Returns the job ids of the turns that had to go."""
+    excess, dropped = len(orjson.dumps(status)) - ROOMY_STATUS_BYTES, []
+    while excess > 0 and status["turns"][1:]:
+        excess -= len(orjson.dumps(oldest := status["turns"].pop(0)))
+        dropped.append(oldest["turn_id"])
+    return dropped
+
+
 def encode_status(status: Json) -> bytes:
-    """A task with hundreds of turns gives up its oldest summaries, rather than outgrow a record."""
     status["updated_at_millis"] = now_millis()
-    with_details = (entry for entry in status["turns"] if "detail" in entry)
-    while len(data := orjson.dumps(status)) > MAX_RECORD_BYTES and (oldest := next(with_details, None)):
-        del oldest["detail"]
-    return data
+    return orjson.dumps(status)
 
 
 def _close_newest_turn(status: Json) -> None:

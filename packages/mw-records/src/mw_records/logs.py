@@ -1,4 +1,4 @@
-"""Read a turn's two logs as they grow."""
+"""Read a turn's logs as they grow."""
 
 import os
 from collections.abc import Iterator
@@ -11,8 +11,15 @@ TAIL_LOG = "tail.log"
 
 
 class Log(StrEnum):
+    """The first and the last hold what was said before and after the command, and never its own bytes."""
+
+    BEFORE = "before.log"
     STDOUT = "stdout.log"
     STDERR = "stderr.log"
+    AFTER = "after.log"
+
+
+COMMAND_LOGS = (Log.STDOUT, Log.STDERR)
 
 
 class UnreadableLogError(Exception):
@@ -29,10 +36,14 @@ class LogReader:
     def are_missing(self) -> bool:
         return not os.path.isdir(self._folder)
 
+    def has_stdout(self) -> bool:
+        return os.path.lexists(f"{self._folder}/{Log.STDOUT}")
+
     def new_output(self) -> Iterator[tuple[Log, bytes]]:
-        for log in Log:
-            # Each is read up to its present size only, so that a flood in one does not starve the other.
-            size = self.size(log)
+        # Each is read up to its present size only, so that a flood in one does not starve the others. The
+        # last is measured first, so that nothing is read from it ahead of what was written before.
+        sizes = {log: self.size(log) for log in reversed(Log)}
+        for log, size in reversed(sizes.items()):
             while (offset := self.offsets[log]) < size and (
                 data := self.read(log, offset, min(size - offset, CHUNK_BYTES))
             ):

@@ -1,18 +1,23 @@
 """What `mw-cli` keeps beside a task's records in order to go on with it. None of this is scrubbed.
 
-The keys of the private file are the fields of `Private`. It holds no first prompt and no credential.
+The keys of the private file are the fields of `Private`.
 """
 
+import functools
+import os
+from collections.abc import Callable
 from enum import StrEnum
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import orjson
 
+from .decoding import Json, loads
+from .format import PRIVATE
 from .outcome import Question
-from .reading import is_locked, job_folder, read_bytes, read_record
+from .reading import is_locked, job_folder, read_bytes
 from .task import RecordError, Task, TaskPlace, Turn
 
-PRIVATE, REPLY, ATTACHMENT = "private.json", "reply.txt", "attached"
+REPLY, ATTACHMENT = "reply.txt", "attached"
 MAX_PRIVATE_BYTES = 16 * 1024 * 1024
 
 
@@ -58,6 +63,10 @@ class Private(NamedTuple):
     """The agent's flags that would allow the tool for which the newest turn is blocked."""
     project: str = ""
     """The folder in which the operator started the task."""
+    fingerprints: dict[str, str] | None = None
+    """A salted hash of each credential of the first turn. Without this, `launch` has only a few variables."""
+    account: str = ""
+    """The provider or kind of key that the agent's stream last named."""
 
     def continued_by(self, offered: "Private | None") -> "Private":
         """This file's content once another turn has begun.
@@ -71,8 +80,13 @@ class Private(NamedTuple):
         kept = kept._replace(socket=kept.socket or offered.socket, wake=offered.wake or kept.wake)
         first, this = kept.launch, offered.launch
         if first is None or (this and not this.obstacle and (first.obstacle or first.agent != this.agent)):
-            return kept._replace(folder=offered.folder, launch=this)
+            return kept._replace(folder=offered.folder, launch=this, fingerprints=offered.fingerprints)
         return kept
+
+    def without_sessions(self, job_ids: list[str]) -> "Private":
+        return self._replace(
+            sessions={key: each for key, each in self.sessions.items() if key not in job_ids}
+        )
 
     def last_session(self, turns: list[Turn]) -> Session | None:
         """The newest session, with the last usage reported for it, since a cancelled turn reports none."""
@@ -98,26 +112,22 @@ class Attachment(StrEnum):
 
 
 def read_private(place: TaskPlace) -> Private:
-    """It is empty for a pool's task, for one from before there was such a file, and if it is damaged."""
+    """For showing a task. It is empty if the file is damaged, so never write back what this gives."""
     try:
-        stored = read_record(f"{place.folder}/{PRIVATE}", MAX_PRIVATE_BYTES)
-        return Private(
-            _os_text(stored["folder"]),
-            _os_text(stored["socket"]),
-            str(stored["beside"]),
-            stored["wake"] and WakeTarget(**stored["wake"]),
-            stored["launch"] and _launch(Launch(**stored["launch"])),
-            tuple([Question(**question) for question in stored["questions"]]),
-            {job_id: Session(**session) for job_id, session in stored["sessions"].items()},
-            tuple(stored["allow_flags"]),
-            _os_text(stored.get("project") or stored["folder"]),
-        )
-    except (RecordError, LookupError, TypeError, ValueError, AttributeError):
+        return require_private(place)
+    except RecordError:
         return Private()
 
 
-def encode_private(private: Private) -> bytes:
-    return orjson.dumps(_plain(private))
+def require_private(place: TaskPlace) -> Private:
+    """It is empty for a task that has no such file, and raises `RecordError` if that cannot be read."""
+    path = f"{place.folder}/{PRIVATE}"
+    return _decoded(read_bytes(path, MAX_PRIVATE_BYTES)) if os.path.lexists(path) else Private()
+
+
+def encode_private(private: Private, stored: Json) -> bytes:
+    """Keys of the `stored` file that only a later release knows are kept."""
+    return orjson.dumps(_plain(private, stored))
 
 
 def read_reply(task: Task, turn: Turn) -> str:
@@ -146,12 +156,13 @@ def attachment(place: TaskPlace) -> Attachment:
         return Attachment.NONE
 
 
-def _plain(value: object) -> object:
+def _plain(value: object, stored: Any = None) -> object:
     """`value` in JSON's types. A path or an argument that is not UTF-8 becomes the list of its bytes."""
+    stored = stored if isinstance(stored, dict) else {}
     if hasattr(value, "_asdict"):
-        value = value._asdict()
+        return stored | {key: _plain(inner, stored.get(key)) for key, inner in value._asdict().items()}
     if isinstance(value, dict):
-        return {key: _plain(inner) for key, inner in value.items()}
+        return {key: _plain(inner, stored.get(key)) for key, inner in value.items()}
     if isinstance(value, list | tuple):
         return [_plain(inner) for inner in value]
     if isinstance(value, str) and value.encode(errors="replace").decode() != value:
@@ -159,13 +170,36 @@ def _plain(value: object) -> object:
     return value
 
 
-def _os_text(stored: str | list[int]) -> str:
-    return stored if isinstance(stored, str) else bytes(stored).decode(errors="surrogateescape")
+def _with_texts(value: Any) -> Any:
+    """The reverse of what `_plain` does to text."""
+    if isinstance(value, dict):
+        return {key: _with_texts(inner) for key, inner in value.items()}
+    if not isinstance(value, list):
+        return value
+    is_text = bool(value) and all(type(each) is int for each in value)
+    return bytes(value).decode(errors="surrogateescape") if is_text else list(map(_with_texts, value))
 
 
-def _launch(stored: Launch) -> Launch:
-    return stored._replace(
-        program=_os_text(stored.program),
-        flags=[_os_text(flag) for flag in stored.flags],
-        environment={name: _os_text(value) for name, value in stored.environment.items()},
-    )
+def _record(kind: Any) -> Callable[[Json], Any]:
+    return lambda stored: stored and kind(**{key: stored[key] for key in kind._fields if key in stored})
+
+
+_DECODERS: dict[str, Callable[[Any], Any]] = {
+    **dict.fromkeys(("folder", "socket", "beside", "project", "account"), str),
+    "wake": _record(WakeTarget),
+    "launch": _record(Launch),
+    "questions": lambda stored: tuple(map(_record(Question), stored)),
+    "sessions": lambda stored: {job_id: _record(Session)(each) for job_id, each in stored.items()},
+    "allow_flags": tuple,
+    "fingerprints": lambda stored: stored and dict(stored),
+}
+
+
+@functools.lru_cache(maxsize=1)  # The transcript of a long task asks for it at every turn.
+def _decoded(data: bytes) -> Private:
+    try:
+        stored = {key: _with_texts(value) for key, value in loads(data).items() if key in _DECODERS}
+        private = Private(**{key: _DECODERS[key](value) for key, value in stored.items()})
+    except (TypeError, ValueError, AttributeError):
+        raise RecordError(f"{PRIVATE} is damaged") from None
+    return private._replace(project=private.project or private.folder)

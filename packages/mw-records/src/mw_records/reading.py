@@ -7,7 +7,7 @@ from . import format
 from .decoding import Json, loads
 from .ids import TurnIds
 from .outcome import Outcome, OutcomeKind
-from .task import Job, RecordError, Task, TaskPlace, WakeState
+from .task import Job, NewerFormatError, RecordError, Task, TaskPlace, WakeState
 
 
 def job_folder(root: str, ids: TurnIds) -> str:
@@ -38,11 +38,13 @@ def read_task(place: TaskPlace) -> Task:
 
 
 def is_own_task(place: TaskPlace) -> bool:
-    """Whether `mw-cli` made it, in a format that we know. This holds even if its status cannot be read."""
+    """Whether `mw-cli` made it, in a format that we know. This holds even if its records are damaged."""
     try:
         return format.is_ours(read_record(f"{place.folder}/{format.META}"))
-    except RecordError:
+    except NewerFormatError:
         return False
+    except RecordError:
+        return os.path.exists(f"{place.folder}/{format.PRIVATE}")
 
 
 def read_newest_job(task: Task) -> Job:

@@ -59,6 +59,8 @@ class Details(NamedTuple):
     name: str = ""
     group: str = ""
     folder_name: str = ""
+    has_default_title: bool = False
+    """The operator gave no title, so it was taken from the prompt or the command."""
     agent_is_guess: bool = False
     """The newest turn is running, and its stream may yet show another agent than the one recorded."""
     wake: WakeState | None = None
@@ -102,6 +104,11 @@ class Task(_TaskFields):
     def heading(self) -> str:
         name = task_name(self.place.task_id)
         return f"{name} · {self.title}" if self.title else name
+
+    @property
+    def shown_title(self) -> str:
+        """A name that the operator chose says more in a few columns than a title that we made up."""
+        return (self.details.has_default_title and self.details.name) or self.title
 
     @property
     def state(self) -> str:

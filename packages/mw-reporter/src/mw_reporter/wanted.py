@@ -65,7 +65,7 @@ def home_of(task: Task) -> Home:
     if not task.ours:
         return Home(POOL_NAME, label_for(task.place.task_id, task.turns[-1].number))
     folder_name, group, title = (
-        as_shown(scrub(text)) for text in (task.details.folder_name, task.details.group, task.title)
+        as_shown(scrub(text)) for text in (task.details.folder_name, task.details.group, task.shown_title)
     )
     workspace_label = WORKSPACE_MARK + (folder_name or UNNAMED)
     folder_id = task.place.project_id if folder_name else UNNAMED

@@ -5,7 +5,7 @@ import signal
 import subprocess
 
 from mw_agents.verdict import Exit
-from mw_herdr_client.program import ExitError, Options, UsageError
+from mw_herdr_client.program import ExitError, Options, UsageError, complain
 from mw_records import Attachment, RecordError, Task, read_private
 from mw_records.store import attached
 
@@ -15,18 +15,20 @@ from ..supervisor.command import Command
 from ..tasks.cancelling import cancel_turn
 from ..tasks.lookup import Lookup, read_or_refuse
 from ..tasks.refusals import WORKER_SAY, refuse_if_busy, refuse_unless_ours, was_closed
+from ..turns.account import may_use_any_account
 from ..turns.resuming import resumption_of
 
 USAGE = """Take a task over: open its agent's own screen here, on the task's session and folder.
 
 Usage:
-  mw-cli attach <task> [--interrupt]
+  mw-cli attach <task> [--interrupt] [--any-account]
 
 When you leave that screen the task's row comes back, and `mw-cli reply` goes on from what was said.
 
 Options:
-  --interrupt  Cancel the turn that is running, instead of refusing with exit 75.
-  -h --help    Show this text.
+  --interrupt    Cancel the turn that is running, instead of refusing with exit 75.
+  --any-account  Go on though this shell lacks the credential that the task was started with.
+  -h --help      Show this text.
 
 Examples:
   mw-cli attach dates
@@ -36,10 +38,14 @@ Examples:
 def act(options: Options) -> int:
     task = Lookup().task(options["<task>"])
     refuse_unless_ours(task, WORKER_SAY)
-    screen = resumption_of(task, may_be_running=options["--interrupt"]).screen()
+    interrupt = options["--interrupt"]
+    any_account = may_use_any_account(task, may_be_running=interrupt, is_allowed=options["--any-account"])
+    resumption = resumption_of(task, may_be_running=interrupt, any_account=any_account)
     if not (os.isatty(0) and os.isatty(1)):
         raise UsageError("attach needs a terminal; without one, use mw-cli reply")
-    if options["--interrupt"]:
+    if resumption.notice:
+        complain(resumption.notice)
+    if interrupt:
         cancel_turn(task.place)
     socket = read_private(task.place).socket
     in_its_herdr = "HERDR_PANE_ID" in os.environ and session_socket() == socket
@@ -48,7 +54,7 @@ def act(options: Options) -> int:
             task.place, Attachment.IN_HERDR if in_its_herdr else Attachment.ELSEWHERE, refuse_if_busy
         ) as lock:
             _report(task)
-            return _show_screen(screen, lock)
+            return _show_screen(resumption.screen(), lock)
     except (FileNotFoundError, RecordError):
         raise was_closed(task.place) from None
     finally:

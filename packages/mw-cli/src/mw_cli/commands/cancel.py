@@ -3,9 +3,10 @@
 from mw_herdr_client.program import Options
 from mw_records import Task
 
-from ..tasks.cancelling import ask_to_cancel, finish_cancelling
+from ..tasks.cancelling import ask_to_cancel, cancel_damaged_task, finish_cancelling
+from ..tasks.describing import say
 from ..tasks.lookup import Lookup
-from ..tasks.refusals import Refusals, called, refuse_unless_ours
+from ..tasks.refusals import Refusals, UnreadableTaskError, called, refuse_unless_ours
 
 USAGE = """End a task's running turn, and every process that it started.
 
@@ -28,13 +29,19 @@ def act(options: Options) -> int:
     # All are asked before any is waited for, so that their few seconds of grace run together.
     for word in options["<task>"]:
         with refusals.noted():
-            task = lookup.task(word)
+            try:
+                task = lookup.task(word)
+            except UnreadableTaskError:
+                if not cancel_damaged_task(lookup.place(word)):
+                    raise
+                say(f"cancelled task {word}, whose records are damaged; remove it with: mw-cli close {word}")
+                continue
             refuse_unless_ours(task, "cancel {}")
             if task.place.task_id not in tasks:
                 tasks[task.place.task_id] = ask_to_cancel(task.place)
     for task in tasks.values():
         with refusals.noted():
-            print(
+            say(
                 f"cancelled {called(task)}"
                 if finish_cancelling(task)
                 else f"{called(task)} had ended already"

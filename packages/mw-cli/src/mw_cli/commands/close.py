@@ -18,6 +18,8 @@ from mw_records.store import delete_task, record_dismissed
 
 from ..environment import session_socket
 from ..reporting import remove_rows
+from ..tasks.closing import finish_closing
+from ..tasks.describing import say
 from ..tasks.lookup import Lookup, read_or_refuse
 from ..tasks.refusals import (
     Refusals,
@@ -26,6 +28,7 @@ from ..tasks.refusals import (
     orphans_of,
     refuse_if_in_use,
     refuse_unless_ours,
+    survivor_note,
     unreadable,
 )
 from ..turns.options import group_of
@@ -55,39 +58,45 @@ class _NoLongerChosenError(Exception):
 
 def act(options: Options) -> int:
     refusals = Refusals()
-    closed_by_socket: dict[str, list[str]] = {}
+    kept_by_socket: dict[str, list[str]] = {}
     names = {find_named(name): name for name in task_names()}
     try:
         for place in _chosen(options, refusals):
             with refusals.noted():
-                socket = read_private(place).socket or session_socket()
-                name = names.get(place)
-                if _close(place, options):
-                    closed_by_socket.setdefault(socket, []).append(place.task_id)
-                    print(
-                        "removed the row of" if options["--keep"] else "closed",
-                        task_name(place.task_id) + (f" ({name})" if name else ""),
-                    )
+                if not _close(place, options):
+                    continue
+                if options["--keep"]:
+                    socket = read_private(place).socket or session_socket()
+                    kept_by_socket.setdefault(socket, []).append(place.task_id)
+                verb = "removed the row of" if options["--keep"] else "closed"
+                say(f"{verb} {task_name(place.task_id)}" + (f" ({names[place]})" if place in names else ""))
     finally:
-        # The rows go last, because a reporter that still finds a record would open its row again.
-        for hook in remove_rows(closed_by_socket):
-            hook.answer()
+        remove_rows(kept_by_socket)
+        finish_closing()
     return refusals.exit_code
 
 
 def _chosen(options: Options, refusals: Refusals) -> list[TaskPlace]:
     lookup = Lookup()
     if group := group_of(options):
-        return [task.place for task in lookup.group(group)]
+        return _without_survivors(lookup.group(group))
     places = []
     for word in options["<task>"]:
         with refusals.noted():
-            places.append(lookup.place(word))
+            places.append(lookup.place(word, to_delete=not options["--keep"]))
     if not options["<task>"]:
-        places = [task.place for task in lookup.all_tasks() if _is_swept(task, options)]
+        places = _without_survivors([task for task in lookup.all_tasks() if _is_swept(task, options)])
         if not places:
             complain(f"mw-cli: there is no {'done' if options['--done'] else 'finished'} task to close")
     return list(dict.fromkeys(places))
+
+
+def _without_survivors(tasks: list[Task]) -> list[TaskPlace]:
+    """Once its records were gone, nothing would lead to an agent that has outlived its supervisor."""
+    survivors = {task.place: note for task in tasks if (note := survivor_note(task))}
+    for note in survivors.values():
+        complain(f"mw-cli: not closed: {note}")
+    return [task.place for task in tasks if task.place not in survivors]
 
 
 def _is_swept(task: Task, options: Options) -> bool:

@@ -2,12 +2,13 @@
 
 import os
 
-from mw_herdr_client.program import Options, print_json
+from mw_herdr_client.program import Options, complain, print_json
 from mw_herdr_client.text import printable
 from mw_records import Attachment, Task, attachment
 
 from ..tasks.describing import agent_of, as_json, time_since
 from ..tasks.lookup import Lookup
+from ..tasks.refusals import survivor_note
 
 USAGE = """List every task, a pool's included, with those that wait for you first.
 
@@ -37,6 +38,8 @@ def act(options: Options) -> int:
         print(
             "\n".join(_table(sorted(tasks, key=lambda task: (not task.waits_for_operator, not task.running))))
         )
+    for note in filter(None, map(survivor_note, tasks)):
+        complain(f"mw-cli: {note}")
     return 0 if lookup.is_complete else os.EX_DATAERR
 
 

@@ -9,7 +9,7 @@ from mw_follow_turn.follow import Follower, whole_task
 from mw_follow_turn.transcript import Look
 from mw_herdr_client.program import ExitError, Options, complain
 from mw_records import RecordError, Task, Turn, job_folder, read_task
-from mw_records.logs import Log, LogReader, UnreadableLogError
+from mw_records.logs import COMMAND_LOGS, Log, LogReader, UnreadableLogError
 
 from ..tasks.lookup import Lookup, chosen_turn
 
@@ -64,6 +64,8 @@ def _copy_logs(task: Task, turn: Turn, *, follow: bool) -> None:
         raise UnreadableLogError(f"the logs of turn {turn.number} are missing")
     while True:
         for log, data in logs.new_output():
+            if log not in COMMAND_LOGS:
+                continue
             output = (sys.stdout if log is Log.STDOUT else sys.stderr).buffer
             output.write(data)
             output.flush()

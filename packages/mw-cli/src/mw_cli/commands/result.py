@@ -1,12 +1,17 @@
 """`mw-cli result`."""
 
+import codecs
+import itertools
 import os
 import sys
 from collections.abc import Iterable
 
+import orjson
+
 from mw_agents import AGENTS
+from mw_agents.verdict import Verdict
 from mw_follow_turn.transcript import clean
-from mw_herdr_client.program import ExitError, Options, complain, print_json
+from mw_herdr_client.program import ExitError, Options, complain
 from mw_records import WAITING_KINDS, Json, OutcomeKind, Task, Turn, read_private
 
 from ..tasks.lookup import Lookup, chosen_turn
@@ -37,18 +42,39 @@ def act(options: Options) -> int:
     if turn.outcome is None:
         message = f"{called(task)} is still running a turn; first run: mw-cli wait {handle_of(task)}"
         raise ExitError(message, os.EX_TEMPFAIL)
+    verdict = reread(task, turn)
+    is_partial = _is_partial(turn, verdict)
     if options["--json"]:
-        print_json(_as_json(task, turn))
-        return 0
-    if turn.agent not in AGENTS:
+        pieces = [verdict.message.encode(errors="replace")] if turn.agent in AGENTS else stdout_of(task, turn)
+        _print_json(pieces, _facts(task, turn, verdict) | ({"partial": True} if is_partial else {}))
+    elif turn.agent not in AGENTS:
         _print(stdout_of(task, turn))
-    elif message := reread(task, turn).message:
-        _print([message.removesuffix("\n").encode(errors="replace") + b"\n"])
-    if turn.state != OutcomeKind.DONE:
+    elif verdict.message:
+        _print([verdict.message.removesuffix("\n").encode(errors="replace") + b"\n"])
+    if turn.state != OutcomeKind.DONE and not options["--json"]:
         complain(turn.line)
-    if turn.log_truncated:
+    if is_partial:
         complain("mw-cli: the turn's log was cut, so a part of its output is missing")
     return 0
+
+
+def _is_partial(turn: Turn, verdict: Verdict) -> bool:
+    """A log that stops in mid-stream, though the turn had an ending, has been cut since it was judged."""
+    had_an_ending = turn.state in (OutcomeKind.DONE, *WAITING_KINDS) and turn.agent in AGENTS
+    return turn.log_truncated or (
+        had_an_ending and (verdict.kind == OutcomeKind.UNKNOWN or verdict.agent != turn.agent)
+    )
+
+
+def _print_json(message: Iterable[bytes], facts: Json) -> None:
+    """A command's output can be larger than our memory, so it is encoded piece by piece."""
+    texts = filter(None, codecs.iterdecode(message, "utf-8", "replace"))
+    output = sys.stdout.buffer
+    if first := next(texts, ""):
+        output.write(b'{"message":"')
+        output.writelines(orjson.dumps(text)[1:-1] for text in itertools.chain([first], texts))
+    output.write((b'",' if first else b'{"message":null,') + orjson.dumps(facts)[1:] + b"\n")
+    output.flush()
 
 
 def _print(pieces: Iterable[bytes]) -> None:
@@ -60,16 +86,11 @@ def _print(pieces: Iterable[bytes]) -> None:
         sys.stdout.buffer.flush()
 
 
-def _as_json(task: Task, turn: Turn) -> Json:
-    verdict = reread(task, turn)
+def _facts(task: Task, turn: Turn, verdict: Verdict) -> Json:
     usage = verdict.usage
     is_timed = turn.started_at_millis and turn.ended_at_millis
-    message = (
-        verdict.message if turn.agent in AGENTS else b"".join(stdout_of(task, turn)).decode(errors="replace")
-    )
     tokens = {"input": usage.input_tokens, "cached": usage.cached_tokens, "output": usage.output_tokens}
     return {
-        "message": message or None,
         "state": turn.state,
         "questions": [question._asdict() for question in verdict.questions if turn.state in WAITING_KINDS],
         "session_id": verdict.session_id or None,

@@ -16,7 +16,7 @@ from ..tasks.messages import read_stdin
 from ..tasks.refusals import refuse_unless_ours
 from ..turns.options import OPTIONS_HELP, TurnOptions
 from ..turns.request import FollowUp, TurnRequest
-from ..turns.resuming import launch_of
+from ..turns.resuming import with_launch
 
 USAGE = f"""Run a headless agent, or any command, with a row in herdr, a transcript and a notification.
 
@@ -80,12 +80,12 @@ def _refuse_what_does_not_combine(options: Options) -> None:
 def _destination(
     task_word: str | None, options: TurnOptions, argv: list[str], environment: dict[str, str]
 ) -> NewTask | FollowUp:
-    launch = launch_of(argv, environment, may_hold_prompt=True)
+    private = with_launch(options.private, argv, environment, may_hold_prompt=True)
     if task_word is None:
-        return options.new_task(launch, f"{os.path.basename(argv[0])} in {options.folder_name}")
+        return options.new_task(private, f"{os.path.basename(argv[0])} in {options.folder_name}")
     task = Lookup().task(task_word)
     refuse_unless_ours(task)
-    return FollowUp(task, options.title, options.private(launch))
+    return FollowUp(task, options.title, private)
 
 
 def _waiting_input() -> bytes:

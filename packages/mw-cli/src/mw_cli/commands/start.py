@@ -11,7 +11,7 @@ from ..tasks.messages import read_stdin, refuse_if_empty
 from ..turns.detached import run_detached, tell_started
 from ..turns.options import OPTIONS_HELP, TurnOptions
 from ..turns.request import TurnRequest
-from ..turns.resuming import command_at, launch_of
+from ..turns.resuming import command_at, with_launch
 
 USAGE = f"""Start an agent on a task, and return at once with the task's id.
 
@@ -34,7 +34,7 @@ Examples:
 
 
 def act(options: Options) -> int:
-    agent = AGENTS.get(options["<agent>"]) or agent_named(options["<agent>"])
+    agent = AGENTS.get(options["<agent>"]) or agent_named(options["<agent>"], loosely=True)
     if agent is None or "/" in options["<agent>"]:
         raise UsageError(
             f"<agent> must be one of {', '.join(AGENTS)}; for any other command, use run --detach"
@@ -46,7 +46,9 @@ def act(options: Options) -> int:
     site = Site(program, turn_options.folder, environment)
     command = command_at(site, agent.start(flags, prompt, site))
     first_line = prompt.decode("utf-8-sig", "replace").lstrip().partition("\n")[0]
-    task = turn_options.new_task(launch_of([program, *flags], environment, may_hold_prompt=False), first_line)
+    task = turn_options.new_task(
+        with_launch(turn_options.private, [program, *flags], environment, may_hold_prompt=False), first_line
+    )
     place = run_detached(TurnRequest(command, agent.kind, task, timeout=turn_options.timeout))
     tell_started(place, in_json=options["--json"])
     return 0

@@ -6,6 +6,8 @@ from mw_records import Attachment, Task, WakeState, attachment
 
 from ..tasks.describing import agent_of, as_json, time_since
 from ..tasks.lookup import Lookup
+from ..tasks.questions import shown_questions
+from ..tasks.refusals import survivor_note
 
 USAGE = """Show how a task stands, turn by turn.
 
@@ -36,6 +38,8 @@ def act(options: Options) -> int:
         print_json(as_json(task))
         return 0
     print("\n".join(map(printable, _lines(task))))
+    if note := survivor_note(task):
+        complain(f"mw-cli: {note}")
     if task.waits_for_operator:
         from ..tasks.hints import how_to_answer  # It loads every agent, which nothing else here needs.
 
@@ -57,12 +61,8 @@ def _lines(task: Task) -> list[str]:
         _WAKE_WORDS[details.wake] if details.wake else "",
     ]
     lines = [task.heading, ", ".join(filter(None, facts)), *(turn.line for turn in task.turns)]
-    # The outcome line has said a single question already, but not its options.
-    for question in (
-        task.questions if task.questions[1:] or any(each.options for each in task.questions) else ()
-    ):
-        lines += [
-            f"  ? {question.text}",
-            *(f"    {number}. {option}" for number, option in enumerate(question.options, 1)),
-        ]
+    for question in (questions := shown_questions(task)):
+        # The outcome line has said a single question already, but not its options.
+        lines += [f"  ? {question.text}"] if questions[1:] or question.text not in lines[-1] else []
+        lines += [f"    {number}. {option}" for number, option in enumerate(question.options, 1)]
     return lines

@@ -118,8 +118,7 @@ class Stage:
         if task_ids:
             self._cli(self._folder, "cancel", *task_ids).communicate()
             shutil.rmtree(self._root, ignore_errors=True)
-            for hook in remove_rows({self._socket: task_ids}):
-                hook.answer()
+            remove_rows({self._socket: task_ids})
 
     def _end_processes(self) -> None:
         """What is left, such as the process that shows waiting pings, is known by our state folder."""

@@ -1,6 +1,7 @@
 """The command's process while it runs: its output, the signals meant for it, and its end."""
 
 import contextlib
+import math
 import os
 import select
 import signal
@@ -25,6 +26,8 @@ LEFTOVER_GRACE_SECONDS = 1.0
 # Once the command has exited, a process that it left behind with the pipes may keep us this long.
 DRAIN_SECONDS = 0.1
 PAUSE_SECONDS = 0.005
+# An agent that has given its result, and then stays silent for this long, is never going to exit.
+LINGER_SECONDS = 30.0
 
 
 class JobControl:
@@ -57,7 +60,7 @@ class Child:
         self._signals, self._control = signals, control
         self._time_out_at = time.monotonic() + command.timeout if command.timeout is not None else None
         self._kill_at: float | None = None
-        self._timed_out = self._cancelled = False
+        self._timed_out = self._cancelled = self._lingered = False
         self._interruptions: set[int] = set()
         self._status: int | None = None
 
@@ -69,14 +72,24 @@ class Child:
         if self._status is None:
             self._processes.end(LEFTOVER_GRACE_SECONDS)
 
-    def output(self, must_pause: Callable[[], bool]) -> Iterator[tuple[Log, bytes]]:
+    def output(
+        self, must_pause: Callable[[], bool], has_finished: Callable[[], bool]
+    ) -> Iterator[tuple[Log, bytes]]:
         """Each piece that it prints, until it has exited. While `must_pause`, the pipes are left to fill."""
+        heard_at = time.monotonic()
         while self._attend():
+            now = time.monotonic()
             if must_pause():
                 self._signals.wait(PAUSE_SECONDS)
+                heard_at = now
+            elif now >= heard_at + LINGER_SECONDS and not self._kill_at and has_finished():
+                self._lingered = True
+                self._begin_ending()
             else:
-                due_at = self._kill_at or self._time_out_at
-                yield from self._read(due_at and due_at - time.monotonic())
+                due_at = min(self._kill_at or self._time_out_at or math.inf, now + LINGER_SECONDS / 10)
+                for piece in self._read(due_at - now):
+                    heard_at = time.monotonic()
+                    yield piece
         self._end_leftovers()
         give_up_at = time.monotonic() + DRAIN_SECONDS
         while self._pipes and (seconds := give_up_at - time.monotonic()) > 0:
@@ -90,7 +103,13 @@ class Child:
     @property
     def exit(self) -> Exit:
         assert self._status is not None, "read all of the output first"
-        return Exit(self._status, self._timed_out, bool(self._interruptions), cancelled=self._cancelled)
+        return Exit(
+            self._status,
+            self._timed_out,
+            bool(self._interruptions),
+            cancelled=self._cancelled,
+            lingered=self._lingered,
+        )
 
     def _attend(self) -> bool:
         """Deal with signals and deadlines, and return whether the command is still running."""
@@ -135,7 +154,7 @@ class Child:
 
     def _end_leftovers(self) -> None:
         """A command that ends of its own accord may leave a daemon. One that was stopped leaves nothing."""
-        if self.exit.status < 0 or self._interruptions or self._timed_out:
+        if self.exit.status < 0 or self._interruptions or self._timed_out or self._lingered:
             self._processes.end(LEFTOVER_GRACE_SECONDS)
 
     @cached_property

@@ -80,11 +80,16 @@ def refuse_if_not_installed(command: Command) -> None:
         if "/" in command.argv[0] and os.path.exists(os.path.join(command.folder or "", command.argv[0])):
             raise CannotStartError(command, "is not a program that can be run; check its permissions", 126)
         raise CannotStartError(command, "was not found; install it, or put its folder on PATH", 127)
+    if interpreter := _missing_interpreter(command):
+        raise CannotStartError(command, f"needs {interpreter}, which was not found; install that", 127)
 
 
 def why_it_cannot_start(command: Command, error: OSError) -> CannotStartError:
     if isinstance(error, FileNotFoundError):
-        return CannotStartError(command, "command not found", 127)
+        interpreter = _missing_interpreter(command)
+        return CannotStartError(
+            command, f"{interpreter} not found" if interpreter else "command not found", 127
+        )
     return CannotStartError(command, str(error.strerror), 126)
 
 
@@ -96,6 +101,16 @@ def find_program(command: Command) -> str | None:
         if os.path.isfile(path) and os.access(path, os.X_OK):
             return path
     return None
+
+
+def _missing_interpreter(command: Command) -> str:
+    """The program that a script's `#!` line names, directly or through `env`, if that is not installed."""
+    with contextlib.suppress(OSError), open(find_program(command) or "", "rb") as script:
+        line = os.fsdecode(script.readline(256))
+        words = line[2:].split() if line.startswith("#!") and "\0" not in line else []
+        needed = words if len(words) == 2 and words[0].endswith("/env") else words[:1]
+        return next((word for word in needed if not find_program(command._replace(argv=[word]))), "")
+    return ""
 
 
 def _large_pipe() -> tuple[int, int]:

@@ -1,12 +1,14 @@
-"""Keep one of the command's two streams in its log, as mac-worker does."""
+"""Keep a stream in its log, as mac-worker does."""
 
 import contextlib
 import os
 
 from mw_records.files import open_log
-from mw_records.logs import TAIL_BYTES, Log
+from mw_records.logs import COMMAND_LOGS, TAIL_BYTES, Log
 
 LOG_CAP_BYTES = 256 * 1024 * 1024
+# The pane draws all that a setup or a check prints, so less of that is kept.
+OWN_LOG_CAP_BYTES = 1024 * 1024
 
 
 class LogWriter:
@@ -17,6 +19,7 @@ class LogWriter:
 
     def __init__(self, log: Log, folder: str) -> None:
         self.log = log
+        self._cap = LOG_CAP_BYTES if log in COMMAND_LOGS else OWN_LOG_CAP_BYTES
         self.tail = b""
         self._size = 0
         self._missing_bytes = 0
@@ -33,12 +36,16 @@ class LogWriter:
     def append(self, data: bytes) -> int:
         """Returns how many of these bytes went into the log before its first cut."""
         self.tail = (self.tail + data[-TAIL_BYTES:])[-TAIL_BYTES:]
-        room = max(LOG_CAP_BYTES - self._size, 0)
+        room = max(self._cap - self._size, 0)
         written = self._write(data[:room]) if room and self._mark_the_cut() else 0
         unbroken = 0 if self._was_cut else written
         self._missing_bytes += len(data) - written
         self._was_cut |= written < len(data)
         return unbroken
+
+    def close(self) -> None:
+        if self._file is not None:
+            os.close(self._file)
 
     def restore_tail(self) -> None:
         """End a log that was cut short with the stream's last lines, though they take it past the cap."""
@@ -58,7 +65,7 @@ class LogWriter:
             self._missing_bytes = 0
         elif self._file is not None and self._size > size:
             with contextlib.suppress(OSError):
-                os.ftruncate(self._file, size)
+                os.ftruncate(self._file, os.fstat(self._file).st_size - (self._size - size))
                 self._size = size
         return not self._missing_bytes
 

@@ -12,6 +12,8 @@ from mw_records import Job
 from .command import TURN_VARIABLE
 from .signals import CANCEL
 
+# On macOS, psutil also raises SystemError for some processes that it may not look at.
+_UNSEEN = (psutil.Error, OSError, SystemError)
 # A supervisor that was killed just as it started its command has recorded the time, but no identity.
 _START_TO_RECORD_SECONDS = 2.0
 
@@ -21,7 +23,7 @@ def start_identity(pid: int) -> int:
     try:
         # Linux counts from the boot, and psutil adds a time of boot that moves whenever the clock is set.
         return round((psutil.Process(pid).create_time() - (psutil.boot_time() if psutil.LINUX else 0)) * 100)
-    except psutil.Error:
+    except _UNSEEN:
         return 0
 
 
@@ -38,7 +40,7 @@ class TurnProcesses:
     @classmethod
     def left_by(cls, job_id: str, job: Job) -> "TurnProcesses":
         """The processes of a turn whose supervisor crashed. Its pid may have been reused since."""
-        with contextlib.suppress(psutil.Error, OSError, OverflowError):
+        with contextlib.suppress(*_UNSEEN, OverflowError):
             if job.child_pid:
                 is_the_command = _is_the_command(psutil.Process(job.child_pid), job)
                 return cls(job_id, job.child_pid if is_the_command else 0, os.getsid(job.child_pid))
@@ -54,8 +56,8 @@ class TurnProcesses:
         """Returns whether there was any to send it to."""
         self._gather()
         # A parent goes first, or it could see its tool die and go on to start the next.
-        for process in sorted(self._known, key=lambda process: (process.create_time(), process.pid)):
-            with contextlib.suppress(psutil.Error):  # psutil refuses an id that has been used again.
+        for process in sorted(self._known, key=lambda process: (start_identity(process.pid), process.pid)):
+            with contextlib.suppress(*_UNSEEN):  # psutil refuses an id that has been used again.
                 process.send_signal(CANCEL if _is_our_program(process) else number)
                 process.send_signal(signal.SIGCONT)  # A stopped process would only keep it pending.
         return bool(self._known)
@@ -79,7 +81,7 @@ class TurnProcesses:
         found = list(filter(_is_alive, self._known))
         children: dict[int, list[psutil.Process]] = {}
         for pid in set(psutil.pids()) - {0, os.getpid()}:
-            with contextlib.suppress(psutil.Error, OSError):
+            with contextlib.suppress(*_UNSEEN):
                 process = psutil.Process(pid)
                 children.setdefault(process.ppid(), []).append(process)
                 in_group = self._group and (os.getpgid(pid), os.getsid(pid)) == (self._group, self._session)
@@ -101,12 +103,12 @@ def _is_our_program(process: psutil.Process) -> bool:
     """An `mw-cli` that the command started is asked to cancel, so that it can still record its own turn."""
     try:
         return "mw-cli" in map(os.path.basename, process.cmdline()[1:3]) and "python" in process.exe().lower()
-    except psutil.Error:
+    except _UNSEEN:
         return False
 
 
 def _is_alive(process: psutil.Process) -> bool:
     try:
         return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
-    except psutil.Error:
+    except _UNSEEN:
         return False

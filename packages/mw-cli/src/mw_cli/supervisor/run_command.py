@@ -3,12 +3,14 @@
 import contextlib
 from dataclasses import dataclass
 
-from mw_agents import AGENTS, StreamReader
+from mw_agents import AGENTS, StreamReader, agent_named
 from mw_agents.verdict import Exit, Verdict, judge
 from mw_records import Carried, OutcomeKind, Session
 from mw_records.files import replace_file
 from mw_records.logs import TAIL_LOG, Log
+from mw_records.store import TurnRecorder
 
+from .child import LINGER_SECONDS
 from .command import Command
 from .ending import Ending, own_words
 from .phases import Phase
@@ -21,18 +23,30 @@ class RunCommand(Phase):
     agent: str
     agent_is_guess: bool
     carried: Carried
+    notice: str
     activity = ""
 
     def run(self, turn: RunningTurn, ending: Ending) -> Ending:
         output = _Output(turn, StreamReader(self.agent, detect=self.agent_is_guess, carried=self.carried))
-        exit = turn.execute(self.command, output.take)
+        if self.notice:
+            turn.say(Log.BEFORE, self.notice)
+        exit = turn.execute(self.command, output.take, lambda: self._would_linger(output.reader))
         output.close()
+        if exit.lingered:
+            turn.say(
+                Log.AFTER,
+                f"The agent had given its result, and was ended after {LINGER_SECONDS:.0f} s of silence.",
+            )
         verdict = self._judge(exit, output)
         if verdict.agent in AGENTS:
-            session = Session(verdict.session_id, verdict.totals) if verdict.session_id else None
-            questions = own_words(verdict.questions)
-            turn.record(lambda recorder: recorder.record_session(session, questions, verdict.allow_flags))
+            turn.record(lambda recorder: _record_session(recorder, verdict))
         return ending._replace(exit=exit, verdict=verdict, log_truncated=output.stdout.is_cut_short)
+
+    def _would_linger(self, reader: StreamReader) -> bool:
+        """A script may have more to do after its agent, and an agent that reads events may get another."""
+        program, *arguments = self.command.argv
+        reads_events = any(word.startswith("--input-format") for word in arguments)
+        return reader.is_finished and agent_named(program, loosely=True) is not None and not reads_events
 
     def _judge(self, exit: Exit, output: "_Output") -> Verdict:
         verdict = judge(exit, output.reader, output.stderr.tail, self.command.argv, self.command.stdin or b"")
@@ -44,6 +58,15 @@ class RunCommand(Phase):
             reason = f"{agent.kind} no longer has this session, so start a new task ({verdict.reason})"
             return verdict._replace(reason=reason, session_id="")
         return verdict
+
+
+def _record_session(recorder: TurnRecorder, verdict: Verdict) -> None:
+    recorder.record_session(
+        Session(verdict.session_id, verdict.totals) if verdict.session_id else None,
+        questions=own_words(verdict.questions),
+        allow_flags=verdict.allow_flags,
+        **({"account": verdict.account} if verdict.account else {}),
+    )
 
 
 class _Output:
@@ -62,6 +85,8 @@ class _Output:
         with contextlib.suppress(Exception):
             self.reader.close()
         self.stderr.restore_tail()
+        self.stdout.close()
+        self.stderr.close()
         tail = self.stdout.tail
         self._turn.record(lambda recorder: replace_file(f"{recorder.folder}/{TAIL_LOG}", tail, durable=False))
 

@@ -73,7 +73,17 @@ class RunningTurn:
     def write(self, writer: LogWriter, data: bytes) -> None:
         self.observer.printed(writer.log, data, writer.append(data))
 
-    def execute(self, command: Command, on_output: Callable[[Log, bytes], None]) -> Exit:
+    def say(self, log: Log, line: str) -> None:
+        """Add a line of our own to the transcript."""
+        with contextlib.closing(self.open_log(log)) as writer:
+            self.write(writer, f"{line}\n".encode(errors="replace"))
+
+    def execute(
+        self,
+        command: Command,
+        on_output: Callable[[Log, bytes], None],
+        has_finished: Callable[[], bool] = bool,
+    ) -> Exit:
         """Run a command until it ends, is cancelled, or has used up its own time or the turn's."""
         limits = [limit for limit in (command.timeout, self.seconds_left) if limit is not None]
         command = command._replace(timeout=min(limits, default=None))
@@ -88,7 +98,7 @@ class RunningTurn:
 
             self._record_child(child.pid, start_identity(child.pid))
             self.record(TurnRecorder.reserve_room)
-            for log, data in child.output(self.observer.is_behind):
+            for log, data in child.output(self.observer.is_behind, has_finished):
                 on_output(log, data)
         return child.exit
 

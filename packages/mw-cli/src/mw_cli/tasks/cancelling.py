@@ -4,9 +4,10 @@ import contextlib
 import os
 import signal
 
+from mw_herdr_client.polling import polls
 from mw_herdr_client.program import ExitError
-from mw_records import OutcomeKind, Task, TaskPlace, read_newest_job, read_task
-from mw_records.store import record_cancelled
+from mw_records import Job, OutcomeKind, Task, TaskPlace, is_own_task, read_newest_job, read_task
+from mw_records.store import end_lost_turn, running_jobs
 
 from ..reporting import show_row
 from ..supervisor.child import TERM_GRACE_SECONDS
@@ -27,11 +28,24 @@ def cancel_turn(place: TaskPlace) -> None:
 def ask_to_cancel(place: TaskPlace) -> Task:
     """Returns the task as it stood. It is read here, because a pid is the supervisor's only while it runs."""
     task = read_or_refuse(place)
-    if task.running and (pid := read_newest_job(task).supervisor_pid):
-        with contextlib.suppress(ProcessLookupError):
-            os.kill(pid, CANCEL)
-            os.kill(pid, signal.SIGCONT)  # `mw-cli run` may have been stopped by Ctrl-Z.
+    if task.running:
+        _signal(read_newest_job(task))
     return task
+
+
+def cancel_damaged_task(place: TaskPlace) -> bool:
+    """Its jobs still name their supervisors. Returns whether any was running."""
+    jobs = running_jobs(place) if is_own_task(place) else []
+    for job in jobs:
+        _signal(job)
+    return bool(jobs) and any(not running_jobs(place) for _ in polls(0.1, within=SUPERVISOR_SECONDS))
+
+
+def _signal(job: Job) -> None:
+    if job.supervisor_pid:
+        with contextlib.suppress(ProcessLookupError):
+            os.kill(job.supervisor_pid, CANCEL)
+            os.kill(job.supervisor_pid, signal.SIGCONT)  # `mw-cli run` may have been stopped by Ctrl-Z.
 
 
 def finish_cancelling(task: Task) -> bool:
@@ -50,7 +64,7 @@ def _end_orphans(task: Task) -> bool:
     turn = task.turns[-1]
     if not TurnProcesses.left_by(turn.job_id, read_newest_job(task)).end(TERM_GRACE_SECONDS):
         return False
-    record_cancelled(task)
+    end_lost_turn(task, OutcomeKind.CANCELLED)
     show_row(task).answer()
     wake_in_background(read_task(task.place))
     return True

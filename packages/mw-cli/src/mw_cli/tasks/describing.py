@@ -1,6 +1,9 @@
 """A task as JSON, and the words in which the commands speak of it."""
 
+import sys
+
 from mw_herdr_client import scrub
+from mw_herdr_client.text import printable
 from mw_records import Json, Task, now_millis
 
 
@@ -34,6 +37,14 @@ def as_json(task: Task) -> Json:
         "folder_name": task.details.folder_name or None,
         "wake": task.details.wake,
     }
+
+
+def say(line: str) -> None:
+    """Print a line about work that has to go on, though its reader has had enough, as `head` has."""
+    try:
+        print(printable(line))
+    except BrokenPipeError:
+        sys.stdout = None
 
 
 def agent_of(task: Task) -> str:

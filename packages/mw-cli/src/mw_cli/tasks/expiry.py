@@ -5,19 +5,11 @@ import os
 import time
 
 from mw_herdr_client.program import ExitError
-from mw_herdr_client.siblings import Hook, start_in_background
-from mw_records import (
-    RecordError,
-    Task,
-    find_tasks,
-    now_millis,
-    read_private,
-    read_task,
-    writable_root,
-)
-from mw_records.store import delete_task
+from mw_herdr_client.siblings import start_in_background
+from mw_records import RecordError, Task, TaskPlace, find_tasks, now_millis, read_task, writable_root
+from mw_records.store import delete_task, half_deleted, locked
 
-from ..reporting import remove_rows
+from .closing import finish_closing
 from .refusals import refuse_if_busy
 
 RETENTION_MILLIS = 30 * 24 * 60 * 60 * 1000
@@ -25,33 +17,22 @@ RETENTION_MILLIS = 30 * 24 * 60 * 60 * 1000
 BRIEF_SECONDS = 0.05
 
 
-def delete_idle_tasks_briefly() -> list[Hook]:
-    """Look through as many tasks as a moment allows, and return the hooks that remove their rows.
-
-    If that finds expired ones but does not get to the end, a process in the background does the rest.
-    """
-    deleted, is_complete = _delete_idle_tasks(until=time.monotonic() + BRIEF_SECONDS)
-    if deleted and not is_complete:
-        with contextlib.suppress(OSError):
-            start_in_background(__name__)
-    return remove_rows(deleted)
-
-
-def _delete_idle_tasks(until: float) -> tuple[dict[str, list[str]], bool]:
-    """Returns the ids of those deleted, by the socket of their rows, and whether it saw every task."""
-    places = find_tasks(writable_root())[0]
+def tidy_up_if_due() -> None:
+    """Look through as many tasks as a moment allows. If there is work, a background process does it all."""
+    give_up_at, places = time.monotonic() + BRIEF_SECONDS, find_tasks(writable_root())[0]
     # Each call starts elsewhere, so that in a large store every task has its turn.
     start = int.from_bytes(os.urandom(4)) % max(len(places), 1)
-    deleted: dict[str, list[str]] = {}
-    for place in places[start:] + places[:start]:
-        with contextlib.suppress(OSError, RecordError, ExitError):
-            if _has_expired(read_task(place)):
-                socket = read_private(place).socket
-                delete_task(place, _refuse_unless_expired)
-                deleted.setdefault(socket, []).append(place.task_id)
-        if time.monotonic() >= until:
-            return deleted, False
-    return deleted, True
+    sample = (place for place in places[start:] + places[:start] if time.monotonic() < give_up_at)
+    if any(map(_is_due, sample)) or half_deleted(writable_root()):
+        with contextlib.suppress(OSError):
+            start_in_background(__name__)
+
+
+def _is_due(place: TaskPlace) -> bool:
+    try:
+        return _has_expired(read_task(place))
+    except RecordError:
+        return False
 
 
 def _has_expired(task: Task) -> bool:
@@ -66,5 +47,8 @@ def _refuse_unless_expired(task: Task) -> None:
 
 
 if __name__ == "__main__":
-    for hook in remove_rows(_delete_idle_tasks(until=float("inf"))[0]):
-        hook.answer()
+    with locked(f"{writable_root()}/tasks"):  # Turns that end together would otherwise all do the same work.
+        for due in filter(_is_due, find_tasks(writable_root())[0]):
+            with contextlib.suppress(OSError, RecordError, ExitError):
+                delete_task(due, _refuse_unless_expired)
+        finish_closing()

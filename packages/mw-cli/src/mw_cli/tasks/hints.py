@@ -5,7 +5,7 @@ import shlex
 from mw_agents import AGENTS
 from mw_records import OutcomeKind, Private, Task, read_private
 
-from .messages import numbered_options
+from .questions import numbered_options, shown_questions
 from .refusals import handle_of
 
 
@@ -25,8 +25,8 @@ def how_to_answer(task: Task) -> str:
 
 def options_to_choose_from(task: Task) -> list[str]:
     """The numbers that `reply` takes, each with its option."""
-    questions = read_private(task.place).questions if task.ours and task.waits_for_operator else ()
-    return [f"  {number}. {option}" for number, option in numbered_options(questions).items()]
+    options = numbered_options(shown_questions(task)) if task.ours else {}
+    return [f"  {number}. {option}" for number, option in options.items()]
 
 
 def obstacle_to_resuming(task: Task, private: Private) -> str:

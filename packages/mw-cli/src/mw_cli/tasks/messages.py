@@ -3,11 +3,13 @@
 import contextlib
 import os
 import sys
+from collections.abc import Callable
 
 from mw_herdr_client.program import ExitError, UsageError
 from mw_herdr_client.text import redact_secrets
-from mw_records import Question, TaskPlace
+from mw_records import TaskPlace
 from mw_records.files import replace_file
+from mw_records.store import locked
 
 MAX_MESSAGE_BYTES = 16 * 1024 * 1024
 
@@ -26,18 +28,13 @@ def refuse_if_empty(message: bytes, what: str) -> None:
         raise UsageError(f"{what} is empty; give it as an argument, or on stdin")
 
 
-def numbered_options(questions: tuple[Question, ...]) -> dict[str, str]:
-    """A number stands for an option only if a single question has options, so that it is not ambiguous."""
-    with_options = [question for question in questions if question.options]
-    options = with_options[0].options if len(with_options) == 1 else []
-    return {str(number): option for number, option in enumerate(options, 1)}
-
-
-def keep_draft(place: TaskPlace, message: bytes) -> str:
-    """Returns the words that tell the operator where it is."""
+def keep_draft(place: TaskPlace, message: bytes, *, in_place_of: str = "") -> str:
+    """Add it to those that are kept already. Returns the words that tell the operator where it is."""
     text = redact_secrets(message.decode(errors="replace"))
     try:
-        replace_file(_draft_path(place), text.encode())
+        _change_draft(
+            place, lambda kept: f"{_without(_without(kept, in_place_of), text)}\n\n{text}".lstrip("\n")
+        )
     except OSError:
         return f"your message was: {text}"
     note = ", without what looked like a secret," if "[token]" in text else ""
@@ -45,14 +42,32 @@ def keep_draft(place: TaskPlace, message: bytes) -> str:
 
 
 def read_draft(place: TaskPlace) -> str:
-    with contextlib.suppress(OSError), open(_draft_path(place), encoding="utf-8", errors="replace") as draft:
+    with (
+        contextlib.suppress(OSError),
+        open(_draft_path(place), encoding="utf-8", errors="replace", newline="") as draft,
+    ):
         return draft.read()
     return ""
 
 
-def discard_draft(place: TaskPlace) -> None:
+def discard_draft(place: TaskPlace, used: str) -> None:
+    """Take out the part that the operator has now had before them, or has sent. Any other part stays."""
     with contextlib.suppress(OSError):
-        os.unlink(_draft_path(place))
+        if used and used in read_draft(place):
+            _change_draft(place, lambda kept: _without(kept, used))
+
+
+def _without(kept: str, message: str) -> str:
+    """The messages in a draft are set apart by blank lines."""
+    return f"\n\n{kept}\n\n".replace(f"\n\n{message}\n\n", "\n\n", 1)[2:-2] if message else kept
+
+
+def _change_draft(place: TaskPlace, change: Callable[[str], str]) -> None:
+    with locked(place.folder):
+        if text := change(read_draft(place)):
+            replace_file(_draft_path(place), text.encode())
+        else:
+            os.unlink(_draft_path(place))
 
 
 def _draft_path(place: TaskPlace) -> str:

@@ -7,7 +7,6 @@ from collections.abc import Iterator
 from mw_herdr_client.program import ExitError, complain
 from mw_records import (
     Attachment,
-    NewerFormatError,
     OutcomeKind,
     RecordError,
     Task,
@@ -17,6 +16,7 @@ from mw_records import (
     read_newest_job,
     task_name,
 )
+from mw_records.store import running_jobs
 
 WORKER_SAY = "say {} --message 'your message'"
 
@@ -57,9 +57,10 @@ def cause_of(error: Exception) -> str:
 
 
 def unreadable(place: TaskPlace, error: RecordError) -> UnreadableTaskError:
-    can_be_closed = not isinstance(error, NewerFormatError) and is_own_task(place)
-    remedy = f"; remove it with: mw-cli close {place.task_id[:12]}" if can_be_closed else ""
-    return UnreadableTaskError(place, f"{error}{remedy}")
+    if not is_own_task(place):
+        return UnreadableTaskError(place, str(error))
+    remedy = "stop it with: mw-cli cancel" if running_jobs(place) else "remove it with: mw-cli close"
+    return UnreadableTaskError(place, f"{error}; {remedy} {place.task_id[:12]}")
 
 
 def was_closed(place: TaskPlace) -> ExitError:
@@ -98,14 +99,19 @@ def refuse_if_in_use(task: Task, *, way_out: str = "") -> None:
 def refuse_if_busy(task: Task, *, way_out: str = "") -> None:
     """A task has one agent at a time, whether that runs a turn, shows its screen, or was orphaned."""
     refuse_if_in_use(task, way_out=way_out)
-    if orphans_of(task):
-        cause = f"{called(task)} has lost its supervisor, but its command is still running"
-        raise ExitError(f"{cause}; run: mw-cli cancel {handle_of(task)}", os.EX_TEMPFAIL)
+    if note := survivor_note(task):
+        raise ExitError(note, os.EX_TEMPFAIL)
+
+
+def survivor_note(task: Task) -> str:
+    """It is empty unless the task's command has outlived its supervisor."""
+    cause = f"{called(task)} has lost its supervisor, but its command is still running"
+    return f"{cause}; run: mw-cli cancel {handle_of(task)}" if orphans_of(task) else ""
 
 
 def orphans_of(task: Task) -> list[int]:
     """The pids of what has outlived the supervisor of a turn that is lost."""
-    if task.state != OutcomeKind.LOST:
+    if task.state != OutcomeKind.LOST or not task.ours:
         return []
     from ..supervisor.processes import TurnProcesses  # psutil is slow to import, and this is rare.
 

@@ -4,14 +4,14 @@ import os
 import select
 import time
 
-from prompt_toolkit import PromptSession
+from prompt_toolkit import PromptSession, prompt
 from prompt_toolkit.formatted_text import StyleAndTextTuples
 from prompt_toolkit.key_binding import KeyBindings, KeyPressEvent
 
 from mw_herdr_client.text import printable
 from mw_records import Question
 
-from .messages import numbered_options
+from .questions import numbered_options
 
 # A sentence meant for another pane may happen to start with the key that opens this prompt. Its keys come
 # before anyone could have seen the prompt, and its Enter follows them without a pause.
@@ -26,13 +26,21 @@ _HELP = "Enter sends · Alt-Enter adds a line · Esc leaves"
 _CONFIRM = "Press Enter again to send · Esc leaves"
 
 
-def ask_for_reply(questions: tuple[Question, ...], draft: str) -> str:
+def ask_for_reply(questions: list[Question], draft: str) -> str:
     """It raises `KeyboardInterrupt` if the operator leaves."""
     return _ReplyPrompt(questions).ask(draft)
 
 
+def confirmed(question: str) -> bool:
+    """It takes a whole line, so that a stray key is no answer."""
+    try:
+        return prompt(f"{printable(question)}\n[y/N] ").strip().lower() in ("y", "yes")
+    except EOFError:
+        return False
+
+
 class _ReplyPrompt:
-    def __init__(self, questions: tuple[Question, ...]) -> None:
+    def __init__(self, questions: list[Question]) -> None:
         self._questions, self._options = questions, numbered_options(questions)
         self._had_keys_waiting = False
         self._opened_at = self._last_key_at = time.monotonic()

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from mw_agents import StreamReader
 from mw_agents.verdict import Exit, Verdict, judge
 from mw_herdr_client.program import ExitError
-from mw_records import Task, Turn, carried_into, job_folder
+from mw_records import WAITING_KINDS, OutcomeKind, Task, Turn, carried_into, job_folder
 from mw_records.logs import Log, LogReader, UnreadableLogError
 
 from .refusals import called
@@ -18,7 +18,7 @@ def reread(task: Task, turn: Turn) -> Verdict:
     The log does not say how the command exited, so take the outcome from the record and not from here.
     """
     reader = StreamReader(turn.agent, carried=carried_into(task, turn))
-    for data in stdout_of(task, turn):
+    for data in () if reader.is_plain_text else stdout_of(task, turn):
         reader.feed(data)
     reader.close()
     return judge(Exit(0), reader, b"")
@@ -27,7 +27,8 @@ def reread(task: Task, turn: Turn) -> Verdict:
 def stdout_of(task: Task, turn: Turn) -> Iterator[bytes]:
     """The log, and then what was kept of the rest if the log was cut."""
     logs = LogReader(job_folder(task.place.root, task.ids(turn)))
-    if logs.are_missing():
+    has_spoken = task.ours and turn.state in (OutcomeKind.DONE, *WAITING_KINDS) and not turn.log_truncated
+    if logs.are_missing() or (has_spoken and not logs.has_stdout()):
         raise ExitError(f"the logs of {called(task)}, turn {turn.number}, are missing", os.EX_DATAERR)
     try:
         yield from (data for log, data in logs.new_output() if log is Log.STDOUT)

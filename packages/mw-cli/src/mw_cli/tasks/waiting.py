@@ -10,7 +10,7 @@ from mw_records import OutcomeKind, Question, RecordError, Task, TaskWatch
 
 from .describing import as_json, in_words
 from .hints import how_to_answer, options_to_choose_from
-from .refusals import called, handle_of
+from .refusals import called, handle_of, survivor_note
 
 POLL_SECONDS = 0.15
 WAITS_FOR_OPERATOR_CODE = 2
@@ -75,6 +75,8 @@ def wait_and_tell(
             _print_lines(ended)
     except BrokenPipeError:  # The exit code still has to say how the turns ended.
         sys.stdout = None
+    for note in filter(None, map(survivor_note, ended)):
+        complain(f"mw-cli: {note}")
     for task in vanished:
         complain(f"mw-cli: the records of {called(task)} were removed or damaged during the wait")
     if not in_time:

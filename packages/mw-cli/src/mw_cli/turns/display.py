@@ -16,8 +16,6 @@ from .live_logs import LiveLogs
 if TYPE_CHECKING:
     from mw_follow_turn.follow import Follower
 
-_DESCRIPTORS = {Log.STDOUT: 1, Log.STDERR: 2}
-
 
 class Display:
     """The transcript of the task's newest turn, or with `raw` the command's own bytes."""
@@ -91,7 +89,7 @@ class Display:
     def _write(self, log: Log, data: bytes) -> None:
         try:
             if log in self._open:
-                write_all(_DESCRIPTORS[log], data)
+                write_all(1 if log is Log.STDOUT else 2, data)
         except OSError as error:
             self._open.remove(log)
             if error.errno != errno.EPIPE:  # A reader that has had enough, as `head` has, is no fault.

@@ -6,7 +6,7 @@ import threading
 from collections import deque
 from collections.abc import Iterator
 
-from mw_records.logs import CHUNK_BYTES, Log, LogReader
+from mw_records.logs import CHUNK_BYTES, COMMAND_LOGS, Log, LogReader
 
 # Only when this much waits in memory, because no log could take it, does the command wait for our reader.
 MAX_UNLOGGED_BYTES = 4 * 1024 * 1024
@@ -19,7 +19,7 @@ class LiveLogs(LogReader):
         super().__init__(folder)
         # The files are opened now, because they may be deleted before a slow reader has had them all.
         self._files: dict[Log, int] = {}
-        for log in Log if folder else ():
+        for log in COMMAND_LOGS if folder else ():
             with contextlib.suppress(OSError):
                 self._files[log] = os.open(f"{folder}/{log}", os.O_RDONLY | os.O_CREAT, 0o600)
         self._lock = threading.Lock()

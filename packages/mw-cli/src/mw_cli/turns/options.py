@@ -5,7 +5,7 @@ import re
 from typing import NamedTuple
 
 from mw_herdr_client.program import Options, UsageError
-from mw_records import Details, Launch, Private, WakeTarget, find_named, is_name
+from mw_records import Details, Private, WakeTarget, find_named, is_name
 from mw_records.store import NewTask
 from mw_records.stored_text import TITLE_BYTES, storable
 
@@ -54,12 +54,17 @@ class TurnOptions(NamedTuple):
     def folder_name(self) -> str:
         return storable(os.path.basename(self.folder), TITLE_BYTES) or "the root folder"
 
-    def private(self, launch: Launch) -> Private:
-        return Private(self.folder, self.socket, self.beside, self.wake, launch, project=self.folder)
+    @property
+    def private(self) -> Private:
+        return Private(self.folder, self.socket, self.beside, self.wake, project=self.folder)
 
-    def new_task(self, launch: Launch, default_title: str) -> NewTask:
+    def new_task(self, private: Private, default_title: str) -> NewTask:
         title = self.title or storable(default_title, TITLE_BYTES)
-        return NewTask(title, Details(self.name, self.group, self.folder_name), self.private(launch))
+        return NewTask(
+            title,
+            Details(self.name, self.group, self.folder_name, has_default_title=not self.title),
+            private,
+        )
 
 
 def timeout_of(options: Options) -> float | None:

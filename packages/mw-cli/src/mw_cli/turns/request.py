@@ -38,6 +38,8 @@ class TurnRequest(NamedTuple):
     destination: NewTask | FollowUp
     agent_is_guess: bool = False
     timeout: float | None = None
+    notice: str = ""
+    """A line with which the transcript opens."""
 
 
 class BegunTurn(NamedTuple):
@@ -58,7 +60,7 @@ class BegunTurn(NamedTuple):
         request, carried = self.request, carried_into(self.task, self.task.turns[-1])
         environment = for_a_headless_turn(request.command.environment, self.socket)
         command = request.command._replace(environment=environment)
-        return [RunCommand(command, request.agent, request.agent_is_guess, carried)]
+        return [RunCommand(command, request.agent, request.agent_is_guess, carried, request.notice)]
 
 
 def begin(request: TurnRequest) -> BegunTurn:

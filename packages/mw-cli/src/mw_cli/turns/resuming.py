@@ -1,36 +1,32 @@
 """Keep how a task's first turn started its agent, and start the agent so again."""
 
 import os
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from mw_agents import AGENTS, Agent, Invocation, NotResumableError, Site, agent_named
 from mw_herdr_client.polling import polls
 from mw_herdr_client.program import ExitError
-from mw_records import Launch, Task, read_private
+from mw_records import Launch, Private, RecordError, Task, read_private, require_private
 
 from ..environment import callers_environment
 from ..supervisor.command import Command, refuse_if_not_installed
 from ..tasks.hints import by_hand, obstacle_to_resuming
 from ..tasks.lookup import read_or_refuse
-from ..tasks.refusals import called, refuse_if_attached, refuse_if_busy
+from ..tasks.refusals import called, handle_of, refuse_if_attached, refuse_if_busy
+from . import kept_environment
 
 SESSION_SECONDS = 30.0
 # Some agents keep their sessions and their login under these, and a herdr pane may have other values.
 _FOLDER_VARIABLES = {"XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_STATE_HOME"}
 
 
-def launch_of(argv: list[str], environment: dict[str, str], *, may_hold_prompt: bool) -> Launch:
-    """What may be stored of a command line. It holds neither the prompt nor a credential."""
-    program, agent = argv[0], agent_named(argv[0])
-    if agent is None:
-        return Launch("", "", [], {}, [], "its program was not the agent itself")
-    try:
-        flags = agent.reusable_flags(argv[1:], may_hold_prompt=may_hold_prompt)
-    except NotResumableError as error:
-        return Launch(agent.kind, "", [], {}, [], str(error))
-    folders = {name: environment[name] for name in _FOLDER_VARIABLES & environment.keys()}
-    settings = agent.settings_in(environment) | folders | {"PATH": environment.get("PATH", os.defpath)}
-    return Launch(agent.kind, program, flags, settings, agent.credentials_in(environment))
+class OtherAccountError(ExitError):
+    def __init__(self, task: Task, missing: list[str]) -> None:
+        self.cause = f"{called(task)} was started with {' and '.join(missing)} set"
+        super().__init__(
+            f"{self.cause}; run this from a shell that has it, or add --any-account", os.EX_NOPERM
+        )
 
 
 class Resumption(NamedTuple):
@@ -40,14 +36,20 @@ class Resumption(NamedTuple):
     flags: list[str]
     session_id: str
     site: Site
+    unset: Sequence[str] = ()
+    """The credentials that the first turn had, and that this one has to do without."""
 
-    def command(self, message: bytes, extra_flags: list[str]) -> Command:
-        return command_at(
-            self.site, self.agent.resume(self.flags, extra_flags, self.session_id, message, self.site)
-        )
+    def command(self, message: bytes, extra_flags: Sequence[str] = ()) -> Command:
+        invocation = self.agent.resume(self.flags, extra_flags, self.session_id, message, self.site)
+        return command_at(self.site, invocation)
 
     def screen(self) -> Command:
         return command_at(self.site, self.agent.screen(self.flags, self.session_id, self.site))
+
+    @property
+    def notice(self) -> str:
+        names = ", ".join(self.unset)
+        return names and f"Left unset, since this shell lacks the value that the first turn had: {names}"
 
 
 def command_at(site: Site, invocation: Invocation) -> Command:
@@ -55,14 +57,37 @@ def command_at(site: Site, invocation: Invocation) -> Command:
     return Command([site.program, *invocation.arguments], environment, site.folder, stdin=invocation.stdin)
 
 
-def resumption_of(task: Task, *, may_be_running: bool) -> Resumption:
+def with_launch(
+    private: Private,
+    argv: list[str],
+    environment: dict[str, str],
+    *,
+    may_hold_prompt: bool,
+    keep_credentials: bool = False,
+) -> Private:
+    """Add what may be stored of a command line, which is neither the prompt nor a credential in a flag."""
+    program, agent = argv[0], agent_named(argv[0], loosely=True)
+    if agent is None:
+        return private._replace(launch=Launch("", "", [], {}, [], "its program was not the agent itself"))
+    try:
+        flags = agent.reusable_flags(argv[1:], may_hold_prompt=may_hold_prompt)
+    except NotResumableError as error:
+        return private._replace(launch=Launch(agent.kind, "", [], {}, [], str(error)))
+    stored, fingerprints = kept_environment.kept(environment, keep_credentials=keep_credentials)
+    agents_own = [name for name in agent.credentials_in(environment) if name in fingerprints]
+    return private._replace(
+        launch=Launch(agent.kind, program, flags, stored, agents_own), fingerprints=fingerprints
+    )
+
+
+def resumption_of(task: Task, *, may_be_running: bool = False, any_account: bool = False) -> Resumption:
     """It refuses if the agent could not start as it first did."""
     if may_be_running:
         refuse_if_attached(task)
         task = _once_it_has_a_session(task)
     else:
         refuse_if_busy(task, way_out="add --interrupt")
-    private = read_private(task.place)
+    private = _private_or_refuse(task)
     launch, session = private.launch, private.last_session(task.turns)
     obstacle = obstacle_to_resuming(task, private)
     if obstacle or launch is None or session is None:
@@ -71,15 +96,27 @@ def resumption_of(task: Task, *, may_be_running: bool) -> Resumption:
             f"{called(task)} cannot be resumed, because {obstacle}; in its folder, use: {way_out}"
         )
     agent = AGENTS[launch.agent]
-    environment = _environment_like_the_first(task, agent, launch) | {"PWD": private.folder}
+    environment, unset = _environment_like_the_first(private, launch, any_account=any_account)
+    if not any_account and (missing := sorted(set(unset).intersection(_account_variables(private, launch)))):
+        raise OtherAccountError(task, missing)
     if not os.path.isdir(private.folder):
         raise ExitError(
             f"the folder of {called(task)} has gone; put it back at {private.folder}", os.EX_NOINPUT
         )
     refuse_if_not_installed(Command([launch.program], environment, private.folder))
     return Resumption(
-        agent, launch.flags, session.session_id, Site(launch.program, private.folder, environment)
+        agent, launch.flags, session.session_id, Site(launch.program, private.folder, environment), unset
     )
+
+
+def _private_or_refuse(task: Task) -> Private:
+    try:
+        return require_private(task.place)
+    except RecordError as error:
+        way_out = (
+            f"mend it in {task.place.folder}, or read the task with: mw-cli logs {handle_of(task)} --all"
+        )
+        raise ExitError(f"{called(task)} cannot be resumed ({error}); {way_out}", os.EX_DATAERR) from None
 
 
 def _once_it_has_a_session(task: Task) -> Task:
@@ -96,14 +133,25 @@ def _is_without_a_session(task: Task) -> bool:
     return bool(private.launch and not private.launch.obstacle and not private.last_session(task.turns))
 
 
-def _environment_like_the_first(task: Task, agent: Agent, launch: Launch) -> dict[str, str]:
-    """A credential more or less than the first turn had could mean another account."""
-    ours = callers_environment()
-    credentials = agent.credentials_in(ours)
-    if missing := [name for name in launch.credential_names if name not in credentials]:
-        names = " and ".join(missing)
-        raise ExitError(
-            f"{called(task)} was started with {names} set; run this from a shell that has it", os.EX_NOPERM
-        )
-    dropped = {*agent.settings_in(ours), *credentials, *_FOLDER_VARIABLES} - set(launch.credential_names)
-    return {name: value for name, value in ours.items() if name not in dropped} | launch.environment
+def _environment_like_the_first(
+    private: Private, launch: Launch, *, any_account: bool
+) -> tuple[dict[str, str], list[str]]:
+    """Also returns the first turn's credentials that it lacks."""
+    agent, caller = AGENTS[launch.agent], callers_environment()
+    agents_own = {*launch.credential_names, *_account_variables(private, launch)}
+    agents_own.update(agent.credentials_in(caller) if any_account else ())
+    if private.fingerprints is None:  # The task has only the agent's settings, so the rest is the caller's.
+        dropped = {*agent.settings_in(caller), *agent.credentials_in(caller), *_FOLDER_VARIABLES} - agents_own
+        environment = {
+            name: value for name, value in caller.items() if name not in dropped
+        } | launch.environment
+    else:
+        environment = kept_environment.restored(launch.environment, private.fingerprints, caller, agents_own)
+    had = private.fingerprints or launch.credential_names
+    return environment | {"PWD": private.folder}, [name for name in had if not environment.get(name)]
+
+
+def _account_variables(private: Private, launch: Launch) -> list[str]:
+    had = dict.fromkeys(private.fingerprints or launch.credential_names, "not stored")
+    site = Site(launch.program, private.folder, {"HOME": os.path.expanduser("~")} | launch.environment | had)
+    return AGENTS[launch.agent].account_variables(site, launch.flags, private.account)

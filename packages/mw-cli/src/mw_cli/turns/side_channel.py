@@ -4,13 +4,16 @@ import contextlib
 import os
 import time
 
-from mw_herdr_client.siblings import BACKSTOP_SECONDS, Hook, notify
+from mw_herdr_client.siblings import BACKSTOP_SECONDS, Hook
 from mw_records import RecordError, TurnEnd
+from mw_records.store import record_reporter_answer
 
+from ..reporting import ping
 from ..supervisor.command import TURN_VARIABLE
 from ..supervisor.signals import Signals
 from ..tasks import expiry
 from ..wake.background import wake_in_background
+from .guardian import Guardian
 from .request import BegunTurn
 
 
@@ -21,6 +24,7 @@ class SideChannel:
         self._task, self._recorder, self._socket = turn.task, turn.recorder, turn.socket
         # If another turn started us, cancelling that must not end the helpers that we share with all tasks.
         os.environ.pop(TURN_VARIABLE, None)
+        self._guardian = Guardian(turn.task.place) if turn.recorder else None
         self._hooks: list[Hook] = []
         self._terminal: Hook | None = None
 
@@ -30,12 +34,11 @@ class SideChannel:
     def report_end(self, end: TurnEnd) -> None:
         task = self._task
         self._terminal = self._report("terminal")
-        self._hooks.append(
-            notify(task.place.task_id, task.title, end.outcome, name=task.details.name, socket=self._socket)
-        )
-        if self._recorder:
+        self._hooks.append(ping(task, end.outcome, self._socket))
+        if self._guardian:
             wake_in_background(task)
-            self._hooks += expiry.delete_idle_tasks_briefly()
+            self._guardian.dismiss()
+            expiry.tidy_up_if_due()
 
     def await_answers(self, signals: Signals) -> bool:
         """Returns false if a signal cut the wait short. The hooks then go on without us."""
@@ -49,7 +52,7 @@ class SideChannel:
             if self._recorder:
                 with contextlib.suppress(OSError, RecordError):
                     if hook is self._terminal:
-                        self._recorder.record_reporter_answer(answer)
+                        record_reporter_answer(self._task.place, self._recorder.ids.job_id, answer)
                     if hook.diagnostic:
                         self._recorder.log(hook.diagnostic)
         return True

@@ -5,7 +5,7 @@ import os
 import time
 
 from mw_herdr_client import Client, Deadline, HerdrError, next_seq
-from mw_records import Outcome, OutcomeKind, RecordError, Task, Turn, read_private, read_task
+from mw_records import OutcomeKind, RecordError, Task, Turn, read_private, read_task
 from mw_records.row import elapsed_text, row_for
 
 PAUSE_SECONDS = 1.0
@@ -44,15 +44,12 @@ class LiveRow:
         self._is_live = False
         if not self._socket_path or not self._has_crashed():
             return
-        from mw_herdr_client.siblings import Hook, notify  # It is slow to import, and only a crash needs it.
+        from mw_herdr_client.siblings import Hook  # It is slow to import, and only a crash needs it.
 
-        task, socket = self._task, self._socket_path
-        # A pane that was opened on a turn which was lost already, as after a restart, does not ping again.
-        if task.ours and not self._turn.outcome:
-            lost = Outcome(OutcomeKind.LOST)
-            notify(task.place.task_id, task.title, lost, name=task.details.name, socket=socket).answer()
         options = ["--titled"] if self._titled else []
-        Hook("mw-reporter", "terminal", *task.ids(self._turn), *options, socket=socket).answer()
+        Hook(
+            "mw-reporter", "terminal", *self._task.ids(self._turn), *options, socket=self._socket_path
+        ).answer()
 
     def _send(self, status: str) -> None:
         # The `seq` is taken before the record is read. If the turn ends after that, the report of its end

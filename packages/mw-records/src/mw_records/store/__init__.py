@@ -7,9 +7,17 @@ and taken apart under a name that is not an id, which readers skip.
 from .changes import (
     NameTakenError as NameTakenError,
     attached as attached,
-    record_cancelled as record_cancelled,
+    change_private as change_private,
+    end_lost_turn as end_lost_turn,
+    locked as locked,
     record_dismissed as record_dismissed,
+    record_reporter_answer as record_reporter_answer,
     set_wake_state as set_wake_state,
 )
-from .deleting import delete_task as delete_task
+from .deleting import (
+    delete_task as delete_task,
+    half_deleted as half_deleted,
+    purge as purge,
+    running_jobs as running_jobs,
+)
 from .recorder import NewTask as NewTask, TurnRecorder as TurnRecorder

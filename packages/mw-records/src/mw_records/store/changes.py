@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 from .. import Attachment, OutcomeKind, Private, Task, TaskPlace, TurnEnd, WakeState, format
 from ..decoding import Json
 from ..files import make_folder, replace_file
-from ..private import ATTACHMENT, PRIVATE, encode_private
+from ..private import ATTACHMENT, MAX_PRIVATE_BYTES, encode_private, require_private
 from ..reading import read_record, read_task, status_path
 from ..search import name_link
 
@@ -40,8 +40,17 @@ def edited_status(place: TaskPlace, *, draft: str = "") -> Iterator[Json]:
         replace_file(status_path(place), format.encode_status(status), draft=draft)
 
 
-def write_private(task_folder: str, private: Private) -> None:
-    replace_file(f"{task_folder}/{PRIVATE}", encode_private(private))
+def write_private(place: TaskPlace, private: Private) -> None:
+    """It raises `RecordError` rather than write over a file that cannot be read."""
+    path = f"{place.folder}/{format.PRIVATE}"
+    require_private(place)
+    stored = read_record(path, MAX_PRIVATE_BYTES) if os.path.exists(path) else {}
+    replace_file(path, encode_private(private, stored))
+
+
+def change_private(place: TaskPlace, change: Callable[[Private], Private]) -> None:
+    with locked(place.folder):
+        write_private(place, change(require_private(place)))
 
 
 def set_wake_state(place: TaskPlace, job_id: str, state: WakeState) -> None:
@@ -55,11 +64,17 @@ def record_dismissed(task: Task) -> None:
         format.dismiss(status, task.turns[-1].job_id)
 
 
-def record_cancelled(task: Task) -> None:
-    """End the newest turn on behalf of a supervisor that has crashed."""
+def record_reporter_answer(place: TaskPlace, job_id: str, answer: Json) -> None:
+    with edited_status(place) as status:
+        format.note(status, job_id, herdr=answer)
+
+
+def end_lost_turn(task: Task, kind: OutcomeKind) -> None:
+    """End the newest turn on behalf of a supervisor that has crashed, unless that has been done since."""
     turn = task.turns[-1]
     with edited_status(task.place) as status:
-        format.end_turn(status, turn.job_id, TurnEnd(OutcomeKind.CANCELLED, turn.agent))
+        if read_task(task.place).turn(turn.job_id).state == OutcomeKind.LOST:
+            format.end_turn(status, turn.job_id, TurnEnd(kind, turn.agent))
 
 
 @contextlib.contextmanager
@@ -95,12 +110,6 @@ def claimed_name(place: TaskPlace, name: str) -> Iterator[None]:
         yield
 
 
-def release_name(root: str, name: str) -> None:
-    link = name_link(root, name)
-    with contextlib.suppress(FileNotFoundError), locked(os.path.dirname(link)):
-        if not os.path.exists(link):
-            os.unlink(link)
-
-
-def out_of_sight(place: TaskPlace) -> str:
-    return place._replace(task_id=f".{place.task_id}").folder
+def out_of_sight(place: TaskPlace) -> TaskPlace:
+    """Where a task is while it is being made or deleted. Readers skip a name that is not an id."""
+    return place._replace(task_id=f".{place.task_id}")

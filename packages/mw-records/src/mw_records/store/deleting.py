@@ -1,46 +1,112 @@
-"""Delete a task of ours, even one whose status can no longer be read."""
+"""Delete a task of ours, even one whose records are damaged, in two steps that can each be repeated.
+
+`delete_task` takes the task out of sight with its logs. What is left of it tells which row to remove, and
+tells a later command what to finish if we are killed. `purge` then deletes that too.
+"""
 
 import contextlib
 import os
+from collections.abc import Collection
 
-from .. import RecordError, TaskPlace, format
+from .. import format
+from ..ids import TASK_DIGITS, is_id
 from ..reading import folder_of_jobs, is_locked, is_own_task, job_folder, read_record, read_task
-from .changes import Guard, locked, out_of_sight, release_name
+from ..search import name_link
+from ..task import Job, RecordError, TaskPlace
+from .changes import Guard, locked, out_of_sight
 
 
 def delete_task(place: TaskPlace, guard: Guard) -> None:
     """It raises `FileNotFoundError` or `RecordError` if another process has deleted the task first."""
     import shutil  # It is slow to import, and starting a turn does not need it.
 
+    hidden = out_of_sight(place)
     with locked(place.folder):
         try:
-            task = read_task(place)
+            guard(read_task(place))
         except RecordError:
-            name, jobs = "", _jobs_of_damaged_task(place)
-            if jobs is None:
+            if not is_own_task(place) or running_jobs(place):
                 raise
-        else:
-            guard(task)
-            name, jobs = task.details.name, [job_folder(place.root, task.ids(turn)) for turn in task.turns]
-        os.rename(place.folder, out_of_sight(place))
-    try:
-        for folder in filter(os.path.exists, jobs):
-            shutil.rmtree(folder)
-    except OSError:
-        os.rename(out_of_sight(place), place.folder)  # While any of its logs stay, so does the task.
-        raise
-    shutil.rmtree(out_of_sight(place))
-    if name:
-        release_name(place.root, name)
+        os.rename(place.folder, hidden.folder)
+        try:
+            for folder in filter(os.path.exists, _listed_jobs(hidden)):
+                shutil.rmtree(folder)
+        except OSError:
+            os.rename(hidden.folder, place.folder)  # While any of its logs stay, so does the task.
+            raise
 
 
-def _jobs_of_damaged_task(place: TaskPlace) -> list[str] | None:
-    """Its jobs' folders, or `None` if the task is not ours or one of its turns is still running."""
-    if not is_own_task(place):
-        return None
-    parent, jobs = folder_of_jobs(place.root, place.project_id, place.project_id), []
-    for job_id in os.listdir(parent) if os.path.isdir(parent) else ():
+def half_deleted(root: str) -> list[TaskPlace]:
+    """The tasks that are out of sight, and that no living process is still making or deleting."""
+    hidden = [
+        TaskPlace(root, project_id, name)
+        for project_id in _names_in(f"{root}/tasks")
+        for name in _names_in(f"{root}/tasks/{project_id}")
+        if name.startswith(".") and is_id(name[1:], TASK_DIGITS)
+    ]
+    # A new task's folder is locked before it gets a file, and is renamed before it is unlocked.
+    return [
+        place
+        for place in hidden
+        if _names_in(place.folder) and not is_locked(place.folder) and os.path.isdir(place.folder)
+    ]
+
+
+def purge(hidden: list[TaskPlace]) -> None:
+    """Delete all that is left of these tasks, with their names and the folders that this leaves empty."""
+    import shutil
+
+    projects: dict[tuple[str, str], list[TaskPlace]] = {}
+    for place in hidden:
+        projects.setdefault((place.root, place.project_id), []).append(place)
+    for (root, project_id), places in projects.items():
+        listed = [folder for place in places for folder in _listed_jobs(place)]
+        unlisted = _jobs_that_name(root, project_id, {place.task_id.removeprefix(".") for place in places})
+        for folder in [*listed, *unlisted, *(place.folder for place in places)]:
+            shutil.rmtree(folder, ignore_errors=True)
+        jobs = folder_of_jobs(root, project_id, project_id)
+        for folder in (jobs, os.path.dirname(jobs), f"{root}/tasks/{project_id}"):
+            with contextlib.suppress(OSError):  # It still holds another task.
+                os.rmdir(folder)
+    for root in {root for root, _ in projects}:
+        _release_names(root)
+
+
+def running_jobs(place: TaskPlace) -> list[Job]:
+    """The jobs of a task that have a living supervisor, found without the task's own records."""
+    jobs = []
+    for folder in filter(is_locked, _jobs_that_name(place.root, place.project_id, [place.task_id])):
         with contextlib.suppress(RecordError):
-            if format.task_of_job(read_record(f"{parent}/{job_id}/{format.META}")) == place.task_id:
+            jobs.append(format.read_job(read_record(f"{folder}/{format.STATUS}")))
+    return jobs
+
+
+def _listed_jobs(place: TaskPlace) -> list[str]:
+    try:
+        task = read_task(place)
+    except RecordError:
+        return []
+    return [job_folder(place.root, task.ids(turn)) for turn in task.turns]
+
+
+def _jobs_that_name(root: str, project_id: str, task_ids: Collection[str]) -> list[str]:
+    parent, jobs = folder_of_jobs(root, project_id, project_id), []
+    for job_id in _names_in(parent):
+        with contextlib.suppress(RecordError):
+            if format.task_of_job(read_record(f"{parent}/{job_id}/{format.META}")) in task_ids:
                 jobs.append(f"{parent}/{job_id}")
-    return None if any(map(is_locked, jobs)) else jobs
+    return jobs
+
+
+def _release_names(root: str) -> None:
+    with contextlib.suppress(OSError), locked(name_link(root, "")):
+        for link in (name_link(root, name) for name in _names_in(name_link(root, ""))):
+            if not os.path.exists(link):
+                os.unlink(link)
+
+
+def _names_in(folder: str) -> list[str]:
+    try:
+        return os.listdir(folder)
+    except OSError:
+        return []

@@ -3,7 +3,7 @@
 import contextlib
 import fcntl
 import os
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import orjson
 
@@ -11,7 +11,6 @@ from .. import (
     Details,
     Job,
     Private,
-    Question,
     Session,
     TaskPlace,
     TurnEnd,
@@ -22,10 +21,13 @@ from .. import (
 from ..decoding import Json
 from ..files import make_folder, open_log, replace_file
 from ..private import REPLY, read_private
-from ..reading import job_folder, read_record, read_task
-from .changes import Guard, claimed_name, edited_status, locked, out_of_sight, write_private
+from ..reading import job_folder, read_record, read_task, status_path
+from ..task import RecordError
+from .changes import Guard, change_private, claimed_name, edited_status, locked, out_of_sight, write_private
+from .deleting import purge
 
-# This much is set aside when a turn begins, so that its outcome can be written to a disk that has filled.
+# This much more than the status takes is set aside when a turn begins, so
+# that its outcome can be written to a disk that has filled.
 RESERVED_BYTES = 64 * 1024
 
 
@@ -59,28 +61,42 @@ class TurnRecorder:
 
     def begin_task(self, task: NewTask) -> None:
         name, status, draft = task.details.name, Json(), out_of_sight(self.place)
-        with claimed_name(self.place, name) if name else contextlib.nullcontext():
-            self._begin_job(status, task.private)
-            make_folder(draft)
-            meta = format.task_meta(self.place, self.ids, self.agent, task.title, task.details)
-            _write(f"{draft}/{format.META}", meta)
-            write_private(draft, task.private)
-            replace_file(f"{draft}/{format.STATUS}", format.encode_status(status))
-            os.rename(draft, self.place.folder)
+        try:
+            with claimed_name(self.place, name) if name else contextlib.nullcontext():
+                make_folder(draft.folder)
+                with locked(draft.folder):
+                    meta = format.task_meta(self.place, self.ids, self.agent, task.title, task.details)
+                    _write(f"{draft.folder}/{format.META}", meta)
+                    self._begin_job(status, task.private)
+                    write_private(draft, task.private)
+                    replace_file(status_path(draft), format.encode_status(status))
+                    os.rename(draft.folder, self.place.folder)
+        except OSError:
+            self._abandon_job()
+            purge([draft])
+            raise
 
     def begin_follow_up(
         self, guard: Guard, *, title: str = "", offered: Private | None = None, reply: str = ""
     ) -> None:
-        with edited_status(self.place) as status:
-            guard(read_task(self.place))
-            private = read_private(self.place).continued_by(offered)
-            self._begin_job(status, private)
-            write_private(self.place.folder, private)
-            if reply:
-                replace_file(f"{self.folder}/{REPLY}", reply.encode(errors="replace"))
-            if title:
-                path = f"{self.place.folder}/{format.META}"
-                _write(path, format.retitled(read_record(path), title))
+        try:
+            with edited_status(self.place) as status:
+                guard(read_task(self.place))
+                private = read_private(self.place).continued_by(offered)
+                self._begin_job(status, private)
+                dropped = format.drop_oldest_turns(status)
+                if reply:
+                    replace_file(f"{self.folder}/{REPLY}", reply.encode(errors="replace"))
+                with contextlib.suppress(RecordError):  # A damaged file is left for the operator to mend.
+                    write_private(self.place, private.without_sessions(dropped))
+                if title:
+                    path = f"{self.place.folder}/{format.META}"
+                    _write(path, format.retitled(read_record(path), title))
+        except OSError:
+            self._abandon_job()
+            raise
+        for job_id in dropped:
+            _remove(job_folder(self.place.root, self.ids._replace(job_id=job_id)))
 
     def record_child(self, pid: int, start_identity: int = 0) -> None:
         self._job = self._job._replace(child_pid=pid, child_start_identity=start_identity)
@@ -88,7 +104,7 @@ class TurnRecorder:
 
     def reserve_room(self) -> None:
         with open(os.open(self._reserve, os.O_WRONLY | os.O_CREAT, 0o600), "wb") as reserve:
-            reserve.write(b" " * RESERVED_BYTES)
+            reserve.write(b" " * (os.path.getsize(status_path(self.place)) + RESERVED_BYTES))
 
     def record_agent(self, agent: str) -> None:
         self._note(agent=agent)
@@ -100,20 +116,16 @@ class TurnRecorder:
         with open(open_log(f"{self.folder}/supervisor.log"), "ab") as log:
             log.write(line)
 
-    def record_session(
-        self, session: Session | None, questions: tuple[Question, ...] = (), allow_flags: tuple[str, ...] = ()
-    ) -> None:
+    def record_session(self, session: Session | None, **changes: Any) -> None:
         """Without a `session`, the next turn goes on from that of an earlier one."""
-        with locked(self.place.folder):
-            private = read_private(self.place)
-            sessions = {
-                job_id: each for job_id, each in private.sessions.items() if job_id != self.ids.job_id
-            }
-            sessions |= {self.ids.job_id: session} if session else {}
-            write_private(
-                self.place.folder,
-                private._replace(sessions=sessions, questions=questions, allow_flags=allow_flags),
+
+        def change(private: Private) -> Private:
+            others = private.without_sessions([self.ids.job_id]).sessions
+            return private._replace(
+                sessions=others | ({self.ids.job_id: session} if session else {}), **changes
             )
+
+        change_private(self.place, change)
 
     def record_end(self, end: TurnEnd, exit_status: int) -> None:
         """If the end cannot be recorded, the turn reads `lost` from now on."""
@@ -124,9 +136,6 @@ class TurnRecorder:
                 format.end_turn(status, self.ids.job_id, end)
         finally:
             self.release()
-
-    def record_reporter_answer(self, answer: Json) -> None:
-        self._note(herdr=answer)
 
     def release(self) -> None:
         """Stop being the turn's supervisor."""
@@ -146,6 +155,10 @@ class TurnRecorder:
         )
         self.number = format.begin_turn(status, self.ids.job_id, self.agent, details)
 
+    def _abandon_job(self) -> None:
+        self.release()
+        _remove(self.folder)
+
     def _note(self, **facts: object) -> None:
         with edited_status(self.place) as status:
             format.note(status, self.ids.job_id, **facts)
@@ -157,3 +170,9 @@ class TurnRecorder:
 
 def _write(path: str, record: Json) -> None:
     replace_file(path, orjson.dumps(record))
+
+
+def _remove(folder: str) -> None:
+    import shutil  # It is slow to import, and a turn that begins well does not need it.
+
+    shutil.rmtree(folder, ignore_errors=True)

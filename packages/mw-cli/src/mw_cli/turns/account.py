@@ -1,0 +1,23 @@
+"""Let the operator, in a pane, go on with a task whose credential that pane lacks."""
+
+import os
+
+from mw_herdr_client.program import importing
+from mw_records import Task
+
+from .resuming import OtherAccountError, resumption_of
+
+
+def may_use_any_account(task: Task, *, may_be_running: bool, is_allowed: bool) -> bool:
+    """It raises whatever `resumption_of` would, unless a yes has lifted that. A pane has no other way."""
+    try:
+        resumption_of(task, may_be_running=may_be_running, any_account=is_allowed)
+    except OtherAccountError as refusal:
+        if "MW_HERDR_PANE" not in os.environ or not os.isatty(0):
+            raise
+        with importing():
+            from ..tasks.reply_prompt import confirmed  # prompt_toolkit is slow to import.
+        if not confirmed(f"The {refusal.cause}, which this pane lacks. Go on with any account?"):
+            raise
+        return True
+    return is_allowed

@@ -178,10 +178,24 @@ def test_an_instruction_in_the_operators_file_is_not_displaced(site, tmp_path, k
     assert "unattended" not in str(invocation.arguments)
 
 
+@pytest.mark.parametrize(("version", "is_2"), [("1.19.5", False), ("opencode v2.2.5", True)])
+def test_opencode_2_works_apart_from_its_shared_service(machine, version, is_2):
+    script = f'[ "$1" = --version ] && echo {version} || [ "$4" = S ] || echo "Session not found: $4" >&2'
+    agent, site = AGENTS["opencode"], Site(str(machine.program("opencode", script)), "/", {})
+    flags = ["-m", "a/b", "--agent", "plan", "--auto"]
+    assert ("--standalone" in agent.start(flags, b"", site).arguments) == is_2
+    assert ("--standalone" in agent.resume(flags, [], "S", b"", site).arguments) == is_2
+    assert agent.screen(flags, "S", site).arguments[2:] == (["--auto", "--standalone"] if is_2 else flags)
+    assert "--standalone" not in agent.start(["--server=http://localhost"], b"", site).arguments
+    if is_2:
+        with pytest.raises(NotResumableError, match="no longer has this session"):
+            agent.resume(flags, [], "gone", b"", site)
+
+
 def test_our_instruction_joins_the_operators_opencode_configuration():
     def start(config):
         return AGENTS["opencode"].start(
-            [], b"Fix it", Site("opencode", "/", {"OPENCODE_CONFIG_CONTENT": config})
+            [], b"Fix it", Site("/no/opencode", "/", {"OPENCODE_CONFIG_CONTENT": config})
         )
 
     (joined,) = start('{"model": "m", "instructions": ["mine.md"]}').environment.values()

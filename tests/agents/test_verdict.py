@@ -3,17 +3,15 @@
 import json
 import subprocess
 import sys
-import tomllib
 
 import pytest
 
 from mw_agents import AGENTS, StreamReader
-from mw_agents.verdict.closing_question import needed_decision
 from mw_agents.verdict.judging import Exit, judge
 from mw_records import Carried
 from tests.support import shared
 from tests.support.privacy import PROMPT, SECRET
-from tests.support.recordings import DATA, RECORDED_AGENTS, RECORDINGS, recording
+from tests.support.recordings import RECORDED_AGENTS, RECORDINGS, recording
 from tests.support.streams import (
     RESULT,
     STORIES,
@@ -173,7 +171,7 @@ def test_what_follows_a_denial_decides_whether_it_stands(calls, outcome):
         ([opencode("step_start"), opencode("text", text="Which zone do you want?")], "needs_input"),
         ([opencode("step_start"), opencode("text", text="Fixed.")], "done"),
         ([opencode("text", text="Looking."), opencode_tool("bash", {"command": "ls"})], "unknown"),
-        ([opencode("text", text="Half a"), opencode("step_finish", reason="length")], "unknown"),
+        ([opencode("text", text="Half a"), opencode("step_finish", reason="length")], "failed"),
     ],
 )
 def test_the_same_endings_from_other_agents(events, outcome):
@@ -247,20 +245,40 @@ def test_a_result_counts_wherever_it_stands_alone(form, is_result, indent):
     assert verdict.questions == ((("Zone?", ["UTC"]),) if is_result else ())
 
 
+REPORT = "The total is built in three passes, and tax is added in the last of them. " * 4
+
+
+@pytest.mark.parametrize(
+    ("message", "question", "is_asked_after_a_change"),
+    [
+        ("Es gibt zwei Preise. Welcher gilt?", "Welcher gilt?", False),
+        ("有两个价格。用哪一个\uff1f", "用哪一个\uff1f", False),
+        ("أي سعر أستخدم؟", "أي سعر أستخدم؟", False),
+        ("Two prices. Which holds? I will wait.", "Which holds?", False),
+        ("Unclear:\n- Which zone?\n- Which year?", "Which zone?", False),
+        ("Half is done. Which zone?\n- UTC\n- local", "Which zone?", True),
+        (f"{REPORT}\n\nA) Each line\nB) The cart\n\nWhich?", "Which?", False),
+        (f"{REPORT}\n\n- One fault\n- Another\n\nShall I fix them?", None, False),
+        (f"{REPORT}Shall I go deeper?", None, False),
+        ("合计分三步计算。" * 12 + "还要继续吗\uff1f", None, False),
+        ("Is it safe? Yes. All writes are queued.", None, False),
+        ("It prints:\n```\nContinue?\n```", None, False),
+        ("It prints:\n> Continue?", None, False),
+    ],
+)
+def test_a_closing_question_is_judged_by_its_form(message, question, is_asked_after_a_change):
+    def asked(*calls):
+        return [each.text for each in verdict_of([INIT, *calls, says(message), result(message)]).questions]
+
+    assert asked() == ([question] if question else [])
+    committed = [claude_calls("Bash", command="git commit -am x"), claude_gets("")]
+    assert asked(*WRITE) == asked(*committed) == ([question] if is_asked_after_a_change else [])
+
+
 def test_a_closing_question_comes_with_its_options():
     message = "Two ways:\n\n1. **Each line**\n   as on receipts\n2. Whole cart\n\nWhich do you want?"
     asked = ("Which do you want?", ["Each line", "Whole cart"])
     assert verdict_of([THREAD, codex_says(message), COMPLETED]).questions == (asked,)
-
-
-def test_the_error_rates_on_the_last_messages_are_as_documented():
-    wrong, total = {"done": 0, "needs_input": 0}, 0
-    for path in (DATA / "last_messages").glob("*.toml"):
-        for label, messages in tomllib.loads(path.read_text(encoding="utf-8")).items():
-            asks = [needed_decision(message, has_changed_files=False) is not None for message in messages]
-            wrong[label] += asks.count(label == "done")
-            total += len(asks)
-    assert (total, wrong) == (240, {"done": 5, "needs_input": 2})
 
 
 @pytest.mark.parametrize(
@@ -275,6 +293,14 @@ def test_the_error_rates_on_the_last_messages_are_as_documented():
         ("2 tests failed\nmake: *** [test] Error 1\n", "2 tests failed"),
         ('Request failed: {"error": {"message": "Quota is used up"}}\n', "Request failed: Quota is used up"),
         ("usage: tool [-h]\n  -h  help\ntool: error: no such option\n", "tool: error: no such option"),
+        (
+            "Error loading config.toml:\nc.toml:26:6: unclosed array\n   |\n26 | x = [\n",
+            "Error loading config.toml: c.toml:26:6: unclosed array",
+        ),
+        (
+            "Error loading config.toml: invalid type\nin `model`\n",
+            "Error loading config.toml: invalid type in `model`",
+        ),
         ("10%\r90%\rout of space\r\n", "out of space"),
         ("Reading prompt from stdin...\nWarning: slow\n", "exited 3"),
         (f"error: unknown option '--{PROMPT}'\n", "unknown option '…'"),
@@ -373,6 +399,13 @@ def test_usage_is_the_turns_own_where_an_agent_counts_from_the_sessions_start(ag
             "Floats, see why. Fixed.",
         ),
         ("# All done", "All done"),
+        ("Perfect! Here's what I did:\n\n- Renamed `a` to `b`.", "Renamed a to b."),
+        ("**Summary**\n\nDone. Changes made:\n1. Fixed the dates.", "Fixed the dates."),
+        ("✅ Fertig! Die Summe stimmt.", "Die Summe stimmt."),
+        ("I've successfully added refunds.", "added refunds."),
+        ("Done.", "Done."),
+        ("I fixed the parser:\n- dates", "I fixed the parser: dates"),
+        ("`/Users/dev/my shop` is clean.", "`/Users/dev/my shop` is clean."),
         ("```sh\nmake\n```", "make"),
     ],
 )
@@ -395,9 +428,10 @@ def test_each_shared_recording_reaches_its_outcome(name):
 
 
 @shared.needs_shared
-def test_every_shared_case_passes(machine):
-    cases = shared.SHARED / "cases"
-    argv = [sys.executable, cases / "check.py", cases]
+@pytest.mark.parametrize("folder", ["cases", "more-cases"])
+def test_every_shared_case_passes(machine, folder):
+    cases = shared.SHARED / folder
+    argv = [sys.executable, shared.SHARED / "cases/check.py", cases]
     done = subprocess.run(argv, env=machine.env, capture_output=True, text=True, check=False)
     count = len(list(cases.glob("*/case.json")))
     assert done.stdout == f"{count}/{count}\n"

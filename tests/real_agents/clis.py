@@ -1,4 +1,4 @@
-"""The six real CLIs: where npm puts each, and the settings that make it talk to the scripted model alone."""
+"""The real CLIs: where npm puts each, and the settings that make it talk to the scripted model alone."""
 
 import json
 
@@ -14,9 +14,11 @@ class Cli:
 
     other_model = "second-model"
     permissive = ()
+    model_menu_words = "Select"
 
     def __init__(self):
         self.name = type(self).__name__.lower()
+        self.kind = self.name.removesuffix("2")
 
     @property
     def program_pattern(self):
@@ -60,7 +62,6 @@ class Codex(Cli):
     _ONLINE_FEATURES = (
         "api_key_model_discovery",
         "apps",
-        "daemon_auto_start",
         "daemon_updates",
         "plugins",
         "remote_plugin",
@@ -107,6 +108,14 @@ class OpenCode(Cli):
         _write_json(machine, ".config/opencode/opencode.json", config | {"model": "scripted/first-model"})
 
 
+class OpenCode2(OpenCode):
+    """It is installed in a folder of its own, and reads version 1's settings."""
+
+    program_pattern = "../opencode2/node_modules/@opencode/cli-*/bin/opencode"
+    headless = (*OpenCode.headless, "--standalone")
+    shell_tool = "shell"
+
+
 class Gemini(Cli):
     headless = ("--output-format", "stream-json")
     permissive = ("--approval-mode", "yolo")
@@ -141,6 +150,7 @@ class Qwen(Gemini):
 class Pi(Cli):
     headless = ("-p", "--mode", "json")
     model_flags = OpenCode.model_flags
+    model_menu_words = "second-model"
     shell_tool = "bash"
 
     def configure(self, machine, url):
@@ -152,7 +162,7 @@ class Pi(Cli):
         _write_json(machine, ".pi/agent/settings.json", choice | {"enableInstallTelemetry": False})
 
 
-CLIS = {cli.name: cli for cli in (Claude(), Codex(), OpenCode(), Gemini(), Pi(), Qwen())}
+CLIS = {cli.name: cli for cli in (Claude(), Codex(), OpenCode(), OpenCode2(), Gemini(), Pi(), Qwen())}
 
 
 def install(machine, modules, url):

@@ -39,7 +39,7 @@ def model():
 
 @pytest.fixture
 def machine(machine, model, request):
-    """The usual machine, with the six CLIs installed. Whatever still runs in it afterwards is killed."""
+    """The usual machine, with the CLIs installed. Whatever still runs in it afterwards is killed."""
     install(machine, request.config.getoption("--agents-prefix") / "node_modules", model.url)
     yield machine
     for process in psutil.process_iter():
@@ -53,7 +53,7 @@ def cli(request):
     return CLIS[request.param]
 
 
-@pytest.fixture(params=["claude", "codex", "opencode"])
+@pytest.fixture(params=["claude", "codex", "opencode", "opencode2", "pi"])
 def screen_cli(request):
     """The CLIs whose interactive screens we can read."""
     return CLIS[request.param]

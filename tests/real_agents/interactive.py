@@ -10,7 +10,14 @@ from tests.support.machine import wait_for
 
 PATIENCE_SECONDS = 90  # OpenCode takes a quarter of a minute to start on a small machine.
 BACKSPACE, CONTROL_C, ESCAPE = "\x7f", "\x03", "\x1b"
-_OPENING_WORDS = {"claude": "? for shortcuts", "codex": "? for shortcuts", "opencode": "Ask anything"}
+_OPENING_WORDS = {
+    "claude": "manual mode",
+    "codex": "? for shortcuts",
+    "opencode": "Ask anything",
+    "pi": "-model",
+}
+# On its shared server, Codex's commands do not run under its screen, and so could not wake it.
+_ALONE = {"codex": ("--no-daemon",), "opencode2": ("--standalone",)}
 
 
 class AgentScreen:
@@ -23,9 +30,10 @@ class AgentScreen:
         pane = herdr.call("workspace.create", {"cwd": str(folder), "focus": True})["root_pane"]
         return cls(herdr, cli, pane)
 
-    def launch(self, *flags):
+    def launch(self, *flags, alone=True):
+        flags += _ALONE.get(self.cli.name, ()) if alone else ()
         views.type_line(self.herdr, self.pane, " ".join(("clear;", self.cli.name, *flags)))
-        self.shows(_OPENING_WORDS[self.cli.name])
+        self.shows(_OPENING_WORDS[self.cli.kind])
         wait_for(lambda: self.status() == "idle", PATIENCE_SECONDS)
 
     def text(self, form="text"):
@@ -63,7 +71,7 @@ class AgentScreen:
         terminal_id = self.herdr.call("pane.get", self._here)["pane"]["terminal_id"]
         processes = Client(self.herdr.socket_path).process_info(self.pane["pane_id"]).processes
         pid = next(process.pid for process in processes if process.name == self.cli.name)
-        return WakeTarget(self.pane["pane_id"], terminal_id, self.cli.name, pid)
+        return WakeTarget(self.pane["pane_id"], terminal_id, self.cli.kind, pid)
 
     def is_ready(self):
         return readiness(Client(self.herdr.socket_path), self.identity()) is Readiness.READY
@@ -75,5 +83,5 @@ class AgentScreen:
             raise AssertionError(f"it is {self.status()} and not ready:\n{self.text()}") from None
 
     def leave(self):
-        self.submit("/exit")
+        self.submit("/quit" if self.cli.name == "pi" else "/exit")
         wait_for(lambda: views.foreground(self.herdr, self.pane).get("name") == "bash", PATIENCE_SECONDS)

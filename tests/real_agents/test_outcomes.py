@@ -38,7 +38,7 @@ def test_a_turn_has_the_right_row_and_one_ping(machine, real_herdr, model, cli, 
         (row,) = views.our_panes(real_herdr)
         assert row["display_agent"][:12] in client.screen()
 
-    assert (row["agent"], row["agent_status"], row["tokens"]["mw_outcome"]) == (cli.name, status, outcome)
+    assert (row["agent"], row["agent_status"], row["tokens"]["mw_outcome"]) == (cli.kind, status, outcome)
     assert words in row["display_agent"]
     assert len(real_herdr.call("agent.list")["agents"]) == 1
     assert "checked 42" in views.pane_text(real_herdr, row)

@@ -6,6 +6,8 @@ import shutil
 
 import pytest
 
+from mw_agents import AGENTS, Site, StreamReader
+from mw_agents.verdict import Exit, judge
 from tests.real_agents.clis import API_KEY, CLIS
 from tests.real_agents.scripted_model import structured_result
 from tests.real_agents.tasks import finish_first_turn, stored_tasks, succeed
@@ -52,7 +54,7 @@ def test_a_reply_from_another_folder_remembers_the_first_turn_and_its_flags(mach
 def test_the_standing_instruction_reaches_the_model_beside_the_operators(machine, model, cli):
     first, second = model.on("Begin", "Begun."), model.on("Carry on", "Finished.")
     own = {"codex": ("-c", 'developer_instructions="Speak of zinnias."'), "opencode": (), "gemini": ()}
-    flags = own.get(cli.name, ("--append-system-prompt", "Speak of zinnias."))
+    flags = own.get(cli.kind, ("--append-system-prompt", "Speak of zinnias."))
     for name in () if flags else ("AGENTS.md", "GEMINI.md"):
         machine.write(f"shop/{name}", "Speak of zinnias.")
     finish_first_turn(machine, cli, "Begin", *flags)
@@ -85,13 +87,14 @@ def test_a_session_that_the_agent_has_lost_is_named_and_the_reply_is_kept(machin
     model.on("Begin", "Begun.")
     second = model.on("Carry on with the zinnias", "Finished.")
     finish_first_turn(machine, cli, "Begin")
-    shutil.rmtree(machine.home / SESSION_FOLDERS[cli.name])
+    shutil.rmtree(machine.home / SESSION_FOLDERS[cli.kind])
 
     done = machine.run("mw-cli", "reply", "job", "Carry on with the zinnias", "--wait")
 
     assert (done.returncode, second.requests) == (1, [])
-    assert f"{cli.name} no longer has this session" in done.stdout
-    assert "Carry on with the zinnias" in succeed(machine, "logs", "job", "--all")
+    assert f"{cli.kind} no longer has this session" in done.stdout + done.stderr
+    if cli.name != "opencode2":  # Its reply is refused before it becomes a turn.
+        assert "Carry on with the zinnias" in succeed(machine, "logs", "job", "--all")
     assert succeed(machine, "result", "job", "--turn=1").strip() == "Begun."
 
 
@@ -112,7 +115,7 @@ def test_nothing_stored_holds_a_credential_or_the_first_prompt(machine, model, c
         assert is_echo or b"heliotropes" not in content, path
 
 
-@pytest.mark.parametrize("name", ["claude", "opencode", "gemini", "qwen"])
+@pytest.mark.parametrize("name", ["claude", "opencode", "opencode2", "gemini", "qwen"])
 def test_the_hint_after_a_denial_lets_the_agent_do_the_work(machine, model, name):
     machine.write("shop/opencode.json", '{"permission": {"bash": "ask"}}')
     machine.write("shop/.qwen/settings.json", '{"tools": {"approvalMode": "default"}}')
@@ -128,3 +131,37 @@ def test_the_hint_after_a_denial_lets_the_agent_do_the_work(machine, model, name
     (flags,) = re.findall(r"mw-cli reply job .* -- (.*)", status.stdout + status.stderr)
     succeed(machine, "reply", "job", "Try again", "--wait", "--", *shlex.split(flags))
     assert (machine.folder / "made").exists()
+
+
+# Each command makes the files that are named in it.
+COMMANDS = {
+    "plain": "touch plain",
+    "one two": "touch one && touch two",
+    "quoted": "touch 'quoted' \"(in) brackets\"",
+    "piped": "echo 'a; b' 2>&1 | tee piped",
+    "redirected": "echo a > redirected",
+    "a,b": "touch a,b",
+}
+
+
+@pytest.mark.parametrize("name", ["claude", "gemini", "qwen"])
+def test_the_grants_allow_what_was_denied_and_nothing_else(machine, model, name):
+    machine.write("shop/.qwen/settings.json", '{"tools": {"approvalMode": "default"}}')
+    agent, cli = AGENTS[name], CLIS[name]
+    calls = [cli.shell(command) for command in COMMANDS.values()]
+    model.on("Make them", *calls, "I was not allowed to.")
+    model.on("Try again", *calls, cli.shell("touch other"), "They are made.")
+
+    def turn(prompt, flags):
+        invocation = agent.start(flags, prompt.encode(), Site(name, str(machine.folder), machine.env))
+        done = machine.run(name, *invocation.arguments, stdin=invocation.stdin.decode())
+        reader = StreamReader(name)
+        reader.feed(done.stdout.encode())
+        reader.close()
+        return judge(Exit(done.returncode), reader, b"", [name, *invocation.arguments])
+
+    turn("Try again", agent.with_flags([], turn("Make them", []).grant_flags))
+
+    beyond_its_rules = {"redirected", "a,b"} if name == "gemini" else set()
+    expected = {*" ".join(COMMANDS).split(), "(in) brackets"} - beyond_its_rules
+    assert {path.name for path in machine.folder.glob("[!.]*")} - {"opencode.json"} == expected

@@ -1,5 +1,6 @@
 """What the agents' real screens allow. With `--record-screens` this renews the screens that CI tests on."""
 
+import json
 import re
 
 import pytest
@@ -14,12 +15,14 @@ PLACEHOLDERS = {
     "claude": 'Try "fix lint errors"',
     "codex": "Ask Codex to do anything",
     "opencode": 'Ask anything... "Fix broken tests"',
+    "pi": "Ask",
 }
 # The key that opens each, and words that show that it is open. Escape closes all of them.
 MENUS = {
     "claude": {"history": ("\x12", "history"), "sessions": ("\x1b[D", "new session"), "help": ("?", "/ for")},
     "codex": {"history": ("\x12", "search"), "sessions": ("\x1b[D", "esc back"), "help": ("?", "/keymap")},
     "opencode": {"commands": ("\x10", "Commands")},
+    "pi": {},
 }
 ASKING_FLAGS = {"codex": ("--sandbox", "read-only", "--ask-for-approval", "on-request")}
 PERMISSION_WORDS = {"claude": "Do you want to", "codex": "Would you like", "opencode": "Permission required"}
@@ -28,6 +31,10 @@ PERMISSION_WORDS = {"claude": "Do you want to", "codex": "Would you like", "open
 @pytest.fixture
 def screen(machine, real_herdr, screen_cli):
     machine.write("shop/opencode.json", '{"permission": {"bash": "ask"}}')
+    # A status line may hold the same marks as Claude's input box.
+    settings = machine.home / ".claude/settings.json"
+    status_line = {"type": "command", "command": r"printf '\033[22m\033[32m❯ shop ─ main\n──────────'"}  # noqa: RUF001
+    settings.write_text(json.dumps(json.loads(settings.read_text()) | {"statusLine": status_line}))
     screen = AgentScreen.in_new_workspace(real_herdr, screen_cli, machine.folder)
     screen.launch(*ASKING_FLAGS.get(screen_cli.name, ()))
     return screen
@@ -75,7 +82,7 @@ def _try_drafts(screen, expect):
         "draft": "half a thought",
         "draft-of-several-lines": "first\nsecond",
         "draft-under-blank-lines": "\n\nthird",
-        "draft-like-the-placeholder": PLACEHOLDERS[screen.cli.name],
+        "draft-like-the-placeholder": PLACEHOLDERS[screen.cli.kind],
     }
     for name, draft in drafts.items():
         screen.paste(draft)
@@ -91,24 +98,26 @@ def _try_drafts(screen, expect):
 
 
 def _try_dialogs(screen, model, expect):
-    for name, (key, words) in MENUS[screen.cli.name].items():
+    for name, (key, words) in MENUS[screen.cli.kind].items():
         screen.press(key)
         screen.shows(words)
         expect(f"dialog-{name}")
         screen.press(ESCAPE)
         screen.becomes_ready()
     screen.submit("/model")
-    screen.shows("Select")
+    screen.shows(screen.cli.model_menu_words)
     expect("dialog-model")
     screen.press(ESCAPE)
     screen.becomes_ready()
 
+    if screen.cli.kind not in PERMISSION_WORDS:
+        return
     call = screen.cli.shell("touch notes.txt")
     if screen.cli.name == "codex":
         call.arguments.update(sandbox_permissions="require_escalated", justification="It writes a file.")
     model.on("Take notes", call, "I took none.")
     screen.submit("Take notes")
-    screen.shows(PERMISSION_WORDS[screen.cli.name])
+    screen.shows(PERMISSION_WORDS[screen.cli.kind])
     expect("dialog-permission")
     screen.press(ESCAPE)
     expect("idle-after-a-refusal")

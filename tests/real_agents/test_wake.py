@@ -81,9 +81,9 @@ def test_it_waits_for_work_a_dialog_and_a_draft_and_then_types_once(delegator, m
     agent.is_woken_for("working")
 
     screen.submit("/model")
-    screen.shows("Select")
+    screen.shows(screen.cli.model_menu_words)
     agent.is_left_alone("dialog")
-    assert "Select" in screen.text()
+    assert screen.cli.model_menu_words in screen.text()
     screen.press(ESCAPE)
     agent.is_woken_for("dialog")
 
@@ -120,14 +120,13 @@ def test_it_never_types_into_what_takes_the_agents_place(delegator, real_herdr, 
 
 def test_a_codex_that_shares_a_server_with_other_screens_is_refused(machine, real_herdr, model):
     config = machine.home / ".codex/config.toml"
-    settings = config.read_text().replace("daemon_auto_start = false", "daemon_auto_start = true")
-    config.write_text(f'sandbox_mode = "danger-full-access"\n{settings}')
+    config.write_text(f'sandbox_mode = "danger-full-access"\n{config.read_text()}')
     codex, woken = CLIS["codex"], model.on("[mw-herdr]", "I will read it.")
 
     def delegate(*flags):
         scene = model.on("Delegate it", codex.shell("mw-cli run --detach --wake -- true"), "I have tried.")
         screen = AgentScreen.in_new_workspace(real_herdr, codex, machine.folder)
-        screen.launch(*flags)
+        screen.launch(*flags, alone=False)
         screen.submit("Delegate it")
         screen.shows("I have tried.")
         return screen, scene.requests[-1]

@@ -25,6 +25,12 @@ _RUNS = {
     "pi": _ALL | _BAD_FLAG | {"api_error": (0, "failed")},
     "qwen": _ALL | _ASKS | _PLAN | _DENIED | _FORBIDDEN | _JSON | {"sigint": (-2, "cancelled")},
 }
+# Codex and Qwen print nothing of a hook that refuses the prompt, and Gemini nothing of one that stops it.
+_RUNS["claude"] |= {"hook_refuses": (0, "blocked"), "hook_stops_prompt": (0, "blocked")}
+_RUNS["codex"] |= {"hook_refuses": (0, "unknown")}
+_RUNS["gemini"] |= {"hook_refuses": (0, "blocked"), "hook_stops": (0, "blocked")}
+_RUNS["gemini"] |= {"hook_stops_prompt": (0, "unknown")}
+_RUNS["qwen"] |= {"hook_refuses": (0, "unknown")}
 RECORDED_AGENTS = list(_RUNS)
 RECORDINGS = {f"{agent}/{name}": ending for agent, runs in _RUNS.items() for name, ending in runs.items()}
 

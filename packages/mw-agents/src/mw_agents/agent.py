@@ -43,6 +43,7 @@ class Request(NamedTuple):
     prompt: bytes
     site: Site
     is_first_turn: bool
+    session_id: str = ""
 
     def named(self, name: str) -> list[Flag]:
         return [flag for flag in self.flags if isinstance(flag, Flag) and flag.name == name]
@@ -114,7 +115,7 @@ class Agent(NamedTuple):
 
     def start(self, flags: Sequence[str], prompt: bytes, site: Site) -> Invocation:
         request = Request(self._without_ours(flags), prompt, site, is_first_turn=True)
-        return self._invoke(self.start_line, request, "")
+        return self._invoke(self.start_line, request)
 
     def resume(
         self,
@@ -125,9 +126,11 @@ class Agent(NamedTuple):
         site: Site,
     ) -> Invocation:
         merged = self.flags.merged(self.flags.flags_in(flags), self._without_ours(extra_flags))
-        return self._invoke(self.resume_line, Request(merged, message, site, is_first_turn=False), session_id)
+        _check_session_id(session_id)
+        return self._invoke(self.resume_line, Request(merged, message, site, False, session_id))
 
     def screen(self, flags: Sequence[str], session_id: str, site: Site) -> Invocation:
+        _check_session_id(session_id)
         accepted = [flag for flag in self.flags.flags_in(flags) if flag.role in (Role.KEPT, Role.UNKNOWN)]
         invocation = self.on_screen(Request([*accepted], b"", site, is_first_turn=False))
         return invocation._replace(arguments=self._filled(self.screen_line, invocation.arguments, session_id))
@@ -187,16 +190,19 @@ class Agent(NamedTuple):
             part for part in self.flags.parse(flags) if isinstance(part, str) or part.role is not Role.OURS
         ]
 
-    def _invoke(self, line: str, request: Request, session_id: str) -> Invocation:
+    def _invoke(self, line: str, request: Request) -> Invocation:
         invocation = self.instruct(request)
-        return invocation._replace(arguments=self._filled(line, invocation.arguments, session_id))
+        return invocation._replace(arguments=self._filled(line, invocation.arguments, request.session_id))
 
     def _filled(self, line: str, flags: list[str], session_id: str) -> list[str]:
-        # The id comes from the agent's output, so it must not be able to pass for a flag.
-        if "{session}" in line and not _is_session_id(session_id):
-            raise NotResumableError("the agent named no session that could be resumed")
         places = {"{flags}": flags, "{session}": [session_id]}
         return self.rearrange([word for part in line.split() for word in places.get(part, [part])])
+
+
+def _check_session_id(text: str) -> None:
+    # The id comes from the agent's output, so it must not be able to pass for a flag.
+    if not _is_session_id(text):
+        raise NotResumableError("the agent named no session that could be resumed")
 
 
 def _is_session_id(text: str) -> bool:

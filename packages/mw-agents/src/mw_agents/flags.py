@@ -159,7 +159,8 @@ def _values(flag: Flag, rest: list[str]) -> list[str]:
 
 
 def _could_hold_prompt(flag: Flag, *, has_prompt: bool) -> bool:
-    if flag.role is Role.UNKNOWN:  # It may be a switch before the prompt, or letters that hide one we know.
+    # An unknown flag may be a switch that the prompt follows, or a cluster such as `-yp` that ends in `-p`.
+    if flag.role is Role.UNKNOWN:
         return len(flag.words) > 1 or (not flag.name.startswith("--") and len(flag.name) > 2)
     if has_prompt or flag.role in (Role.OURS, Role.ONE_TURN):
         return False

@@ -7,13 +7,13 @@ from mw_records import Carried, loads
 from .agent import Agent
 from .events import Event, Plain, Unknown
 from .streams.embedded import array_members
-from .streams.reader import TextReader, opening, plain
+from .streams.reader import TextReader, opening, plain, without_escapes
 from .streams.tools import ToolReader
 from .table import AGENTS
 
 # A command that has printed this many lines of JSON, none of them an agent's, is not an agent.
 _MOST_STRANGE_LINES = 100
-# Nor is one that has printed this many lines of any kind, which is more than a launcher has to say.
+# Nor is one that has printed this many lines of any kind, since no launcher prints so much before its agent.
 _MOST_OPENING_LINES = 20_000
 # Only these members tell an event that we cannot read from an answer that happens to be JSON.
 _EVENT_MEMBER = rb'"(?:session_id|sessionID|thread_id|is_error|subtype|duration_api_ms)":|"message": ?\{'
@@ -74,7 +74,8 @@ class StreamReader(TextReader):
             return super()._read_lines(lines)
         events: list[Event] = []
         for index, line in enumerate(lines):
-            if line and opening(line).startswith((b"{", b"[{")) and (agent := self._author_of(line)):
+            bare = without_escapes(line or b"")
+            if opening(bare).startswith((b"{", b"[{")) and (agent := self._author_of(bare)):
                 self.kind, self.agent_reader = agent.kind, agent.reader(self._carried, self._folder)
                 return events + self.agent_reader.read_lines(lines[index:])
             event = plain(line)

@@ -117,12 +117,11 @@ def _awaits_prompt(lines: list[str]) -> bool:
         ^ ─+ (?: [ ][^@\n]+[ ]─+ )? \n   # The upper rule may name the session. An @ names a subagent in view.
         ❯ \n
         ─+ \n
-        (?P<footer> [^❯─]* ) \Z          # A later pointer or rule belongs to a menu or a dialog.
+        (?P<footer> (?:(?:[ ].*)?\n)* ) \Z   # The status line and the hints are indented, unlike a dialog.
     """  # noqa: RUF001
     box = re.search(empty_box, "\n".join(lines) + "\n")
-    return box is not None and not re.search(
-        r"(?i)\b(esc|enter) to\b|search prompts|for commands", box["footer"]
-    )
+    menu = r"(?im)\b(esc|enter) to\b|search prompts|for commands|^ *❯ \d+\. "  # noqa: RUF001
+    return box is not None and not re.search(menu, box["footer"])
 
 
 AGENT = Agent(

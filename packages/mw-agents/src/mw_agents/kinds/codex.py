@@ -13,7 +13,7 @@ from ..events import RUN, Call, Notice, Plan, Reasoning, Result, Return, Usage
 from ..flags import Flag, FlagTable, words_of
 from ..streams.errors import error_sentence
 from ..streams.fields import arguments_text, content_text, exit_code, figure, text
-from ..streams.tools import MAX_OPEN_CALLS, Attempt, ToolReader
+from ..streams.tools import MAX_OPEN_CALLS, SANDBOX_FAILURE, Attempt, ToolReader
 
 _USUAL_WRAPPERS = ("/bin/bash -lc '", "/bin/zsh -lc '")
 _SHELL_WRAPPER = r"(?:\S*/)?(?:ba|z|da)?sh -l?c "
@@ -35,20 +35,23 @@ class CodexReader(ToolReader):
     def __init__(self, carried: Carried, folder: str) -> None:
         super().__init__(carried, folder)
         self._running: dict[str, Call] = {}
-        self._has_called = False
+        self._has_just_spoken = self._has_succeeded = False
 
     @staticmethod
     def recognises(event: Json) -> bool:
         return event["type"] == "thread.started" and "thread_id" in event
 
     def consider_stderr(self, stderr: str) -> None:
-        """stderr does not say when in the turn a line was written, so only a clear case counts."""
+        """A line of stderr cannot be placed among the events, so it counts only if no work was done."""
         # A command that the sandbox refuses often leaves no trace but what the agent then says of it.
         was_refused = "patch rejected" in stderr or re.search(_SAYS_REFUSED, self.last_message[:4000])
-        if was_refused and not self.has_changed_files:
+        failure = re.search(SANDBOX_FAILURE, f"{self.last_message}\n{stderr}")
+        if failure and not (self._has_succeeded or self.has_changed_files):
+            self.obstacle = f"the sandbox could not start: {failure[0]}"
+        elif was_refused and not self.has_changed_files:
             if not self.standing_denials:
                 self._deny(Attempt(Call("Edit", ""), "apply_patch", {}))
-        elif "request_user_input is unavailable" in stderr and not self._has_called:
+        elif "request_user_input is unavailable" in stderr and not self.has_acted:
             self.asked = Result("needs_input", "", [], [])
 
     def _read_event(self, kind: str, event: Json) -> None:
@@ -63,6 +66,8 @@ class CodexReader(ToolReader):
         elif kind == "turn.completed":
             self.closed_normally = self.has_ended = True
             self.error, usage = "", event.get("usage")
+            while self._running:
+                self._task_stopped(self._running.popitem()[1].subject)
             self._spend(Usage(*[self._share_of(name, figure(usage, name)) for name in _TOKEN_COUNTS]))
         elif kind == "turn.failed":
             self.has_ended = True
@@ -85,6 +90,7 @@ class CodexReader(ToolReader):
 
     def _completed(self, item: Json) -> None:
         kind = item["type"]
+        self._step(kind)
         if kind in _CALLS and (call := self._running.pop(item["id"], None)):
             self._returned(call, item)
         elif kind == "agent_message":
@@ -105,6 +111,15 @@ class CodexReader(ToolReader):
         elif kind != "collab_tool_call":
             self._fold(kind)
 
+    def _step(self, kind: str) -> None:
+        if kind in ("reasoning", "error"):
+            return
+        is_message = kind == "agent_message"
+        # A hook that sends Codex back to work leaves no event, only one message straight after another.
+        if is_message and self._has_just_spoken:
+            self._keep_answer()
+        self._has_just_spoken, self.has_acted = is_message, self.has_acted or not is_message
+
     def _plan(self, item: Json) -> None:
         steps = [
             (text(step["text"]), "completed" if step["completed"] else "pending") for step in item["items"]
@@ -120,17 +135,19 @@ class CodexReader(ToolReader):
         if (status := item.get("status")) in ("failed", "declined"):
             self._failed(Attempt(calls[-1], "apply_patch", {}), "", denied=status == "declined")
         else:
-            self._has_called = self.has_changed_files = True
+            self._note_change()
             self._work_around(Attempt(calls[-1], "apply_patch", {}))
 
     def _returned(self, call: Call, item: Json) -> None:
-        status, self._has_called = item.get("status"), True
+        status = item.get("status")
         if status == "declined":
             tool = "shell" if call.verb == RUN else call.verb
             self._failed(Attempt(call, tool, {}), text(item.get("aggregated_output") or ""), denied=True)
             return
         if call.verb == RUN:
             output, code = text(item["aggregated_output"]), exit_code(item.get("exit_code"))
+            self._has_succeeded = self._has_succeeded or code == 0
+            self._ran(call, output, code)
         elif item["type"] == "collab_tool_call":
             states = item["agents_states"].values()
             output, code = "\n".join([state["message"] for state in states if state.get("message")]), None

@@ -60,7 +60,7 @@ class CursorReader(ToolReader):
             self._result(event)
         elif kind == "thinking":
             self._release_thoughts()
-        elif kind not in ("user", "interaction_query"):  # They echo the prompt, and a tool call.
+        elif kind not in ("user", "interaction_query"):  # These only echo the prompt or a tool call.
             self._fold(kind, subtype)
 
     def _say_deltas(self) -> None:
@@ -128,9 +128,9 @@ class CursorReader(ToolReader):
         if not (event.get("is_error") or event.get("subtype") == "error"):
             self.closed_normally = self.closed_normally or bool(message) or not self.error
             self.error = "" if message else self.error
-            if not self.last_message:  # `result` joins every message of the turn, so it is news only then.
+            if not self.last_message:  # `result` repeats all the messages, if there were any.
                 self._say(message)
-        elif self.closed_normally:  # Nothing has happened since a good result, which this cannot undo.
+        elif self.closed_normally:  # An error straight after a good result does not undo that result.
             self._events.append(Notice(message or "The agent reported an error after its result"))
         else:
             self._fail(message or event.get("error"))

@@ -1,5 +1,6 @@
 """Gemini CLI."""
 
+import re
 from typing import ClassVar
 
 from mw_records import Carried, Json
@@ -12,6 +13,9 @@ from ..rules import simple_commands, written_files
 from ..streams.errors import error_sentence
 from ..streams.fields import figure, text
 from ..streams.tools import ASK, PROPOSE, TODO, Attempt, ToolReader
+
+_BY_A_HOOK = r"Agent execution (?:blocked|stopped)(?: by hook)?:? ?"
+_BY_A_GUARD = r"(?i)loop detected|stopping execution|session turns|token limit|max_tokens"
 
 
 class GeminiReader(ToolReader):
@@ -43,9 +47,11 @@ class GeminiReader(ToolReader):
         if kind == "message":
             if text(event["role"]) == "assistant":  # The user's message is an echo of the prompt.
                 self._deltas.append(text(event["content"]))
+                self._last_error = ""
             return
         self._say_deltas()  # Text comes only in pieces, and a message is whole when another event follows.
         if kind == "tool_use":
+            self._last_error = ""
             self._begin_tool(event["tool_id"], text(event["tool_name"]), event["parameters"])
         elif kind == "tool_result":
             self._tool_result(self._open_calls.pop(event["tool_id"]), event)
@@ -55,6 +61,8 @@ class GeminiReader(ToolReader):
         elif kind == "error":
             self._last_error = error_sentence(text(event["message"]))
             self._events.append(Notice(self._last_error))
+            if re.match(_BY_A_HOOK, self._last_error):  # The hook may be sending the agent back to work.
+                self._keep_answer()
         elif kind == "result":
             self._result(event)
         else:
@@ -62,14 +70,15 @@ class GeminiReader(ToolReader):
 
     def _tool_result(self, attempt: Attempt, event: Json) -> None:
         output = text(event.get("output") or "")
-        if (
-            event["status"] == "success"
-        ):  # That is so even for a command that failed, whose code is not given.
+        # Even a command that failed has this status, and its exit code is not given.
+        if event["status"] == "success":
             if attempt.call.verb in (ASK, PROPOSE):  # Headless, Gemini approves its own plan.
                 self.asked = None
             self._succeeded(attempt, output)
             return
         error = event.get("error") or {}
+        if error.get("type") == "stop_execution":
+            self._last_error = f"Agent execution stopped: {error_sentence(error)}"
         # A tool that needs approval is withheld from the model, so calling it finds no such tool.
         is_withheld = error.get("type") == "tool_not_registered" and attempt.tool in self.verbs
         is_denied = is_withheld or error.get("type") == "policy_violation"
@@ -79,6 +88,11 @@ class GeminiReader(ToolReader):
         self.has_ended = True
         if text(event["status"]) == "success":
             self.closed_normally, self.error = True, ""
+            # Gemini reports success even if the last thing that happened was that it was stopped.
+            if hook := re.match(_BY_A_HOOK, self._last_error):
+                self.obstacle = f"a hook stopped the work: {self._last_error[hook.end() :]}"
+            elif re.search(_BY_A_GUARD, self._last_error):
+                self._fail(self._last_error)
         elif "Cancellation" in str(event.get("error")):
             self.was_aborted = True
         else:

@@ -1,6 +1,7 @@
 """OpenCode 1 and 2, in whose events a tool appears only once it has finished."""
 
 import itertools
+import os
 import re
 from operator import add
 from typing import ClassVar
@@ -10,14 +11,16 @@ import orjson
 from mw_records import Carried, Json
 
 from ..accounts import PROVIDER_VARIABLES, file_text, json_settings, keys_of_provider, member
-from ..agent import Agent, Invocation, Request, instruct_after_prompt, instruction_files
+from ..agent import Agent, Invocation, Request, Site, instruct_after_prompt, instruction_files
 from ..events import RUN, Call, Notice, Reasoning, Usage
-from ..flags import Flag, FlagTable, words_of
+from ..flags import Flag, FlagTable, NotResumableError, words_of
 from ..streams.errors import error_sentence
 from ..streams.fields import diff_lines, exit_code, figure, file_path, first_text, text
+from ..streams.reader import OUTPUT_LIMIT
 from ..streams.tools import ASK, PROPOSE, TODO, Attempt, ToolReader
 
 _CONFIG = "OPENCODE_CONFIG_CONTENT"
+_FAILURES = {"length": OUTPUT_LIMIT, "content-filter": "the provider's content filter stopped the answer"}
 
 
 class OpenCodeReader(ToolReader):
@@ -42,6 +45,10 @@ class OpenCodeReader(ToolReader):
         self._unreported = Usage()
         self._began_at: float = 0
         self._step_has_tools = False
+        self._cut_off = ""
+        # These are the messages that closed a step since the last tool call. Only the first is the answer:
+        # a later one is the summary of a compaction, or a reply to "Continue if you have next steps".
+        self._closing_messages: list[str] = []
 
     @staticmethod
     def recognises(event: Json) -> bool:
@@ -53,16 +60,14 @@ class OpenCodeReader(ToolReader):
         self.has_ended = kind == "error" or (kind == "step_finish" and event["part"]["reason"] == "stop")
         if kind == "tool_use":
             self.closed_normally, self._step_has_tools = False, True
+            self._closing_messages.clear()
             self._tool(text(event["part"]["tool"]), event["part"]["state"])
         elif kind == "text":
-            self._say(message := text(event["part"]["text"]))
-            # OpenCode often exits on its answer, without the step that would close it.
-            if message.strip() and not self._step_has_tools:
-                self.closed_normally = True
+            self._text(event["part"])
         elif kind == "reasoning":
             self._events.append(Reasoning(text(event["part"]["text"])))
         elif kind == "step_start":
-            self.closed_normally = self._step_has_tools = False
+            self.closed_normally, self._step_has_tools, self._cut_off = False, False, ""
             self._began_at = self._began_at or figure(event, "timestamp")
         elif kind == "step_finish":
             self._step_finished(event["part"], figure(event, "timestamp"))
@@ -74,17 +79,39 @@ class OpenCodeReader(ToolReader):
         else:
             self._fold(kind)
 
+    def _text(self, part: Json) -> None:
+        if member(part, "metadata", "compaction_continue"):
+            self._compacted()
+        elif not part.get("synthetic"):
+            self._say(message := text(part["text"]))
+            # OpenCode often exits on its answer, without the step that would close it.
+            if message.strip() and not self._step_has_tools:
+                self.closed_normally = True
+
+    def _compacted(self) -> None:
+        """The last message turns out to have been the summary of a compaction, and no answer."""
+        if self._closing_messages and self.answers:
+            self._closing_messages.pop()
+            self.answers.pop()
+        self.last_message, self.result, self.closed_normally = "", None, False
+        self._events.append(Notice("The conversation was compacted"))
+
     def _error(self, error: Json) -> None:
         self.was_aborted = error.get("name") == "MessageAbortedError"
         sentence, status = error_sentence(error), figure(error.get("data"), "statusCode")
+        status = status or figure(error, "status")
         self._fail(f"{status} {sentence}" if status and str(status) not in sentence else sentence)
 
     def _damaged(self, line: bytes) -> None:
         super()._damaged(line)
-        if self._began_at and b'"step_finish"' not in line[:40]:  # The text before it may not be the answer.
+        # The lost line may have been a tool call, and then the text before it was not the answer.
+        if self._began_at and b'"step_finish"' not in line[:40]:
             self.closed_normally = False
 
     def _release_held(self) -> None:
+        if self._cut_off:
+            self._fail(self._cut_off)
+        self.last_message = next(iter(self._closing_messages), self.last_message)
         super()._release_held()
         if any(self._unreported):
             self._spend(self._unreported)
@@ -92,6 +119,7 @@ class OpenCodeReader(ToolReader):
 
     def _step_finished(self, part: Json, now: float) -> None:
         self.closed_normally, self._step_has_tools = part["reason"] == "stop", False
+        self._cut_off = _FAILURES.get(part["reason"], "")
         tokens = part.get("tokens")
         cache = tokens.get("cache") if isinstance(tokens, dict) else None
         cached = figure(cache, "read")
@@ -103,6 +131,9 @@ class OpenCodeReader(ToolReader):
         self._unreported = Usage._make(map(add, self._unreported, step))._replace(millis=millis)
         if self.closed_normally:
             self.error = ""
+            if self.last_message:
+                self._closing_messages = [*self._closing_messages[:2], self.last_message]
+                self._keep_answer()
             self._release_held()
 
     def _tool(self, tool: str, state: Json) -> None:
@@ -138,7 +169,15 @@ class OpenCodeReader(ToolReader):
 
 
 def _instruct(request: Request) -> Invocation:
-    """OpenCode joins the lists of instruction files from all its configurations, of which this is one."""
+    if request.named("--server"):  # That server has an environment of its own.
+        return instruct_after_prompt(request)
+    if _is_version_2(request.site):
+        request = _standalone(request)
+        # Asked to resume a session that it does not have, version 2 silently makes an empty one.
+        export = ("session", "export", "--standalone", request.session_id)
+        if request.session_id and _output_of(request.site, *export).startswith("Session not found"):
+            raise NotResumableError("opencode no longer has this session")
+    # OpenCode joins the lists of instruction files from all its configurations, of which this is one.
     try:
         config = orjson.loads(request.site.environ.get(_CONFIG) or "{}")
         files = [*config.get("instructions", []), *instruction_files(request.site)]
@@ -146,6 +185,49 @@ def _instruct(request: Request) -> Invocation:
     except (ValueError, TypeError, AttributeError):  # It may have comments, which OpenCode allows.
         return instruct_after_prompt(request)
     return request.with_flags()._replace(environment={_CONFIG: orjson.dumps(config).decode()})
+
+
+def _on_screen(request: Request) -> Invocation:
+    """Version 2's screen has no flags for the model and the agent, and takes them from the session."""
+    if not _is_version_2(request.site):
+        return request.with_flags()
+    return _standalone(request).with_flags(instead_of=[*request.named("--model"), *request.named("--agent")])
+
+
+def _standalone(request: Request) -> Request:
+    """Version 2 otherwise works in a shared service, which `cancel` and our variables do not reach."""
+    is_placed = request.named("--server") or request.named("--standalone")
+    return request if is_placed else request._replace(flags=[*request.flags, "--standalone"])
+
+
+def _is_version_2(site: Site) -> bool:
+    """Asking takes a second or more, so npm's folder decides where it can."""
+    from shutil import which
+
+    path = os.path.realpath(which(site.program, path=site.environ.get("PATH", os.defpath)) or site.program)
+    if "/@opencode/" in path or os.path.basename(site.program) == "opencode2":
+        return True
+    return "/node_modules/opencode-" not in path and bool(
+        re.match(r"(?:opencode )?v?[2-9]\.", _output_of(site, "--version"))
+    )
+
+
+def _output_of(site: Site, *arguments: str) -> str:
+    import subprocess
+
+    try:
+        done = subprocess.run(
+            [site.program, *arguments],
+            input=b"",
+            capture_output=True,
+            cwd=site.folder,
+            env=site.environ,
+            timeout=30,
+            check=False,
+        )
+    except (OSError, subprocess.TimeoutExpired):
+        return ""
+    return (done.stdout or done.stderr)[:200].decode(errors="replace")
 
 
 def _account_keys(request: Request, _: str) -> list[str]:
@@ -185,7 +267,7 @@ def _awaits_prompt(lines: list[str]) -> bool:
 
 
 _FLAGS = FlagTable(
-    kept="-m|--model= --agent= --auto --pure --print-logs --log-level= --port= --dir=",
+    kept="-m|--model= --agent= --auto --pure --print-logs --log-level= --port= --dir= --standalone --server=",
     headless="--variant= --thinking --attach= -u|--username= --dangerously-skip-permissions",
     ours="--format=",
     one_turn="-c|--continue -s|--session= --fork -f|--file=* --title= --command= --share",
@@ -209,6 +291,7 @@ AGENT = Agent(
     # No flag allows one tool. This one approves whatever the operator's rules do not deny.
     allow=lambda attempt, _: ["--agent=build"] if attempt.call.verb == PROPOSE else ["--auto"],
     account_keys=_account_keys,
+    on_screen=_on_screen,
     rearrange=_rearrange,
     awaits_prompt=_awaits_prompt,
 )

@@ -13,6 +13,7 @@ from ..events import RUN, Notice, Reasoning, Usage
 from ..flags import FlagTable
 from ..streams.errors import UNEXPLAINED, error_sentence
 from ..streams.fields import content_text, diff_lines, figure, first_text, text
+from ..streams.reader import OUTPUT_LIMIT
 from ..streams.tools import ASK, Attempt, ToolReader
 
 _NOISE = {
@@ -95,11 +96,15 @@ class PiReader(ToolReader):
         self._pending_error = self.error = ""
         if self._stop_reason == "error":
             self._pending_error = text(message.get("errorMessage") or UNEXPLAINED)
+        elif self._stop_reason == "length":
+            self._pending_error = OUTPUT_LIMIT
         blocks = message["content"]
         self._events += [
             Reasoning(text(block["thinking"])) for block in blocks if block["type"] == "thinking"
         ]
         self._say("\n\n".join([block["text"] for block in blocks if block["type"] == "text"]))
+        if self._stop_reason == "stop":
+            self._keep_answer()
         usage = message.get("usage") or {}
         cached = figure(usage, "cacheRead")
         read = figure(usage, "input") + figure(usage, "cacheWrite") + cached
@@ -140,6 +145,12 @@ def _instruct(request: Request) -> Invocation:
     return request.with_flags("--append-system-prompt", standing_instruction(request.site))
 
 
+def _awaits_prompt(lines: list[str]) -> bool:
+    """Its input box is one blank row between the last two rules. A dialog takes the box's place."""
+    rules = [row for row, line in enumerate(lines) if re.fullmatch("─{10,}", line)]
+    return len(rules) > 1 and lines[rules[-2] + 1 : rules[-1]] == [""]
+
+
 AGENT = Agent(
     kind="pi",
     programs=("pi",),
@@ -168,4 +179,5 @@ AGENT = Agent(
     """,
     missing_session="no session found",
     account_keys=_account_keys,
+    awaits_prompt=_awaits_prompt,
 )

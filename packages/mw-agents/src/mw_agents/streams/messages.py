@@ -1,5 +1,6 @@
 """The `stream-json` events of Claude Code, which Qwen Code prints too."""
 
+import re
 from abc import ABC, abstractmethod
 from collections import deque
 from typing import Any
@@ -9,6 +10,7 @@ from mw_records import Carried, Json
 from ..events import RUN, Message, Notice, Reasoning, Result, Usage
 from .errors import error_sentence
 from .fields import content_text, figure, first_text, text
+from .reader import OUTPUT_LIMIT
 from .result import read_result
 from .task_list import TaskList
 from .tools import ASK, MAX_OPEN_CALLS, PROPOSE, Attempt, ToolReader, denial_notice, works_around
@@ -26,6 +28,17 @@ _SYSTEM_TEXT = {
     "local_command_output": "content",
     "model_refusal_no_fallback": "content",
     "notification": "text",
+}
+# Claude repeats the prompt in this message: "… blocked by hook:\n[./check]: No.\n\nOriginal prompt: …".
+_REFUSED_PROMPT = r"(?s)^(?:\w+ )?[Oo]peration (?:blocked|stopped) by hook:?\s*(?:\[.*?\]: )?"
+_OBSTACLES = {
+    "hook_stopped": "a hook stopped the work",
+    "tool_deferred": "a hook put off a tool call",
+}
+_FAILURES = {
+    "max_tokens": OUTPUT_LIMIT,
+    "model_context_window_exceeded": "the answer was cut off at the model's context limit",
+    "refusal": "the model refused to go on",
 }
 
 
@@ -83,7 +96,8 @@ class MessagesReader(ToolReader, ABC):
             parent = self._open_calls.get(parent_id)
             depth = min(parent.call.depth + 1, 4) if parent else 1
         elif not self._has_worked:
-            self.earlier_answer = self.last_message
+            self._keep_answer()
+            self.obstacle = ""
             self._has_worked, self.closed_normally, self.has_ended = True, False, False
         for block in event["message"]["content"]:
             kind = block["type"]
@@ -105,7 +119,7 @@ class MessagesReader(ToolReader, ABC):
     def _text(self, message: str, depth: int, event: Json) -> None:
         if depth:
             self._events.append(Message(message, depth))
-        elif event.get("error") or message.startswith("[API Error: "):
+        elif event.get("error") or message.startswith("[API Error: ") or _is_failed_command(event):
             self._fail(message)
         else:
             self.error = ""
@@ -117,13 +131,15 @@ class MessagesReader(ToolReader, ABC):
 
     def _user(self, event: Json) -> None:
         content, details = event["message"]["content"], event.get("tool_use_result")
+        if event.get("isSynthetic") and "hook feedback:" in str(content)[:80]:
+            self._keep_answer()
         if type(content) is str:
-            return  # This is a prompt, and so are the text blocks that the loop skips.
-        if type(details) is not dict:
-            details = {}
+            self._command_output(content)
+            return
+        details = details if type(details) is dict else {}
         for block in content:
             if block["type"] != "tool_result":
-                continue
+                continue  # A text block is an echo of the prompt.
             call_id, output = block["tool_use_id"], content_text(block.get("content"))
             if attempt := self._open_calls.pop(call_id, None):
                 if block.get("is_error"):
@@ -136,6 +152,11 @@ class MessagesReader(ToolReader, ABC):
                 self._events.append(Notice(_untagged(output)))
             elif "task" in details:
                 self._tasks.add(details["task"])
+
+    def _command_output(self, words: str) -> None:
+        """The agent's own commands report in the user's name. Any other words are an echo of the prompt."""
+        if stderr := re.fullmatch(r"(?s)<local-command-stderr>(.*)</local-command-stderr>", words):
+            self._fail(stderr[1])
 
     def _answered(self, attempt: Attempt, output: str, details: Json) -> None:
         if attempt.call.verb in (ASK, PROPOSE):  # A hook or a host program answered for the operator.
@@ -167,8 +188,17 @@ class MessagesReader(ToolReader, ABC):
             self._background_task(subtype, event)
         elif subtype == "compact_boundary":
             self._events.append(Notice("The conversation was compacted"))
+        elif event.get("prevent_continuation") and not (self._has_worked and self.last_message):
+            self._refuse(first_text(event, "content"))
         else:
             self._events.append(Notice(text(event[_SYSTEM_TEXT[subtype]])))
+
+    def _refuse(self, message: str) -> None:
+        complaint, _, prompt = message.partition("Original prompt:")
+        reason = re.sub(_REFUSED_PROMPT, "", complaint).strip()
+        if " " in prompt.strip():
+            reason = reason.replace(prompt.strip(), "…")
+        self._obstruct(f"a hook refused the prompt: {reason}".removesuffix(": "))
 
     def _background_task(self, subtype: str, event: Json) -> None:
         task_id = text(event.get("task_id", ""))
@@ -180,7 +210,9 @@ class MessagesReader(ToolReader, ABC):
                 self.background_tasks.pop(task_id, "")
         else:
             self.background_tasks.pop(task_id, "")
-            if event.get("tool_use_id") not in self._open_calls:  # Otherwise the call's result will show it.
+            if event.get("status") == "stopped" and self.has_ended:
+                self._task_stopped(text(event["summary"]))
+            elif event.get("tool_use_id") not in self._open_calls:  # Otherwise its result will show it.
                 self._events.append(Message(text(event["summary"]), depth=1))
 
     def _init(self, event: Json) -> None:
@@ -193,6 +225,7 @@ class MessagesReader(ToolReader, ABC):
                 "",
             )
             self.closed_normally = False
+            self.answers.clear()
         self._enter_session(event["session_id"])
         self._folder = text(event.get("cwd", self._folder))
         for server in event.get("mcp_servers") or ():
@@ -208,18 +241,26 @@ class MessagesReader(ToolReader, ABC):
         structured = read_result(event.get("structured_output"))
         error = message or event.get("errors") or event.get("error") or self.error
         is_empty = not (self._has_worked or self._deltas or message or structured)
-        if str(event.get("terminal_reason")).startswith("aborted") and not self.closed_normally:
+        ending, command = first_text(event, "terminal_reason"), event.get("local_command")
+        if not self._has_worked and ("prompt_ending" in event or re.match(_REFUSED_PROMPT, message)):
+            self._refuse(message)
+            self._has_had_result = True
+        elif ending.startswith("aborted") and not self.closed_normally:
             self.was_aborted = True
             self._events.append(Notice("The agent was interrupted"))
         elif not (event.get("is_error") or subtype.startswith("error")):
-            if not (is_empty and (self._has_had_result or event.get("num_turns") == 0)):
+            if command or not (is_empty and (self._has_had_result or event.get("num_turns") == 0)):
                 self._close_turn(message, structured, event)
+            if ending in _OBSTACLES and not structured:
+                self._obstruct(_OBSTACLES[ending])
+            elif failure := _FAILURES.get(first_text(event, "stop_reason")):
+                self._fail(failure)
         elif self.closed_normally and not self._has_worked:
             self._events.append(Notice(error_sentence(error) or subtype))
         else:
             self._fail(error or subtype.removeprefix("success"))
             self._has_had_result = True
-        if command := event.get("local_command"):
+        if command:
             self._events.append(Notice(f"The agent took the prompt as its own command, /{command}"))
         # An empty result may come before the work, as when a session is resumed.
         self._has_worked, self.has_ended = False, self._has_had_result
@@ -233,8 +274,11 @@ class MessagesReader(ToolReader, ABC):
             self._replay(denials[-1])
         self._show_plan()
         self._say_deltas()
-        if not (self.error and error_sentence(message) == self.error):
+        is_command = bool(event.get("local_command"))
+        if not (is_command or error_sentence(message) == self.error):
             self.error = ""
+        # A result that comes alone does not show the calls, but an empty reply is asked for again only once.
+        self.has_acted = self.has_acted or is_command or (is_alone and figure(event, "num_turns") > 2)
         self.closed_normally = self._has_had_result = True
         if structured:
             if structured != self.result:
@@ -275,6 +319,12 @@ class MessagesReader(ToolReader, ABC):
             figure(event, "duration_ms"),
             self._share_of("dollars", figure(event, "total_cost_usd")),
         )
+
+
+def _is_failed_command(event: Json) -> bool:
+    """Whether this message is the complaint of one of the agent's own commands, such as `/release`."""
+    is_failed = (event.get("local_command_outcome") or {}).get("kind") == "failed"
+    return is_failed or first_text(event, "local_command_source").startswith("<local-command-stderr>")
 
 
 def _changed_nothing(result: Json) -> bool:

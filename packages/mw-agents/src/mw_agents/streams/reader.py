@@ -1,6 +1,7 @@
 """What all readers share: lines go in, events come out, and the reader remembers how the stream ended."""
 
 import codecs
+import re
 from abc import ABC, abstractmethod
 from collections import deque
 from collections.abc import Iterable
@@ -19,9 +20,20 @@ from .result import split_result
 # A reader holds no more pieces of a streamed message than this, so its memory does not grow with the log.
 MAX_FRAGMENTS = 50_000
 
+OUTPUT_LIMIT = "the answer was cut off at the model's output limit"
 TOO_LONG = Notice("a line over 64 MiB was skipped")
 _OTHER_SESSION = Notice("The agent answered from another session, so it may not remember the earlier turns")
 _ECHOING_KINDS = ("user", "message", "message_start", "message_end", "damaged line", "?")
+# A terminal's notification or title, one of its other strings, a colour or a mode, and the bell.
+_ESCAPES = rb"\x1b[]P_][^\x07\x1b]*+(?:\x07|\x1b\\)|\x1b\[[0-?]*+[ -/]*+[@-~]|\x07"
+
+
+def without_escapes(line: bytes) -> bytes:
+    """An agent's extension may write to the terminal through stdout, on the same line as an event."""
+    if b"\x1b" not in line and b"\x07" not in line:
+        return line
+    bare = re.sub(_ESCAPES, b"", line)
+    return bare if opening(bare).startswith(b'{"') else line
 
 
 def plain(line: bytes | None) -> Event:
@@ -118,11 +130,12 @@ class EventReader(ABC):
                 kind = event["type"]
             try:
                 read_event(kind, event)
-            except Exception:  # Whatever a line holds, it costs only itself.
+            except Exception:  # A line that we cannot read must not stop us from reading the next.
                 self._fold(kind, event.get("subtype"))
 
     def _mended(self, line: bytes) -> Json | None:
         """The event in a line that orjson refused. Any other line is dealt with here, and gives `None`."""
+        line = without_escapes(line)
         start = opening(line)
         if not start.startswith((b"{", b"[{")):
             if line.strip(b" \t\r\n" + codecs.BOM_UTF8):
@@ -143,12 +156,13 @@ class EventReader(ABC):
         return None
 
     def _damaged(self, line: bytes) -> None:
-        """It is not shown as it is, because it could be the echo of the prompt."""
+        """A damaged line is counted and not shown, because it could be the echo of the prompt."""
         self._fold("damaged line")
 
     def _fold(self, kind: object, subtype: object = None) -> None:
         names = [name[:40] for name in (kind, subtype) if isinstance(name, str) and name] or ["?"]
-        line = "" if names[0] in _ECHOING_KINDS else self._line.decode(errors="replace").removesuffix("\n")
+        may_echo = names[0] in _ECHOING_KINDS or b"Original prompt:" in self._line
+        line = "" if may_echo else self._line.decode(errors="replace").removesuffix("\n")
         self._events.append(Unknown("/".join(names), line))
 
     def _enter_session(self, session_id: str) -> None:

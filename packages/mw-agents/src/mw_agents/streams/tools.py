@@ -2,6 +2,7 @@
 
 import re
 from abc import ABC
+from collections import deque
 from typing import ClassVar, NamedTuple
 
 from mw_records import Carried, Json, Question
@@ -25,9 +26,14 @@ _REFUSAL = r"""(?ix)
     | (?:rejected|denied|declined) \s (?:the\s)? permission                     # The user rejected permission
     | (?:denied|blocked|rejected) \s by \s .{0,40}? (?:polic|rule|user|hook|sandbox|permission)
     | ^permission\s (?:denied|rejected): \s \w+$                                # It names a tool, not a file
+    | for \s permission, \s so \s the \s request \s was \s rejected
     | rule \s which \s prevents
     | is \s disabled \s for \s this \s session
 """
+# This is how a command fails when the agent's sandbox cannot be set up, on Linux and on macOS.
+SANDBOX_FAILURE = r"(?:bwrap|sandbox-exec): [^\n`]{1,200}"
+# These commands change files or history, as an edit does.
+_CHANGING_COMMAND = r"git (?:commit|merge|rebase|push|revert|cherry-pick|apply)(?!\S)|sed -i"
 
 
 class Attempt(NamedTuple):
@@ -55,8 +61,14 @@ class ToolReader(EventReader, ABC):
         self.proposal: Attempt | None = None
         """The call that `asked` came from, if it offered a plan for approval."""
         self.has_changed_files = False
-        self.earlier_answer = ""
-        """The message that closed the turn, if something woke the agent afterwards and it only talked."""
+        self.has_acted = False
+        """The agent has called a tool, or run a command of its own such as `/compact`."""
+        self.has_stopped_a_task = False
+        self.obstacle = ""
+        """What kept the agent from working although it reports success, such as a hook."""
+        self.answers: deque[tuple[str, Result | None]] = deque(maxlen=4)
+        """The messages with which the agent meant to end, since it last changed a file. A hook, compaction or
+        a background task can make it go on, and a question that it had asked is then still open."""
         self._open_calls: dict[str, Attempt] = {}
         self._shown_asked: Result | None = None
 
@@ -87,14 +99,14 @@ class ToolReader(EventReader, ABC):
         if len(self._open_calls) >= MAX_OPEN_CALLS:
             del self._open_calls[next(iter(self._open_calls))]
         self._open_calls[call_id] = Attempt(call, tool, arguments)
-        verb = call.verb
+        verb, self.has_acted = call.verb, True
         if verb == TODO:
             self._events.append(Plan(plan_steps(arguments["todos"])))
             return
         self._events.append(call)
         if depth:
             return
-        self.asked, self.proposal, self.earlier_answer = None, None, ""
+        self.asked = self.proposal = None
         if verb == ASK:
             self.asked = Result("needs_input", "", asked_questions(arguments), [])
         elif verb == PROPOSE:
@@ -112,16 +124,42 @@ class ToolReader(EventReader, ABC):
             return
         self._work_around(attempt)
         if verb in _CHANGING:
-            self.has_changed_files = True
+            self._note_change()
             self._events.append(Change(call, diff or diff_from(attempt.arguments)))
         elif verb != "Read":
+            if verb == RUN:
+                self._ran(call, output, code)
             self._events.append(Return(call, output, bool(code), code))
+
+    def _ran(self, call: Call, output: str, code: int | None) -> None:
+        # Gemini gives no exit code, so only a code of 0 rules the sandbox out.
+        failure = re.match(SANDBOX_FAILURE, output) if code != 0 else None
+        self.obstacle = f"the sandbox could not start: {failure[0]}" if failure else ""
+        if not code and re.search(_CHANGING_COMMAND, call.subject):
+            self._note_change()
+
+    def _note_change(self) -> None:
+        self.has_changed_files, self.obstacle = True, ""
+        self.answers.clear()
+
+    def _keep_answer(self) -> None:
+        if self.last_message:
+            self.answers.append((self.last_message, self.result))
+
+    def _obstruct(self, obstacle: str) -> None:
+        if not self.obstacle:
+            self.obstacle = obstacle
+            self._events.append(Notice(obstacle))
+
+    def _task_stopped(self, description: str) -> None:
+        self.has_stopped_a_task = True
+        self._events.append(Notice(f"A background command was stopped as the agent ended: {description}"))
 
     def _failed(self, attempt: Attempt, reason: str, *, denied: bool = False) -> None:
         verb = attempt.call.verb
         if verb == TODO:
             self._events.append(Notice(reason))
-        elif verb not in (ASK, PROPOSE):  # Those always fail when there is nobody to answer them.
+        elif verb not in (ASK, PROPOSE):  # A question or a plan always fails, as nobody can answer.
             self._events.append(Return(attempt.call, reason, failed=True))
             if denied or re.search(_REFUSAL, reason[:1000]):
                 self._deny(attempt)

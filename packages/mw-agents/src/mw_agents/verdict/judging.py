@@ -6,7 +6,6 @@ import time
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from mw_herdr_client.text import redact_secrets
 from mw_records import OutcomeKind, Question
 
 from ..agent import Agent
@@ -16,18 +15,11 @@ from ..stream import StreamReader
 from ..streams.errors import UNEXPLAINED
 from ..streams.tools import Attempt, ToolReader
 from ..table import AGENTS, COMMAND
-from .closing_question import needed_decision
+from .closing_question import closing_question, needed_decision
 from .exit import Exit
 from .stderr_reason import stderr_reason
+from .summary import shortened, summary_of, to_the_point
 
-MESSAGE_START_CHARACTERS = 200
-
-_CHARACTERS_READ = 16_000
-_NOT_PROSE = r"""(?mx)
-      ^[ ]{0,8}```(?s:.*?)(?:^[ ]{0,8}```|\Z)      # A code block
-    | ^(?:\#{1,6}[ ]|\||-{3,}$).*                  # A heading, a table's row or a rule
-"""
-_LINK = r"\[([^][\n]{1,200})\]\([^()\s]{1,500}\)"
 _OPERATORS_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGQUIT)
 _FARTHEST_RESET_SECONDS = 10 * 365 * 86_400
 _JSON_FLAGS = ("--json", "--experimental-json", "json", "stream-json")
@@ -70,6 +62,7 @@ def judge(
     `command` shows whether the agent was asked for events. The prompt is in it or in `stdin`.
     """
     stream, stderr = reader.agent_reader, stderr_tail.decode(errors="replace")
+    given = [*command[1:], stdin.decode(errors="replace")]
     if ending.lingered:
         ending = ending._replace(status=0)
     if stopped := _stopped(ending, stream):
@@ -77,11 +70,12 @@ def judge(
     elif ending.launch_error:
         verdict = Verdict(OutcomeKind.FAILED, reason=f"could not start: {ending.launch_error}")
     elif ending.status or (stream and stream.error):
-        given = [*command[1:], stdin.decode(errors="replace")]
         verdict = _failure(ending.status, reader, _without_echo(stderr, given), given)
     elif stream:
         stream.consider_stderr(stderr)
         verdict = _with_permissions(_from_events(stream), stream, AGENTS[reader.kind], command)
+        if stream.obstacle:  # A hook's reason may quote the prompt that it refused.
+            verdict = verdict._replace(summary=shortened(_without_prompt(stream.obstacle, given)))
     elif _was_asked_for_events(reader, command):
         verdict = Verdict(OutcomeKind.UNKNOWN, agent=reader.kind)
     else:
@@ -167,20 +161,27 @@ def _was_asked_for_events(reader: StreamReader, command: Sequence[str]) -> bool:
 
 def _from_events(stream: ToolReader) -> Verdict:
     """The first rule that fits decides."""
-    if result := stream.result:
-        questions, files = tuple(result.questions), tuple(result.files_changed)
-        return Verdict(OutcomeKind(result.status), result.summary, questions, files_changed=files)
-    summary = _start_of(stream.last_message)
+    if stream.obstacle:
+        return Verdict(OutcomeKind.BLOCKED, shortened(stream.obstacle))
+    waiting = [result for _, result in stream.answers if result and result.status != "done"]
+    if result := stream.result or next(reversed(waiting), None):
+        summary, files = to_the_point(result.summary), tuple(result.files_changed)
+        return Verdict(OutcomeKind(result.status), summary, tuple(result.questions), files_changed=files)
+    summary = summary_of(stream.last_message)
     if stream.asked:  # Some agents leave the words of the question out of their events.
-        return Verdict(
-            OutcomeKind.NEEDS_INPUT, summary, tuple(stream.asked.questions or _closing_questions(stream))
-        )
+        questions = stream.asked.questions or filter(None, [closing_question(stream.last_message)])
+        return Verdict(OutcomeKind.NEEDS_INPUT, summary, tuple(questions))
     if stream.standing_denials:
         return Verdict(OutcomeKind.BLOCKED, _denied([*stream.denials.values(), stream.standing_denials[-1]]))
     if not stream.closed_normally:
         return Verdict(OutcomeKind.UNKNOWN)
-    asked = _closing_questions(stream)
-    return Verdict(OutcomeKind.NEEDS_INPUT if asked else OutcomeKind.DONE, summary, tuple(asked))
+    if not (stream.last_message or stream.has_acted):
+        return Verdict(OutcomeKind.UNKNOWN, reason="the agent ended without a word or a tool call")
+    for message in (stream.last_message, *(message for message, _ in reversed(stream.answers))):
+        if question := needed_decision(message, has_changed_files=stream.has_changed_files):
+            return Verdict(OutcomeKind.NEEDS_INPUT, summary_of(message), (question,))
+    note = " (a background command was stopped)" if stream.has_stopped_a_task else ""
+    return Verdict(OutcomeKind.DONE, f"{summary}{note}".lstrip())
 
 
 def _with_permissions(verdict: Verdict, stream: ToolReader, agent: Agent, command: Sequence[str]) -> Verdict:
@@ -204,34 +205,12 @@ def _with_permissions(verdict: Verdict, stream: ToolReader, agent: Agent, comman
     return verdict
 
 
-def _closing_questions(stream: ToolReader) -> list[Question]:
-    for message in (stream.last_message, stream.earlier_answer):
-        if question := needed_decision(message, has_changed_files=stream.has_changed_files):
-            return [question]
-    return []
-
-
 def _denied(denials: list[Attempt]) -> str:
     *others, last = dict.fromkeys(denial.tool for denial in denials)
     if others:
-        return _shortened(f"{', '.join(others)} and {last} were denied")
+        return shortened(f"{', '.join(others)} and {last} were denied")
     denial = denials[-1]
     subject = denial.call.subject.strip().partition("\n")[0]
     if denial.call.verb != RUN and subject.startswith("/"):  # A whole path would be scrubbed to nothing.
         subject = subject.rpartition("/")[2]
-    return _shortened(f"{denial.tool} was denied: {subject}" if subject else f"{denial.tool} was denied")
-
-
-def _start_of(message: str) -> str:
-    """Enough of the prose for a row, without Markdown. The transcript has all of it."""
-    start = message[:_CHARACTERS_READ]
-    prose = re.sub(_NOT_PROSE, "", start).strip() or re.sub(r"(?m)^#+ |^```.*", "", start)
-    return _shortened(re.sub(_LINK, r"\1", prose.replace("**", "")))
-
-
-def _shortened(text: str) -> str:
-    text = " ".join(text.split())
-    if len(text) <= MESSAGE_START_CHARACTERS:
-        return text
-    # Half of a secret could no longer be recognised, so secrets go before the cut.
-    return f"{redact_secrets(text[:_CHARACTERS_READ])[: MESSAGE_START_CHARACTERS - 1].rstrip()}…"
+    return shortened(f"{denial.tool} was denied: {subject}" if subject else f"{denial.tool} was denied")

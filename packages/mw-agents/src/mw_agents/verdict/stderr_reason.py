@@ -26,12 +26,14 @@ _ERROR_WORD = r"""(?ix)
 """
 # A build tool's last line only repeats that a step failed, as in `make: *** [test] Error 1`.
 _ECHO = r"g?make\S*: \*\*\* \[|error Command failed|npm (?:error|ERR!) (?:code|path|command|Lifecycle)"
+# Codex breaks its line after `Error loading config.toml:`, and again before "in `model`".
+_CONTINUED = r"(?im)(^error\b[^\n]{0,200}:)\r?\n\s*+|\r?\n(?=in `)"
 _LOG_PREFIX = r"^(?:\d{4}-\d\d-\d\dT\S+\s+)?(?:ERROR\s+[\w:]+:\s+|(?i:error|fatal):\s+)?"
 
 
 def stderr_reason(stderr: str) -> str:
     """The most specific line, or an empty string if none could be a reason."""
-    raw_lines = stderr.split("\n")[-_MOST_LINES:]
+    raw_lines = re.sub(_CONTINUED, r"\1 ", stderr).split("\n")[-_MOST_LINES:]
     lines = [printable(line.rstrip("\r").rpartition("\r")[2][:_LONGEST_LINE]).rstrip() for line in raw_lines]
     usage = next((index for index, line in enumerate(lines) if re.match(_USAGE, line)), None)
     if usage is not None:

@@ -20,9 +20,7 @@ def confirm_branch(site: Site) -> None:
     ledger, git = site.ledger, site.repository
     if ledger.branch and not ledger.tip:
         tip = git.resolve(site.ref)
-        is_ours = tip and _signature(site) in git("rev-list", "-g", "--format=%gs", site.ref, "--").split(
-            "\n"
-        )
+        is_ours = tip and _signature(site) in git.reflog(site.ref)
         site.record(branch=ledger.branch if is_ours else "", tip=tip if is_ours else "")
 
 

@@ -31,7 +31,7 @@ def not_work(worktree: Worktree) -> Iterator[None]:
 def set_aside(site: Site, before: Snapshot) -> None:
     """Records every way in which the files differ from `before` as a by-product."""
     with scratch_index(site) as git:
-        git("read-tree", "--reset", before.tree)
+        git("read-tree", "--reset", "-i", before.tree)
         entries, changed = list_files(git)
     byproducts = {
         path: [fingerprint(f"{site.path}/{path}"), entries.get(path, "")]

@@ -130,6 +130,10 @@ class Git(NamedTuple):
     def contains(self, commit: str, ancestor: str) -> bool:
         return commit == ancestor or self.merge_base(commit, ancestor) == ancestor
 
+    def reflog(self, ref: str) -> list[str]:
+        """The messages in the reflog of `ref`, newest first."""
+        return self.fields("log", "--walk-reflogs", "-z", "--no-show-signature", "--format=%gs", ref, "--")
+
     def changes(self, command: str, *arguments: str) -> dict[str, Change]:
         """What `diff-tree` or `diff-index` finds, by path."""
         fields = self.fields(command, "-r", "-z", "--no-renames", "--ignore-submodules=none", *arguments)

@@ -29,8 +29,8 @@ def ensure(worktree: Worktree, base: str = "", after: Sequence[Worktree] = ()) -
         if site.has_files:
             raise WorktreeError(f"{site.path} holds files, but is no worktree of {worktree.project}")
         dismantle(site)
-        if site.branch_tip() and observe(site).landed:
-            delete_branch(site)
+        if (tip := site.branch_tip()) and observe(site).landed:
+            delete_branch(site, tip)
             base, after = "", ()
         if not (tip := site.branch_tip()):
             start = _starting_point(site, base, after)

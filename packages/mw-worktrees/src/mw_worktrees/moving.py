@@ -37,7 +37,7 @@ def attach(site: Site, commit: str) -> None:
         git("update-ref", "--no-deref", "HEAD", commit)
         git("update-ref", "-m", "mw-worktrees: save", site.ref, commit)
         git("symbolic-ref", "HEAD", site.ref)
-    git("read-tree", "--reset", commit)
+    git("read-tree", "--reset", "-i", commit)
 
 
 def put_files(site: Site, tree: str, entries: Mapping[str, str]) -> None:

@@ -51,7 +51,7 @@ def remove(worktree: Worktree, discard: bool = False, message: str = "Save the w
         if removal.byproducts_commit:
             git("update-ref", "-d", site.private_ref)
         if not removal.kept_branch:
-            delete_branch(site)
+            delete_branch(site, ledger.tip)
             delete(site.private)
         return removal
 
@@ -67,7 +67,7 @@ def dismantle(site: Site) -> None:
         # The entry's HEAD and reflog are all that knows of commits which were made on no branch.
         git = Git(site.common, {"GIT_DIR": site.entry})
         if head := git("rev-parse", "--quiet", "--verify", "HEAD", ok=(0, 1, 128)):
-            reflog = git("rev-list", "--walk-reflogs", "--format=%gs", "HEAD", "--")
+            reflog = "\n".join(git.reflog("HEAD"))
             for commit in dict.fromkeys([head, *_LEFT_DETACHED_HEAD.findall(reflog)]):
                 rescue(site, commit, "--branches", "--tags", "--remotes")
     _delete_folder(site.path)
@@ -79,8 +79,9 @@ def dismantle(site: Site) -> None:
     delete(f"{site.private}/entry")
 
 
-def delete_branch(site: Site) -> None:
-    if (tip := site.branch_tip()) and not site.checkout_of(site.ledger.branch):
+def delete_branch(site: Site, tip: str) -> None:
+    """Fails if the branch has moved since it was judged at `tip`."""
+    if site.branch_tip() and not site.checkout_of(site.ledger.branch):
         site.repository("update-ref", "-d", site.ref, tip)
 
 

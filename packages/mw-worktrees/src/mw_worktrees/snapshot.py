@@ -67,9 +67,11 @@ def snapshot(site: Site, base: str, byproducts: Mapping[str, list[str]]) -> Snap
         # These paths get the given entry, whatever is on disk.
         fixed = {path: entry for path, (mark, entry) in byproducts.items() if _is_untouched(root, path, mark)}
         fixed |= {path: "" for path in site.ledger.copied if not in_base.get(path)}
+        # A nested repository loses its slash once it has been staged.
+        fixed |= {path[:-1]: "" for path in fixed if path.endswith("/")}
         links = {path for path, entry in entries.items() if entry.startswith(SUBMODULE_MODE)}
         folders = {path for path in changed - fixed.keys() if is_folder(f"{root}/{path}")}
-        nested = {path for path in links | folders if os.path.lexists(f"{root}/{path}/.git")}
+        nested = {path for path in (links | folders) - fixed.keys() if os.path.lexists(f"{root}/{path}/.git")}
         foreign = {path for path in nested if not _is_plain_submodule(git, path, in_base.get(path, ""))}
         fixed |= {path: in_base.get(path, "") if path in links else "" for path in foreign}
 

@@ -13,18 +13,21 @@ from .site import Site
 
 # Each flag undoes a default or a setting that would touch the operator's files, or not fast-forward.
 _FAST_FORWARD = ("merge", "--ff-only", "--no-autostash", "--no-overwrite-ignore", "--no-verify-signatures")
+# These commands detach HEAD, so only a file of theirs tells which branch is in use.
+_NAMES_ITS_BRANCH = {
+    "rebase-merge/head-name": "rebase",
+    "rebase-apply/head-name": "rebase",
+    "BISECT_START": "bisect",
+}
 
 
 def require_clear_way(site: Site, old: str, new: str) -> str:
     """Raises unless the target can go from `old` to `new`. Gives where it is checked out, or ""."""
     target = site.worktree.target
-    # During a rebase or a bisection HEAD is detached, so git lists the branch as checked out nowhere.
     for entry in (site.common, *worktree_entries(site.common)):
-        for name in ("rebase-merge/head-name", "rebase-apply/head-name", "BISECT_START"):
+        for name, command in _NAMES_ITS_BRANCH.items():
             if read_line(f"{entry}/{name}").removeprefix("refs/heads/") == target:
-                raise InTheWayError(
-                    f"a {name[:6].lower()} of {target} is under way; finish or abort it first"
-                )
+                raise InTheWayError(f"a {command} of {target} is under way; finish or abort it first")
     if not (checkout := site.checkout_of(target)):
         return ""
     if not (entry := git_folder(checkout)):

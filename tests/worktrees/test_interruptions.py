@@ -81,7 +81,7 @@ CHANGING = {"update-ref", "read-tree", "reset", "add", "checkout-index", "commit
 
 
 def interrupt(call, step, accident, everywhere):
-    """Runs `call` in a child, with `accident` before its git command number `step`. Says if it came to that."""
+    """Runs `call` in a child, with `accident` before git command number `step`. Says if it got there."""
 
     def child():
         steps, start = itertools.count(), subprocess.Popen

@@ -43,6 +43,9 @@ def save(worktree: Worktree, message: str) -> Work:
 
 def commit_work(site: Site, message: str) -> View:
     """Afterwards the ledger's tip has the work, and its base is up to date."""
+    if site.is_whole:
+        # Until an index is written again, each command rereads all the files that are as young as it is.
+        site.git("update-index", "-q", "--unmerged", "--ignore-submodules", "--refresh", ok=(0, 1))
     view, git = observe(site), site.repository
     commit = view.parents[0]
     if site.is_whole:

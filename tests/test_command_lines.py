@@ -20,7 +20,7 @@ def test_help_and_version(machine, program):
 
 @pytest.mark.parametrize("command", NAMES)
 def test_each_command_has_its_help(machine, command):
-    assert f"\n  {command} " in machine.run("mw-cli", "--help").stdout
+    assert command in machine.run("mw-cli", "--help").stdout.replace(",", " ").split()
     assert f"  mw-cli {command}" in machine.run("mw-cli", command, "--help").stdout
 
 

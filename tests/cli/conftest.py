@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 
 from tests.support.machine import wait_for
+from tests.support.repository import Repository
 from tests.support.streams import lines
 
 
@@ -81,6 +82,14 @@ class Operator:
         )
         return json.loads(self.job(name).read_text())["supervisor_pid"]
 
+    def settings(self, text):
+        self.machine.write(".config/mw-herdr/config.toml", text)
+
+    def states(self):
+        return {
+            task["name"]: task["state"] for task in self.machine.json("mw-cli", "list", "--json")["tasks"]
+        }
+
     def let_go(self):
         (self.machine.home / "go").touch()
 
@@ -88,3 +97,8 @@ class Operator:
 @pytest.fixture
 def cli(machine):
     return Operator(machine)
+
+
+@pytest.fixture
+def repository(machine):
+    return Repository(machine)

@@ -49,6 +49,16 @@ if word == "spawn":
     subprocess.run(["sh", "-c", 'sh -c "$0" &', tool], start_new_session=True)
 if word in ("hold", "spawn"):
     hold()
+elif word == "do":
+    if subprocess.run(["sh", "-c", prompt.removeprefix("do ")], stdout=sys.stderr).returncode:
+        sys.exit("Error: it could not be done.")
+    answer = "It is done."
+elif word == "The" and (HOME / "mend").exists():  # This is how a message that asks for a repair begins.
+    subprocess.run(["sh", HOME / "mend"], stdout=sys.stderr)
+elif word == "limit" and time.time() < (resets_at := int((HOME / "resets").read_text())):
+    emit(type="rate_limit_event", rate_limit_info={"status": "rejected", "resetsAt": resets_at})
+    emit(type="result", subtype="success", is_error=True, result="You have reached your limit.")
+    sys.exit(1)
 elif word == "fail":
     sys.exit("Error: the key was refused.")
 elif word == "ask":

@@ -61,6 +61,7 @@ def test_after_a_denial_the_hint_allows_that_one_tool(cli):
         waited.stderr
         == cli("status", "t").stderr
         == "To allow it for one turn: mw-cli reply t 'Go on.' -- --allowedTools=Edit\n"
+        "For the whole task: mw-cli reply t --allow\n"
     )
 
 
@@ -260,14 +261,14 @@ def test_of_a_reply_and_an_attach_at_once_one_gets_the_task(cli, machine, rng):
         assert len(cli.calls(2 * number + 2)) == 2 * number + 2
 
 
-def test_a_turn_that_never_began_a_session_gets_a_command_that_starts_afresh(cli, machine):
+def test_a_turn_that_never_began_a_session_is_retried_afresh(cli, machine):
     script = (machine.home / "bin/claude").read_text()
     machine.program("claude", "echo 'error: unknown option' >&2; exit 1")
     cli.finish("hi")
     refused = cli("reply", "t", "again")
     assert_refused(refused, 1, "never began a session")
     machine.write("bin/claude", script)
-    cli(*shlex.split(refused.stderr.partition("use: ")[2])[1:])
+    cli(*shlex.split(refused.stderr.partition("use: ")[2])[1:], "--wait")
     assert "--resume" not in cli.calls()[0]["arguments"]
     assert cli("reply", "t", "more", "--wait").returncode == 0
 
@@ -283,7 +284,7 @@ def test_an_interrupt_waits_for_an_agent_that_is_still_starting(cli, machine):
 def test_the_prompt_offers_to_allow_a_denied_tool(cli, terminal, keys, is_allowed):
     cli.finish("deny")
     terminal.press("mw-cli reply t --wait; echo code $?", "Enter")
-    terminal.shows("with --allowedTools=Edit?")
+    terminal.shows("with --allowedTools=Edit")
     time.sleep(0.4)
     terminal.press(keys, "Enter")
     terminal.shows("code 0")

@@ -180,7 +180,7 @@ def test_each_turn_keeps_its_own_result_summary_and_cost(cli, machine):
     assert everything.index("turn 1: needs_input — Which file?") < everything.index("> hold")
 
 
-def test_nothing_stored_holds_a_credential_or_the_first_prompt(cli, machine):
+def test_nothing_stored_holds_a_credential_and_one_file_the_first_prompt(cli, machine):
     env = {"ANTHROPIC_API_KEY": SECRET}
     cli.finish(f"A title\n{PROMPT}", env=env)
     cli("reply", "t", f"Use {SECRET}", "--wait", env=env)
@@ -191,7 +191,7 @@ def test_nothing_stored_holds_a_credential_or_the_first_prompt(cli, machine):
     assert {"private.json", "reply.txt", "draft.txt"} <= stored.keys()
     for path in filter(os.path.isfile, machine.own_root.rglob("*")):
         assert SECRET not in path.read_text()
-        assert PROMPT not in path.read_text()
+        assert PROMPT not in path.read_text() or path.name == "prompt.txt"
     assert cli.calls()[1]["prompt"] == f"Use {SECRET}"
 
 

@@ -21,9 +21,13 @@ def test_list_and_status_read_every_root(machine):
     machine.run("mw-cli", "run", "--", "true")
 
     listed = machine.run("mw-cli", "list")
-    _, waiting, question, done = listed.stdout.splitlines()
-    assert (waiting.split()[1:4], question) == (["needs_input", "1", "codex"], "  └ Zone?")
-    assert done.split()[1:5] == ["done", "1", "command", "shop"]
+    _, waiting, question, done, title, totals = listed.stdout.splitlines()
+    assert (waiting.split()[:3], question.endswith(" — Zone?")) == ([pool.id12, "needs_input", "codex"], True)
+    assert (done.split()[1:4], title, totals) == (
+        ["done", "command", "shop"],
+        "  └ true in shop",
+        "1 waiting, 1 done",
+    )
     assert [task["state"] for task in machine.json("mw-cli", "list", "--json")["tasks"]] == [
         "done",
         "needs_input",
@@ -122,14 +126,14 @@ def test_a_newer_format_is_named_and_never_changed_or_deleted(cli, machine):
     cli.finish("hi")
     wait_for(lambda: not machine.processes())
     (meta,) = machine.own_root.glob("tasks/*/*/meta.json")
-    meta.write_text(json.dumps(json.loads(meta.read_text()) | {"mw_herdr_format": 2}))
+    meta.write_text(json.dumps(json.loads(meta.read_text()) | {"mw_herdr_format": 3}))
     status = meta.with_name("status.json")
     status.write_text(json.dumps(json.loads(status.read_text()) | {"updated_at_millis": 1}))
     before = {path: path.read_bytes() for path in meta.parent.iterdir()}
     for words in (["status", "t"], ["close", "t"], ["reply", "t", "x"], ["run", "--task=t", "--", "true"]):
-        assert_refused(cli(*words), 65, "newer format 2; upgrade mw-herdr")
+        assert_refused(cli(*words), 65, "newer format 3; upgrade mw-herdr")
     cli("run", "--", "true")
-    assert "newer format 2" in cli("close", "--finished").stderr
+    assert "newer format 3" in cli("close", "--finished").stderr
     assert {path: path.read_bytes() for path in meta.parent.iterdir()} == before
 
 
@@ -186,7 +190,7 @@ def test_runs_that_race_with_two_closers_leave_no_row_without_its_record(machine
     (machine.folder / "stop").touch()
     assert (runs.returncode, runs.stderr, [closer.wait() for closer in closers]) == (0, "", [0, 0])
     assert set((machine.folder / "errors").read_text().splitlines()) <= {
-        "mw-cli: there is no finished task to close"
+        "mw-cli: there is no such task to close"
     }
     ids = {task["task_id"][:12] for task in machine.json("mw-cli", "list", "--json")["tasks"]}
     wait_for(lambda: {label.split()[1] for label, _, _ in views.rows(herdr)} <= ids)

@@ -12,7 +12,7 @@ import time
 import psutil
 import pytest
 
-from mw_follow_turn.pane.activity import Activity
+from mw_follow_turn.activity import Activity
 from mw_follow_turn.pane.footer import footer_line, question_line
 from mw_follow_turn.transcript import Look, Transcript
 from mw_follow_turn.transcript.columns import columns

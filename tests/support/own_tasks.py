@@ -5,7 +5,7 @@ import shutil
 from pathlib import Path
 
 from mw_records import Details, Private, Question, TurnEnd
-from mw_records.store import NewTask, TurnRecorder, attached, delete_task
+from mw_records.store import FollowUp, NewTask, TurnRecorder, attached, delete_task
 
 
 def store_tasks(root, count, folder="/nowhere/shop"):
@@ -51,7 +51,7 @@ class OwnTask:
 
     def begin(self, title=""):
         self._recorder = TurnRecorder(self.place, self.place.project_id, "codex")
-        self._recorder.begin_follow_up(lambda _: None, title=title)
+        self._recorder.begin_follow_up(lambda _: None, FollowUp(title))
         self.state = "running"
         return self
 

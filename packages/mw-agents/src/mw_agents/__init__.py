@@ -5,6 +5,7 @@ from .credentials import holds_credential as holds_credential, is_credential as 
 from .flags import NotResumableError as NotResumableError
 from .stream import StreamReader as StreamReader
 from .streams.reader import TextReader as TextReader
+from .streams.result import split_result as split_result
 from .table import (
     AGENT_KINDS as AGENT_KINDS,
     AGENTS as AGENTS,

@@ -8,44 +8,28 @@ from mw_herdr_client import program
 from . import __version__
 from .commands import NAMES, arguments
 
-USAGE = """Run headless coding agents, watch them in herdr's sidebar, and answer them.
-
-Usage:
+USAGE = """Usage:
   mw-cli <command> [<argument>...]
 
-Tasks:
+Every day:
   start       Start an agent on a task, and return at once.
-  run         Run an agent's own command line, or any command, as a task.
-  wait        Wait until tasks have ended their turns.
-  result      Print an agent's last message.
+  list        List tasks, with those that need you first.
+  wait        Wait until tasks have ended.
   reply       Answer a task, in its agent's same session.
-  cancel      End a task's running turn.
-  attach      Take a task over, on its agent's own screen.
-  list        List tasks.
-  status      Show how a task stands.
-  logs        Print a transcript.
-  close       Remove a task's row and delete its records.
+  diff        Show the work in a task's worktree.
+  merge       Put that work on your branch, checked, as one commit.
+  open        Go to a task's pane, or to the next that needs you.
+  close       Remove a task's row, worktree and records.
 
-This machine:
-  demo        See it all work, with scripted agents.
-  doctor      Find out why you see nothing, here or on a worker.
-  setup       Fit this machine's herdr with --local, or install on the workers.
-  skill       Print the page that teaches an agent to delegate.
-  completion  Print the completion script for bash, zsh or fish.
+More for a task:  result, status, logs, path, retry, cancel, attach, run
+This machine:     demo, doctor, setup, skill, completion
+A pool:           workers, pick, watch
 
-A mac-worker pool:
-  workers     Show each worker's herdr.
-  pick        Name the worker with the fewest interactive agents.
-  watch       Notify for each turn that ends in the pool.
-
-Options:
-  -h --help  Show this text, or a command's after its name.
-  --version  Show the version.
+Each has its own --help. --version shows the version.
 
 Examples:
-  mw-cli start claude "Fix the date parser" --name=dates -- --permission-mode acceptEdits
-  mw-cli wait dates
-  mw-cli reply dates "Now add a test" --wait
+  mw-cli start codex "Fix dates" --name=dates --worktree -- -s workspace-write
+  mw-cli wait dates && mw-cli diff dates && mw-cli merge dates
 """
 
 

@@ -4,6 +4,7 @@ import contextlib
 import os
 
 from mw_herdr_client import current_socket, default_socket
+from mw_herdr_client.places import account_home
 
 # A command loses herdr's own variables, so this tells an `mw-cli` that it runs which session it is in.
 SESSION_VARIABLE = "MW_HERDR_SOCKET"
@@ -21,6 +22,12 @@ def working_folder() -> str:
         return os.getcwd()
     except OSError:  # It has been removed, which the command may not mind.
         return os.environ.get("PWD", "")
+
+
+def worktrees_folder() -> str:
+    """It is not in `Application Support` on macOS, because a space in a path breaks many builds."""
+    data_home = os.environ.get("XDG_DATA_HOME", "")
+    return f"{data_home if os.path.isabs(data_home) else f'{account_home()}/.local/share'}/mw-herdr/worktrees"
 
 
 def callers_environment() -> dict[str, str]:

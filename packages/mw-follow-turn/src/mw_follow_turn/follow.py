@@ -19,6 +19,7 @@ from mw_records import (
 )
 from mw_records.logs import CHUNK_BYTES, Log, LogReader, UnreadableLogError
 
+from .activity import Activity
 from .transcript import Look, Transcript
 from .transcript.headings import turn_heading
 
@@ -28,6 +29,7 @@ BUSY_FOR_SECONDS = 3.0
 IDLE_POLL_SECONDS = 0.25
 # A launcher may print a few lines of its own before the agent's first event.
 MAX_LINES_BEFORE_EVENTS = 20
+RECENT_BYTES = 256 * 1024
 
 
 class Follower:
@@ -122,7 +124,10 @@ class Follower:
             rest = self._said_once("This turn's logs are missing.")
         elif turn.log_truncated:
             rest = self._past_the_cap()
-        return rest + self._transcript.close() + self._transcript.outcome(turn, self._questions())
+        rest += self._transcript.close()
+        if (work := self.task.details.work) and turn.job_id == self.task.all_turns[-1].job_id:
+            rest += self._transcript.changes(work)
+        return rest + self._transcript.outcome(turn, self._questions())
 
     def log_bytes(self) -> int:
         """Return the size of both logs, or 0 if they cannot be read, which `new_text` will say."""
@@ -202,6 +207,16 @@ class Follower:
         return notice + self._transcript.stdout(rest)
 
 
+def doing_now(task: Task) -> tuple[str, float]:
+    """What the running turn's agent is doing, in the words of the pane's footer, and since what time."""
+    activity = Activity()
+    follower = Follower(task, task.turns[-1], Look(), on_events=activity.observe)
+    follower.skip_to_last(RECENT_BYTES)
+    for _ in follower.new_output():
+        continue
+    return task.details.activity or activity.detail, follower.last_output_at
+
+
 def whole_task(task: Task, look: Look, *, full: bool = False, follow: bool = False) -> Iterator[str]:
     """Yield every turn under its heading. With `follow`, the newest is followed to its end."""
     for index, turn in enumerate(task.turns):
@@ -212,7 +227,7 @@ def whole_task(task: Task, look: Look, *, full: bool = False, follow: bool = Fal
 
 
 def heading_of(task: Task, turn: Turn, look: Look, *, full: bool = False) -> str:
-    return turn_heading(turn, read_reply(task, turn), look, full=full)
+    return turn_heading(turn, read_reply(task, turn), look, full=full, origin=task.notes(turn).origin)
 
 
 def cut_notice(kept_bytes: int) -> str:

@@ -31,13 +31,25 @@ from .private import (
     Carried as Carried,
     Launch as Launch,
     Private as Private,
+    Rules as Rules,
     Session as Session,
+    StoredWorktree as StoredWorktree,
     WakeTarget as WakeTarget,
     attachment as attachment,
     carried_into as carried_into,
     read_private as read_private,
+    read_prompt as read_prompt,
     read_reply as read_reply,
+    read_unsent as read_unsent,
     require_private as require_private,
+)
+from .progress import (
+    Check as Check,
+    Origin as Origin,
+    QueuePlace as QueuePlace,
+    TurnNotes as TurnNotes,
+    Work as Work,
+    WorkState as WorkState,
 )
 from .reading import (
     folder_of_jobs as folder_of_jobs,
@@ -69,6 +81,7 @@ from .task import (
     TaskPlace as TaskPlace,
     Turn as Turn,
     TurnEnd as TurnEnd,
+    TurnStart as TurnStart,
     WakeState as WakeState,
 )
 from .watching import Stamp as Stamp, TaskWatch as TaskWatch, stamp as stamp

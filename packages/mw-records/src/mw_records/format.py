@@ -4,15 +4,30 @@ Nothing here does I/O. Readers ignore keys that they do not know, so adding a ke
 """
 
 import time
+from typing import Any, TypeVar
 
 import orjson
 
 from .decoding import Json
 from .ids import PROJECT_DIGITS, TASK_DIGITS, TurnIds, is_id
 from .outcome import Outcome, OutcomeKind, Question
-from .task import Details, Job, NewerFormatError, RecordError, Task, TaskPlace, Turn, TurnEnd, WakeState
+from .progress import QueuePlace, TurnNotes, Work, WorkState
+from .task import (
+    Details,
+    Job,
+    NewerFormatError,
+    RecordError,
+    Task,
+    TaskPlace,
+    Turn,
+    TurnEnd,
+    TurnStart,
+    WakeState,
+)
 
-VERSION = 1
+# A task has the second version once it has a worktree, a check or a place in the queue. A release that
+# knows only the first then leaves it alone.
+FIRST_VERSION, VERSION = 1, 2
 MAX_RECORD_BYTES = 1024 * 1024
 # A turn's end can add 280 KiB of questions, so a turn begins only in a status that is smaller than this.
 ROOMY_STATUS_BYTES = 700 * 1024
@@ -30,6 +45,9 @@ _ENDED_BY_TASK_STATE = {
 _JOB_KEYS = ("supervisor_pid", "child_pid", "child_start_identity", "session_pid", "updated_at_millis")
 _NOTHING_TO_SHOW = {"state": "disabled"}
 _UNSUCCESSFUL = (OutcomeKind.FAILED, OutcomeKind.CANCELLED, OutcomeKind.TIMED_OUT, OutcomeKind.LOST)
+
+
+_Fields = TypeVar("_Fields", Work, QueuePlace, TurnNotes)
 
 
 def now_millis() -> int:
@@ -69,6 +87,16 @@ def read_task(place: TaskPlace, meta: Json, status: Json) -> Task:
         questions=read_questions(status.get("questions")) if asks else [],
     )
     task.details = _details(meta if ours else {}, status)
+    if ours:
+        queue = task.details.queue
+        queued_turn = turns.pop() if task.running and queue and queue.waiting_for else None
+        notes = {
+            each["turn_id"]: _fields(TurnNotes, each["notes"]) for each in status["turns"] if "notes" in each
+        }
+        work = _fields(Work, status["worktree"]) if "worktree" in status else None
+        if work and work.state not in list(WorkState):
+            raise RecordError(f"{STATUS} has no usable worktree")
+        task.details = task.details._replace(work=work, queued_turn=queued_turn, notes=notes)
     return task
 
 
@@ -157,6 +185,7 @@ def _details(meta: Json, status: Json) -> Details:
         _text(meta, "name"),
         _text(meta, "group"),
         _text(meta, "folder_name"),
+        _number(meta, "created_at_millis"),
         has_default_title=meta.get("default_title") is True,
         agent_is_guess=newest.get("agent_is_guess") is True,
         wake=WakeState(wake) if wake and wake in list(WakeState) else None,
@@ -164,7 +193,24 @@ def _details(meta: Json, status: Json) -> Details:
         reported_by_helper=ended and newest.get("herdr") not in (None, _NOTHING_TO_SHOW),
         end_was_not_shown=newest.get("herdr") == {"state": "unavailable"},
         activity="" if ended else _text(newest, "activity"),
+        queue=_fields(QueuePlace, newest["queue"]) if meta and "queue" in newest else None,
     )
+
+
+def _fields(kind: type[_Fields], stored: Any) -> _Fields:
+    """A value of another type than the field's default is taken to be missing."""
+    values: Json = {}
+    for key, value in stored.items() if isinstance(stored, dict) else ():
+        default = kind._field_defaults.get(key)
+        if isinstance(default, tuple) and isinstance(value, list):
+            values[key] = tuple(map(str, value))
+        elif default is not None and isinstance(default, type(value)):
+            values[key] = value
+    return kind(**values)
+
+
+def _without_defaults(value: Work | QueuePlace | TurnNotes) -> Json:
+    return {key: each for key, each in value._asdict().items() if each != value._field_defaults[key]}
 
 
 def _text(record: Json, key: str) -> str:
@@ -188,7 +234,7 @@ def task_meta(place: TaskPlace, ids: TurnIds, agent: str, title: str, details: D
         "default_title": details.has_default_title,
     }
     return {
-        _VERSION_KEY: VERSION,
+        _VERSION_KEY: FIRST_VERSION,
         "task_id": place.task_id,
         "project_id": ids.project_id,
         "worktree_id": ids.worktree_id,
@@ -198,6 +244,10 @@ def task_meta(place: TaskPlace, ids: TurnIds, agent: str, title: str, details: D
         "close_policy": "never",
         "created_at_millis": now_millis(),
     }
+
+
+def upgraded(meta: Json) -> Json:
+    return meta | {_VERSION_KEY: VERSION}
 
 
 def retitled(meta: Json, title: str) -> Json:
@@ -225,7 +275,7 @@ def ended_job(job: Job, kind: str, exit_status: int) -> Json:
     return running_job(Job(job.supervisor_pid)) | {"state": _terminal(kind), **how}
 
 
-def begin_turn(status: Json, job_id: str, agent: str, details: Details) -> int:
+def begin_turn(status: Json, job_id: str, agent: str, start: TurnStart, *, wakes: bool) -> int:
     """Add a running turn to `status`, which is empty for a new task, and return the turn's number."""
     entries = status.setdefault("turns", [])
     if entries:
@@ -234,8 +284,10 @@ def begin_turn(status: Json, job_id: str, agent: str, details: Details) -> int:
         "turn_number": entries[-1]["turn_number"] + 1 if entries else 1,
         "turn_id": job_id,
         "agent": agent,
-        **({"agent_is_guess": True} if details.agent_is_guess else {}),
-        **({"wake": details.wake} if details.wake else {}),
+        **({"agent_is_guess": True} if start.agent_is_guess else {}),
+        **({"wake": WakeState.PENDING} if wakes else {}),
+        **({"notes": {"origin": start.origin}} if start.origin else {}),
+        **({"queue": _without_defaults(start.queue)} if start.queue else {}),
         "terminal": None,
         "outcome": None,
         "log_truncated": False,
@@ -259,6 +311,7 @@ def end_turn(status: Json, job_id: str, end: TurnEnd) -> None:
         log_truncated=end.log_truncated,
         ended_at_millis=now_millis(),
     )
+    add_notes(status, job_id, end.notes)
     if entry is status["turns"][-1]:
         status.update(
             state="open",
@@ -274,6 +327,21 @@ def end_turn(status: Json, job_id: str, end: TurnEnd) -> None:
 def note(status: Json, job_id: str, **facts: object) -> None:
     """Set `agent`, `activity`, `herdr` or `wake` in a turn's entry."""
     _entry(status, job_id).update(facts)
+
+
+def add_notes(status: Json, job_id: str, notes: TurnNotes) -> None:
+    if added := _without_defaults(notes):
+        _entry(status, job_id).setdefault("notes", {}).update(added)
+
+
+def set_queue_place(status: Json, job_id: str, place: QueuePlace) -> None:
+    """The turn's time starts when it waits no longer. One that has ended meanwhile is left as it is."""
+    if (entry := _entry(status, job_id)).get("terminal") is None:
+        entry.update(queue=_without_defaults(place), started_at_millis=now_millis())
+
+
+def set_work(status: Json, work: Work) -> None:
+    status["worktree"] = status.get("worktree", {}) | work._asdict()
 
 
 def dismiss(status: Json, job_id: str) -> None:

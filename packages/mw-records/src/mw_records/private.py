@@ -18,6 +18,8 @@ from .reading import is_locked, job_folder, read_bytes
 from .task import RecordError, Task, TaskPlace, Turn
 
 REPLY, ATTACHMENT = "reply.txt", "attached"
+# The first has the first prompt without its secrets. The second has, word for word, what `retry` would send.
+PROMPT, UNSENT = "prompt.txt", "unsent.txt"
 MAX_PRIVATE_BYTES = 16 * 1024 * 1024
 
 
@@ -48,6 +50,28 @@ class Session(NamedTuple):
     totals: dict[str, float]
 
 
+class StoredWorktree(NamedTuple):
+    """`project` is the root of the operator's checkout, and `base` the commit that they chose, if any."""
+
+    project: str
+    path: str
+    target: str
+    name: str
+    base: str = ""
+
+
+class Rules(NamedTuple):
+    """The options and settings with which a task began."""
+
+    setup: str = ""
+    check: str = ""
+    check_is_projects: bool = False
+    """It is from the settings, so it runs at the worktree's root, and only if there is work."""
+    repairs: int = 0
+    check_timeout: float | None = None
+    resume_after_limit: bool = False
+
+
 class Private(NamedTuple):
     folder: str = ""
     """Where the task's commands run."""
@@ -67,20 +91,25 @@ class Private(NamedTuple):
     """A salted hash of each credential of the first turn. Without this, `launch` has only a few variables."""
     account: str = ""
     """The provider or kind of key that the agent's stream last named."""
+    grant_flags: tuple[str, ...] = ()
+    """The narrowest rules that would allow what the newest turn was denied."""
+    worktree: StoredWorktree | None = None
+    rules: Rules = Rules()
+    subject: str = ""
+    """The first line of the commit that `merge` makes."""
+    messages: tuple[str, ...] = ()
+    """What `reply --queue` has left for the next turn, word for word."""
 
-    def continued_by(self, offered: "Private | None") -> "Private":
-        """This file's content once another turn has begun.
+    def with_offer(self, offered: "Private") -> "Private":
+        """A turn from `run --task` has a command line of its own, which it has `offered`.
 
-        A turn from `run --task` has a command line of its own, which it has `offered`. Later replies use
-        that only if the stored one cannot be repeated, or is for another agent.
+        Later replies use that only if the stored one cannot be repeated, or is for another agent.
         """
-        kept = self._replace(questions=(), allow_flags=())
-        if offered is None:
-            return kept
-        kept = kept._replace(socket=kept.socket or offered.socket, wake=offered.wake or kept.wake)
+        kept = self._replace(socket=self.socket or offered.socket, wake=offered.wake or self.wake)
         first, this = kept.launch, offered.launch
         if first is None or (this and not this.obstacle and (first.obstacle or first.agent != this.agent)):
-            return kept._replace(folder=offered.folder, launch=this, fingerprints=offered.fingerprints)
+            folder = self.folder if self.worktree else offered.folder
+            return kept._replace(folder=folder, launch=this, fingerprints=offered.fingerprints)
         return kept
 
     def without_sessions(self, job_ids: list[str]) -> "Private":
@@ -104,11 +133,12 @@ class Carried(NamedTuple):
 
 
 class Attachment(StrEnum):
-    """Where the agent's own screen is open on the task's session."""
+    """Where the agent's own screen is open on the task's session, or that `merge` is in its worktree."""
 
     NONE = "none"
     IN_HERDR = "in_herdr"
     ELSEWHERE = "elsewhere"
+    MERGING = "merging"
 
 
 def read_private(place: TaskPlace) -> Private:
@@ -131,14 +161,25 @@ def encode_private(private: Private, stored: Json) -> bytes:
 
 
 def read_reply(task: Task, turn: Turn) -> str:
-    """The operator's message that began `turn`. It is empty unless `mw-cli reply` did."""
-    if not task.ours or turn.number == 1:
-        return ""
+    """The message that began `turn`, without its secrets. A first prompt or a retry has none."""
+    path = f"{job_folder(task.place.root, task.ids(turn))}/{REPLY}"
+    return _message_in(path).decode(errors="replace") if task.ours and turn.number > 1 else ""
+
+
+def read_prompt(place: TaskPlace) -> str:
+    """This is for the operator's own commands. Neither herdr, nor the pane, nor any JSON gets it."""
+    return _message_in(f"{place.folder}/{PROMPT}").decode(errors="replace")
+
+
+def read_unsent(place: TaskPlace) -> bytes:
+    return _message_in(f"{place.folder}/{UNSENT}")
+
+
+def _message_in(path: str) -> bytes:
     try:
-        path = f"{job_folder(task.place.root, task.ids(turn))}/{REPLY}"
-        return read_bytes(path, MAX_PRIVATE_BYTES).decode(errors="replace")
+        return read_bytes(path, 2 * MAX_PRIVATE_BYTES)
     except RecordError:
-        return ""
+        return b""
 
 
 def carried_into(task: Task, turn: Turn) -> Carried:
@@ -185,12 +226,14 @@ def _record(kind: Any) -> Callable[[Json], Any]:
 
 
 _DECODERS: dict[str, Callable[[Any], Any]] = {
-    **dict.fromkeys(("folder", "socket", "beside", "project", "account"), str),
+    **dict.fromkeys(("folder", "socket", "beside", "project", "account", "subject"), str),
     "wake": _record(WakeTarget),
     "launch": _record(Launch),
     "questions": lambda stored: tuple(map(_record(Question), stored)),
     "sessions": lambda stored: {job_id: _record(Session)(each) for job_id, each in stored.items()},
-    "allow_flags": tuple,
+    **dict.fromkeys(("allow_flags", "grant_flags", "messages"), tuple),
+    "worktree": _record(StoredWorktree),
+    "rules": lambda stored: _record(Rules)(stored) or Rules(),
     "fingerprints": lambda stored: stored and dict(stored),
 }
 

@@ -26,12 +26,13 @@ def status_path(place: TaskPlace) -> str:
 def read_task(place: TaskPlace) -> Task:
     """The task as it stands, where a turn whose supervisor has crashed is `lost`."""
     task = _read_as_recorded(place)
-    if not task.running or not _supervisor_is_gone(task):
+    if not task.is_active or not _supervisor_is_gone(task):
         return task
     # The supervisor may have recorded the end and left since the first reading.
     again = _read_as_recorded(place)
-    if again.running and again.turns[-1].job_id == task.turns[-1].job_id:
-        again.turns[-1] = again.turns[-1]._replace(outcome=Outcome(OutcomeKind.LOST))
+    if again.is_active and (turn := again.all_turns[-1]).job_id == task.all_turns[-1].job_id:
+        again.turns[len(again.all_turns) - 1 :] = [turn._replace(outcome=Outcome(OutcomeKind.LOST))]
+        again.details = again.details._replace(queued_turn=None)
         if again.details.wake:  # It is the supervisor that would have seen to the wake.
             again.details = again.details._replace(wake=WakeState.UNDELIVERED)
     return again
@@ -100,7 +101,7 @@ def _read_as_recorded(place: TaskPlace) -> Task:
 
 
 def _newest_job_folder(task: Task) -> str:
-    return job_folder(task.place.root, task.ids(task.turns[-1]))
+    return job_folder(task.place.root, task.ids(task.all_turns[-1]))
 
 
 def _supervisor_is_gone(task: Task) -> bool:

@@ -17,6 +17,7 @@ LEAD_CHARACTERS = 40
 # This gives herdr's state for each of a turn's states, and the message where the record has no say in it.
 _STATES = {
     "running": ("working", ""),
+    "queued": ("working", ""),
     "done": ("idle", ""),
     "needs_input": ("blocked", ""),
     "blocked": ("blocked", ""),
@@ -45,11 +46,17 @@ class Row(NamedTuple):
 
 def row_for(task: Task, turn: Turn, *, titled: bool, beside: bool = False, status: str = "") -> Row:
     """`beside` says that the task shares its caller's tab. A `status` replaces that of the record."""
-    state, fixed_message = _STATES[turn.state]
+    turn_state = "queued" if task.details.queued_turn else turn.state
+    state, fixed_message = _STATES[turn_state]
     name, title = task_name(task.place.task_id), _sendable(task.title)
     agent = _sendable(turn.agent) or "command"
     detail = fixed_message or _sendable(turn.outcome.detail) if turn.outcome else ""
-    status = status or _status(turn.state, "" if detail == title else detail)
+    detail = f"waiting for {task.waiting_for}" if task.details.queued_turn else detail
+    activity = task.details.activity if task.running else ""
+    marks = sorted(task.marks, key=lambda mark: not mark.startswith("+"))
+    status = status or " · ".join(
+        [*marks, activity or _status(turn_state, "" if detail == title else detail)]
+    )
     # The second line names the task only where the tab does not.
     has_own_tab = task.ours and not (beside or task.details.group)
     lead = "" if has_own_tab else _lead(_sendable(task.details.name) or title or name)
@@ -59,7 +66,7 @@ def row_for(task: Task, turn: Turn, *, titled: bool, beside: bool = False, statu
         "turn": str(turn.number),
         "mw_title": title,
         "mw_agent": agent,
-        "mw_outcome": turn.state,
+        "mw_outcome": turn_state,
         "mw_detail": detail,
         "mw_group": _sendable(task.details.group),
         # These two hold only what the two lines leave out, so a sidebar that adds them repeats nothing.

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 from .ids import TurnIds, task_name
 from .outcome import WAITING_KINDS, Outcome, Question
+from .progress import Check, QueuePlace, TurnNotes, Work
 
 
 class RecordError(Exception):
@@ -23,6 +24,14 @@ class TaskPlace(NamedTuple):
     @property
     def folder(self) -> str:
         return f"{self.root}/tasks/{self.project_id}/{self.task_id}"
+
+    @property
+    def key(self) -> str:
+        """This is how the records of one task name another in the same root."""
+        return f"{self.project_id}/{self.task_id}"
+
+    def sibling(self, key: str) -> "TaskPlace":
+        return TaskPlace(self.root, *key.partition("/")[::2])
 
 
 class Turn(NamedTuple):
@@ -59,6 +68,7 @@ class Details(NamedTuple):
     name: str = ""
     group: str = ""
     folder_name: str = ""
+    created_at_millis: int = 0
     has_default_title: bool = False
     """The operator gave no title, so it was taken from the prompt or the command."""
     agent_is_guess: bool = False
@@ -72,6 +82,14 @@ class Details(NamedTuple):
     """That answer says that herdr could not be told of the end."""
     activity: str = ""
     """What the newest turn is doing while its command is not running, in our own words."""
+    work: Work | None = None
+    """It is `None` unless the task has a worktree."""
+    queue: QueuePlace | None = None
+    """The newest turn's, whether that is queued, running or over."""
+    queued_turn: Turn | None = None
+    """The turn that waits to start. It is not yet among the task's `turns`."""
+    notes: dict[str, TurnNotes] = {}  # noqa: RUF012 (it is never changed in place)
+    """By job id."""
 
 
 class _TaskFields(NamedTuple):
@@ -112,7 +130,28 @@ class Task(_TaskFields):
 
     @property
     def state(self) -> str:
-        return self.turns[-1].state if self.turns else "queued"
+        return self.turns[-1].state if self.turns and not self.details.queued_turn else "queued"
+
+    @property
+    def all_turns(self) -> list[Turn]:
+        return [*self.turns, self.details.queued_turn] if self.details.queued_turn else self.turns
+
+    @property
+    def is_active(self) -> bool:
+        """Whether a supervisor runs a turn of it, or waits to."""
+        return self.running or self.details.queued_turn is not None
+
+    @property
+    def waiting_for(self) -> str:
+        return self.details.queue.waiting_for if self.details.queue and self.details.queued_turn else ""
+
+    @property
+    def marks(self) -> list[str]:
+        """What is said of a task that has ended beside its outcome, such as `checked` and `+42 −7`."""
+        if self.is_active or not self.turns:
+            return []
+        is_checked = self.notes(self.turns[-1]).check == Check.PASSED
+        return [*(["checked"] * is_checked), *(self.details.work.marks if self.details.work else ())]
 
     @property
     def running(self) -> bool:
@@ -128,8 +167,21 @@ class Task(_TaskFields):
                 return turn
         raise RecordError(f"{task_name(self.place.task_id)} has no turn {job_id}")
 
+    def notes(self, turn: Turn) -> TurnNotes:
+        return self.details.notes.get(turn.job_id) or TurnNotes()
+
     def ids(self, turn: Turn) -> TurnIds:
         return TurnIds(self.place.project_id, self.worktree_id, turn.job_id)
+
+
+class TurnStart(NamedTuple):
+    """All that is recorded when a turn begins."""
+
+    agent_is_guess: bool = False
+    origin: str = ""
+    message: bytes = b""
+    """What the agent is sent, if we know that apart from its command line."""
+    queue: QueuePlace | None = None
 
 
 class TurnEnd(NamedTuple):
@@ -142,6 +194,7 @@ class TurnEnd(NamedTuple):
     reason: str = ""
     files_changed: tuple[str, ...] = ()
     log_truncated: bool = False
+    notes: TurnNotes = TurnNotes()
 
     @property
     def outcome(self) -> Outcome:

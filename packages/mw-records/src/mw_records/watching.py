@@ -22,15 +22,15 @@ def stamp(path: str) -> Stamp:
 
 
 class TaskWatch:
-    def __init__(self, place: TaskPlace) -> None:
-        self._place = place
+    def __init__(self, place: TaskPlace, crash_check_seconds: float = CRASH_CHECK_SECONDS) -> None:
+        self._place, self._crash_check_seconds = place, crash_check_seconds
         self._stamp: Stamp = None
         self._crash_check_at = 0.0
 
-    def read_if_due(self) -> Task | None:
+    def read_if_due(self, *, now: bool = False) -> Task | None:
         """The task, if it may have changed since the last call. It raises `RecordError` like `read_task`."""
         latest = stamp(status_path(self._place))
-        if latest == self._stamp and time.monotonic() < self._crash_check_at:
+        if not now and latest == self._stamp and time.monotonic() < self._crash_check_at:
             return None
-        self._stamp, self._crash_check_at = latest, time.monotonic() + CRASH_CHECK_SECONDS
+        self._stamp, self._crash_check_at = latest, time.monotonic() + self._crash_check_seconds
         return read_task(self._place)

@@ -17,7 +17,7 @@ from ..streams.tools import Attempt, ToolReader
 from ..table import AGENTS, COMMAND
 from .closing_question import closing_question, needed_decision
 from .exit import Exit
-from .stderr_reason import stderr_reason
+from .stderr_reason import most_telling_line
 from .summary import shortened, summary_of, to_the_point
 
 _OPERATORS_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGQUIT)
@@ -133,7 +133,7 @@ def _reason(reader: StreamReader, stderr: str) -> str:
         return error
     # A single word is only a code. An agent that was not asked for events may print its error on stdout.
     on_stdout = reader.last_text if reader.kind in AGENTS and not reader.saw_json else ""
-    return stderr_reason(stderr) or error or stderr_reason(on_stdout)
+    return most_telling_line(stderr) or error or most_telling_line(on_stdout)
 
 
 def _without_echo(stderr: str, given: Sequence[str]) -> str:

@@ -31,7 +31,7 @@ _CONTINUED = r"(?im)(^error\b[^\n]{0,200}:)\r?\n\s*+|\r?\n(?=in `)"
 _LOG_PREFIX = r"^(?:\d{4}-\d\d-\d\dT\S+\s+)?(?:ERROR\s+[\w:]+:\s+|(?i:error|fatal):\s+)?"
 
 
-def stderr_reason(stderr: str) -> str:
+def most_telling_line(stderr: str) -> str:
     """The most specific line, or an empty string if none could be a reason."""
     raw_lines = re.sub(_CONTINUED, r"\1 ", stderr).split("\n")[-_MOST_LINES:]
     lines = [printable(line.rstrip("\r").rpartition("\r")[2][:_LONGEST_LINE]).rstrip() for line in raw_lines]

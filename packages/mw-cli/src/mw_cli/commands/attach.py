@@ -16,6 +16,8 @@ from ..tasks.cancelling import cancel_turn
 from ..tasks.lookup import Lookup, read_or_refuse
 from ..tasks.refusals import WORKER_SAY, refuse_if_busy, refuse_unless_ours, was_closed
 from ..turns.account import may_use_any_account
+from ..turns.between_turns import save_now, set_up_now
+from ..turns.planning import Plan
 from ..turns.resuming import resumption_of
 
 USAGE = """Take a task over: open its agent's own screen here, on the task's session and folder.
@@ -54,7 +56,7 @@ def act(options: Options) -> int:
             task.place, Attachment.IN_HERDR if in_its_herdr else Attachment.ELSEWHERE, refuse_if_busy
         ) as lock:
             _report(task)
-            return _show_screen(resumption.screen(), lock)
+            return _in_its_worktree(task, resumption.screen(), lock)
     except (FileNotFoundError, RecordError):
         raise was_closed(task.place) from None
     finally:
@@ -65,6 +67,15 @@ def _report(task: Task) -> None:
     """The reporter sees the attachment in the records, and gives up the row or takes it back."""
     if os.path.isdir(task.place.folder):
         show_row(read_or_refuse(task.place)).answer()
+
+
+def _in_its_worktree(task: Task, screen: Command, lock: int) -> int:
+    """Like a turn, the screen gets its worktree if that has gone, and its work is committed afterwards."""
+    plan = Plan(task, read_private(task.place), screen)
+    set_up_now(plan)
+    code = _show_screen(plan.command, lock)
+    save_now(task, plan)
+    return code
 
 
 def _show_screen(command: Command, lock: int) -> int:

@@ -55,12 +55,12 @@ def _candidates(words: list[str]) -> list[str]:
 
 
 def _for_command(before: list[str], current: str, usage: str) -> list[str]:
-    if current.startswith("--task="):
-        return [f"--task={handle}" for handle in _task_handles()]
+    if (option := current.partition("=")[0]) in ("--task", "--after") and "=" in current:
+        return [f"{option}={handle}" for handle in _task_handles()]
     if "=" in current:
         return []
     if current.startswith("-"):
-        return re.findall(r"^  (?:-\w )?(--[a-z]+=?)", usage, re.MULTILINE)
+        return re.findall(r"^  (?:-\w )?(--[a-z-]+=?)", usage, re.MULTILINE)
     is_first = all(word.startswith("-") for word in before[1:])
     if "<task>..." in usage or (is_first and "<task>" in usage):
         return _task_handles()

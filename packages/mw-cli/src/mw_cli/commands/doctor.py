@@ -2,14 +2,18 @@
 
 import os
 
+import orjson
+
 from mw_facts.fact import Fact
 from mw_herdr_client import current_socket, scrub
-from mw_herdr_client.program import Options, complain, print_json
+from mw_herdr_client.program import ExitError, Options, complain, print_json
 from mw_records import Json
 
 from ..doctor.examination import Examination, examine
+from ..environment import working_folder
 from ..findings import print_section
 from ..pool.config import Config
+from ..settings import AgentSettings, ProjectSettings, Settings, load_settings, settings_path
 
 USAGE = """Find out why you see nothing, on this machine and on each worker of the pool.
 
@@ -30,14 +34,38 @@ Warnings never fail it. It exits 78 for a faulty config, once it has checked all
 
 def act(options: Options) -> int:
     examination = examine(options["--config"])
+    settings, fault = _settings_here()
     if options["--json"]:
-        print_json(_as_json(examination))
+        print_json(
+            _as_json(examination) | {"settings": {key: scrub(value) for key, value in settings.items()}}
+        )
     else:
         _print(examination)
+        lines = [f"{key} = {value}" for key, value in settings.items()] or ["none, so the defaults hold"]
+        print_section(f"settings for this folder, from {settings_path()}", [] if fault else lines, [])
     config = examination.config or Config()
-    for problem in [*(f"warning: {warning}" for warning in config.warnings), *config.errors]:
+    for problem in [*(f"warning: {warning}" for warning in config.warnings), *config.errors, *fault]:
         complain(f"mw-cli: {problem}")
-    return os.EX_CONFIG if config.errors else 0
+    return os.EX_CONFIG if config.errors or fault else 0
+
+
+def _settings_here() -> tuple[dict[str, str], list[str]]:
+    """Those that hold in this folder and differ from their defaults, and the file's fault if it has one."""
+    try:
+        settings = load_settings()
+    except ExitError as error:
+        return {}, [str(error)]
+    tables: dict[str, Settings | AgentSettings | ProjectSettings] = {
+        "": settings._replace(agents={}, projects={}),
+        **{f"agents.{kind}.": each for kind, each in settings.agents.items()},
+        "project.": settings.of_project(working_folder()),
+    }
+    return {
+        f"{prefix}{key}": orjson.dumps(value).decode()
+        for prefix, table in tables.items()
+        for key, value in table._asdict().items()
+        if value != table._field_defaults[key]
+    }, []
 
 
 def _print(examination: Examination) -> None:

@@ -6,12 +6,13 @@ import time
 from collections.abc import Iterator
 
 from mw_follow_turn.follow import Follower, whole_task
-from mw_follow_turn.transcript import Look
+from mw_follow_turn.transcript import Look, clean
+from mw_herdr_client.polling import polls
 from mw_herdr_client.program import ExitError, Options, complain
-from mw_records import RecordError, Task, Turn, job_folder, read_task
+from mw_records import RecordError, Task, Turn, job_folder, read_prompt, read_task
 from mw_records.logs import COMMAND_LOGS, Log, LogReader, UnreadableLogError
 
-from ..tasks.lookup import Lookup, chosen_turn
+from ..tasks.lookup import Lookup, chosen_turn, read_or_refuse
 
 USAGE = """Print a turn's transcript. It is not scrubbed.
 
@@ -21,7 +22,7 @@ Usage:
 Options:
   -f --follow  Keep printing until the turn ends.
   --turn=N     An earlier turn, counted from 1.
-  --all        Every turn, with your replies.
+  --all        Every turn, with your prompt and your replies.
   --full       Shorten nothing.
   --raw        Print the command's own bytes, on stdout and stderr as it did.
   -h --help    Show this text.
@@ -36,6 +37,11 @@ RAW_POLL_SECONDS = 0.1
 
 def act(options: Options) -> int:
     task = Lookup().task(options["<task>"])
+    for _ in polls(RAW_POLL_SECONDS) if options["--follow"] and not options["--turn"] else ():
+        if not (task := read_or_refuse(task.place)).details.queued_turn:
+            break
+    if options["--all"] and not options["--raw"] and _print_prompt(task) and not task.turns:
+        return 0
     turn, follow = chosen_turn(task, options["--turn"]), options["--follow"]
     try:
         if options["--raw"]:
@@ -49,6 +55,14 @@ def act(options: Options) -> int:
     except (RecordError, UnreadableLogError) as error:
         raise ExitError(str(error), os.EX_DATAERR) from None
     return 0
+
+
+def _print_prompt(task: Task) -> bool:
+    """A pane does not get it, since whoever can attach to that herdr could read it there."""
+    prompt = "" if "MW_HERDR_PANE" in os.environ else clean(read_prompt(task.place)).strip()
+    if prompt:
+        print(Look.of(1).hang("> ", "  ", prompt))
+    return bool(prompt)
 
 
 def _transcript(task: Task, turn: Turn | None, *, full: bool, follow: bool) -> Iterator[str]:

@@ -3,22 +3,22 @@
 import os
 import shlex
 
-from mw_herdr_client.program import ExitError, Options, complain, importing
-from mw_herdr_client.text import redact_secrets
+from mw_herdr_client.program import ExitError, Options, UsageError, complain, importing
 from mw_records import Question, Task, read_private
 
 from ..tasks import messages
 from ..tasks.cancelling import cancel_turn
 from ..tasks.lookup import Lookup, read_or_refuse
+from ..tasks.option_values import refuse_both, timeout_of
 from ..tasks.questions import open_questions, with_option_spelled_out
-from ..tasks.refusals import WORKER_SAY, refuse_unless_ours
+from ..tasks.refusals import WORKER_SAY, called, handle_of, refuse_unless_ours
 from ..tasks.waiting import wait_and_tell
 from ..turns.account import may_use_any_account
-from ..turns.detached import run_detached, tell_started
-from ..turns.request import FollowUp, TurnRequest
+from ..turns.detached import tell_started
+from ..turns.following_up import follow_up, leave_message, send
 from ..turns.resuming import resumption_of
 
-USAGE = """Answer a task: add a turn in its agent's same session, with the first turn's folder and flags.
+USAGE = f"""Answer a task: add a turn in its agent's same session, with the first turn's folder and flags.
 
 Usage:
   mw-cli reply <task> [<message>] [options] [-- <flag>...]
@@ -27,34 +27,41 @@ Without <message>, it is read from stdin, or asked for at a terminal. A bare num
 The flags after -- go to the agent, for this turn only.
 
 Options:
-  --interrupt    Cancel the turn that is running, instead of refusing with exit 75.
-  --wait         Then do as `mw-cli wait` does, instead of printing the task's id.
-  --any-account  Go on though this shell lacks the credential that the task was started with.
-  -h --help      Show this text.
+  --wait              Then do as `mw-cli wait` does, instead of printing the task's id.
+  --allow             Grant what the last turn was denied, for the rest of the task. It needs no message.
+  --queue             If the task is running, leave the message for when that turn is done.
+  --interrupt         If the task is running, cancel that turn first.
+  --timeout=DURATION  End the turn after, say, 90s, 10m or 1h30m.
+  --any-account       Go on though this shell lacks the credential that the task was started with.
+{messages.STDIN_HELP}
+  -h --help           Show this text.
 
 Examples:
   mw-cli reply csv "UTC" --wait
-  mw-cli reply dates "Go on." -- --allowedTools=Edit
+  mw-cli reply dates --allow
+  mw-cli reply dates "Then update the changelog" --queue
 """
 
-ALLOW = "That is allowed now, so go on."
+GO_ON = "That is allowed now, so go on."
+GO_ON_FOR_GOOD = "That is allowed from now on, so go on."
 
 
 def act(options: Options) -> int:
+    refuse_both(options, "--queue", "--interrupt")
+    timeout_of(options)
     task = Lookup().task(options["<task>"])
     refuse_unless_ours(task, WORKER_SAY)
-    is_asked = options["<message>"] is None and os.isatty(0)
-    if is_asked:  # What is sure to be refused is refused before the operator has typed anything.
-        options["--any-account"] = may_use_any_account(
-            task, may_be_running=options["--interrupt"], is_allowed=options["--any-account"]
-        )
-    draft = messages.read_draft(task.place)
-    message, allow_flags = _ask(task, draft) if is_asked else (_given_message(options), [])
+    draft, argument = messages.read_draft(task.place), options["<message>"]
+    argument = GO_ON if argument is None and options["--allow"] else argument
+    is_asked = argument is None and os.isatty(0)
+    if is_asked:
+        message, options = _ask(task, draft, options)
+    else:
+        message = messages.given_text(argument, options, "the message")
     try:
-        to_send = with_option_spelled_out(task, message, is_filled_in=is_asked)
-        _begin_reply(task, to_send, [*options["<flag>"], *allow_flags], options)
+        _reply(task, with_option_spelled_out(task, message, is_filled_in=is_asked), options)
     except (ExitError, KeyboardInterrupt) as error:
-        if options["<message>"] is not None:  # The shell's history has it.
+        if argument is not None and not options["--stdin"]:  # The shell's history has it.
             raise
         whereabouts = messages.keep_draft(task.place, message, in_place_of=draft if is_asked else "")
         refusal = error if isinstance(error, ExitError) else ExitError("interrupted", 130)
@@ -66,33 +73,70 @@ def act(options: Options) -> int:
     return 0
 
 
-def _ask(task: Task, draft: str) -> tuple[bytes, list[str]]:
-    """The message, and the flags that allow a denied tool if the operator has chosen that."""
+def _ask(task: Task, draft: str, options: Options) -> tuple[bytes, Options]:
+    """The message, and the options with what the operator has chosen at the prompt."""
+    offers_queue = task.is_active and "MW_HERDR_PANE" in os.environ
+    if not (offers_queue or (task.is_active and options["--queue"])):
+        # What is sure to be refused is refused before the operator has typed anything.
+        allowed = may_use_any_account(
+            task, may_be_running=options["--interrupt"], is_allowed=options["--any-account"]
+        )
+        options = options | {"--any-account": allowed}
     with importing():
         from ..tasks.reply_prompt import ask_for_reply  # prompt_toolkit is slow to import.
-    questions, allow_flags = open_questions(task), list(read_private(task.place).allow_flags)
-    offers_to_allow = bool(allow_flags) and not any(question.options for question in questions)
-    if offers_to_allow:
-        questions.append(Question(f"Go on for one turn with {shlex.join(allow_flags)}?", [ALLOW]))
-    message = ask_for_reply(questions, draft)
-    return os.fsencode(message), allow_flags if offers_to_allow and message.startswith(ALLOW) else []
+    questions, private = [] if task.is_active else open_questions(task), read_private(task.place)
+    offers: dict[str, Options] = {}
+    if (
+        task.waits_for_operator
+        and private.allow_flags
+        and not any(question.options for question in questions)
+    ):
+        once = f"Go on for one turn with {shlex.join(private.allow_flags)}"
+        for_good = f", or for good with {shlex.join(private.grant_flags)}" if private.grant_flags else ""
+        offers = {GO_ON: {"<flag>": [*options["<flag>"], *private.allow_flags]}}
+        offers |= {GO_ON_FOR_GOOD: {"--allow": True}} if for_good else {}
+        questions.append(Question(f"{once}{for_good}?", list(offers)))
+    message, interrupts = ask_for_reply(questions, draft, offers_queue=offers_queue)
+    chosen = next((choice for offer, choice in offers.items() if message.startswith(offer)), {})
+    when = {"--queue": not interrupts, "--interrupt": interrupts} if offers_queue else {}
+    return os.fsencode(message), options | chosen | when
 
 
-def _given_message(options: Options) -> bytes:
-    message = messages.read_stdin() if options["<message>"] is None else os.fsencode(options["<message>"])
-    messages.refuse_if_empty(message, "the message")
-    return message
-
-
-def _begin_reply(task: Task, message: bytes, extra_flags: list[str], options: Options) -> None:
-    interrupt = options["--interrupt"]
+def _reply(task: Task, message: bytes, options: Options) -> None:
+    if options["--queue"]:
+        if (options["<flag>"] or options["--allow"] or options["--timeout"]) and task.is_active:
+            raise UsageError("--queue leaves only a message, and takes no flags, --allow or --timeout")
+        if leave_message(task, message):
+            return complain(
+                f"mw-cli: the message is left for {called(task)}, and is sent if this turn ends done"
+            )
     # The message may have taken minutes to write, and a turn that ran then may have ended since.
-    now = read_or_refuse(task.place)
+    now, interrupt = read_or_refuse(task.place), options["--interrupt"]
     resumption = resumption_of(now, may_be_running=interrupt, any_account=options["--any-account"])
-    command = resumption.command(message, extra_flags)
+    granted = _grant(now) if options["--allow"] else ()
+    request = follow_up(
+        task,
+        resumption,
+        message,
+        extra_flags=options["<flag>"],
+        lasting_flags=granted,
+        timeout=timeout_of(options),
+    )
     if interrupt:
         cancel_turn(task.place)
-    follow_up = FollowUp(now if interrupt else task, reply=redact_secrets(message.decode(errors="replace")))
-    run_detached(TurnRequest(command, resumption.agent.kind, follow_up, notice=resumption.notice))
-    if resumption.notice:
-        complain(resumption.notice)
+    send(request._replace(task=read_or_refuse(task.place)) if interrupt or options["--queue"] else request)
+    if granted:
+        complain(f"Granted for the rest of the task: {shlex.join(granted)}")
+    return None
+
+
+def _grant(task: Task) -> tuple[str, ...]:
+    private = read_private(task.place)
+    if private.grant_flags:
+        return private.grant_flags
+    if not (private.allow_flags and task.waits_for_operator):
+        raise ExitError(f"the last turn of {called(task)} was denied nothing that a flag could grant")
+    command = shlex.join(["mw-cli", "reply", handle_of(task), "Go on.", "--", *private.allow_flags])
+    raise ExitError(
+        f"{task.turns[-1].agent} has no narrow rule for that; if you accept a wider one, run: {command}"
+    )

@@ -10,7 +10,7 @@ import orjson
 
 from mw_agents import AGENTS
 from mw_agents.verdict import Verdict
-from mw_follow_turn.transcript import clean
+from mw_follow_turn.transcript import Look, clean, rendered_message
 from mw_herdr_client.program import ExitError, Options, complain
 from mw_records import WAITING_KINDS, Json, OutcomeKind, Task, Turn, read_private
 
@@ -38,9 +38,10 @@ If the turn did not end `done`, its outcome line goes to stderr. Exits 75 while 
 
 def act(options: Options) -> int:
     task = Lookup().task(options["<task>"])
-    turn = chosen_turn(task, options["--turn"])
-    if turn.outcome is None:
-        message = f"{called(task)} is still running a turn; first run: mw-cli wait {handle_of(task)}"
+    is_queued = task.details.queued_turn is not None and options["--turn"] is None
+    if is_queued or (turn := chosen_turn(task, options["--turn"])).outcome is None:
+        doing = "queued" if is_queued else "still running a turn"
+        message = f"{called(task)} is {doing}; first run: mw-cli wait {handle_of(task)}"
         raise ExitError(message, os.EX_TEMPFAIL)
     verdict = reread(task, turn)
     is_partial = _is_partial(turn, verdict)
@@ -49,6 +50,8 @@ def act(options: Options) -> int:
         _print_json(pieces, _facts(task, turn, verdict) | ({"partial": True} if is_partial else {}))
     elif turn.agent not in AGENTS:
         _print(stdout_of(task, turn))
+    elif verdict.message and os.isatty(1):
+        print(rendered_message(verdict.message, Look.of(1)), end="")
     elif verdict.message:
         _print([verdict.message.removesuffix("\n").encode(errors="replace") + b"\n"])
     if turn.state != OutcomeKind.DONE and not options["--json"]:

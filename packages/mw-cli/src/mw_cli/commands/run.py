@@ -7,15 +7,19 @@ import stat
 
 from mw_agents import AGENT_KINDS, COMMAND, agent_named
 from mw_herdr_client.program import Options, UsageError, complain
-from mw_records.store import NewTask
+from mw_records import Private, Task, TurnStart
+from mw_records.store import FollowUp
+from mw_records.stored_text import TITLE_BYTES, storable
 
-from ..environment import callers_environment
-from ..supervisor.command import Command
+from ..environment import callers_environment, working_folder
+from ..settings import ProjectSettings, load_settings
+from ..supervisor.command import Command, refuse_if_not_installed
 from ..tasks.lookup import Lookup
 from ..tasks.messages import read_stdin
+from ..tasks.option_values import timeout_of
 from ..tasks.refusals import refuse_unless_ours
-from ..turns.options import OPTIONS_HELP, TurnOptions
-from ..turns.request import FollowUp, TurnRequest
+from ..turns.new_task import OPTIONS_HELP, TaskDraft
+from ..turns.request import TurnRequest
 from ..turns.resuming import with_launch
 
 USAGE = f"""Run a headless agent, or any command, with a row in herdr, a transcript and a notification.
@@ -30,6 +34,7 @@ Options:
   --agent=KIND        Overrule the stream: {", ".join(AGENT_KINDS)}.
   --raw               Print the command's own bytes, not the transcript.
   --detach            Print the task's id and return, while the command goes on.
+  --no-stdin          With --detach, give the command no input, and leave ours alone.
   --json              With --detach, print the task as `status --json` does.
   -h --help           Show this text.
 
@@ -45,47 +50,49 @@ Exits with the command's own code, whatever herdr does, and with 124 at the time
 def act(options: Options) -> int:
     _refuse_what_does_not_combine(options)
     argv: list[str] = options["<command>"]
-    turn_options, environment = TurnOptions.parse(options), callers_environment()
-    named = agent_named(argv[0])
-    request = TurnRequest(
-        Command(argv, environment),
-        options["--agent"] or (named.kind if named else COMMAND),
-        timeout=turn_options.timeout,
-        agent_is_guess=options["--agent"] is None,
-        destination=_destination(options["--task"], turn_options, argv, environment),
+    timeout, environment, named = timeout_of(options), callers_environment(), agent_named(argv[0])
+    agent = options["--agent"] or (named.kind if named else COMMAND)
+    defaults = load_settings().of_project(working_folder()) if options["--worktree"] else ProjectSettings()
+    draft = TaskDraft.parse(options, defaults)
+    private = with_launch(draft.private, argv, environment, may_hold_prompt=True)
+    default_title = f"{os.path.basename(argv[0])} in {draft.details.folder_name}"
+    word = options["--task"]
+    task, changes = (
+        draft.finished(private, agent, default_title) if word is None else _follow_up(word, draft, private)
     )
+    start = TurnStart(agent_is_guess=options["--agent"] is None)
+    request = TurnRequest(task, changes, Command(argv, environment), agent, start, timeout=timeout)
     if not options["--detach"]:
         from ..turns.foreground import run_in_foreground  # A detached turn need not load the transcript.
 
         return run_in_foreground(request, raw=options["--raw"])
     from ..turns.detached import run_detached, tell_started
 
-    place = run_detached(request._replace(command=request.command._replace(stdin=_waiting_input())))
-    tell_started(place, in_json=options["--json"])
+    stdin = b"" if options["--no-stdin"] else _waiting_input()
+    refuse_if_not_installed(request.command)
+    run_detached(request._replace(command=request.command._replace(stdin=stdin)))
+    draft.warn()
+    tell_started(request.task.place, in_json=options["--json"])
     return 0
 
 
 def _refuse_what_does_not_combine(options: Options) -> None:
     if options["--agent"] not in (None, *AGENT_KINDS):
         raise UsageError(f"--agent must be one of {', '.join(AGENT_KINDS)}")
-    if options["--json"] and not options["--detach"]:
-        raise UsageError("--json needs --detach")
+    for option in ("--json", "--worktree", "--no-stdin"):
+        if options[option] and not options["--detach"]:
+            raise UsageError(f"{option} needs --detach")
     if options["--raw"] and options["--detach"]:
         raise UsageError("--raw does not go with --detach; use mw-cli logs --raw")
-    for option in ("--name", "--group", "--beside"):
+    for option in ("--name", "--group", "--beside", "--worktree"):
         if options[option] and options["--task"] is not None:
             raise UsageError(f"{option} is for a new task, and does not go with --task")
 
 
-def _destination(
-    task_word: str | None, options: TurnOptions, argv: list[str], environment: dict[str, str]
-) -> NewTask | FollowUp:
-    private = with_launch(options.private, argv, environment, may_hold_prompt=True)
-    if task_word is None:
-        return options.new_task(private, f"{os.path.basename(argv[0])} in {options.folder_name}")
-    task = Lookup().task(task_word)
+def _follow_up(word: str, draft: TaskDraft, offered: Private) -> tuple[Task, FollowUp]:
+    task, title = Lookup().task(word), storable(draft.title, TITLE_BYTES)
     refuse_unless_ours(task)
-    return FollowUp(task, options.title, private)
+    return task, FollowUp(title, lambda private: private.with_offer(offered))
 
 
 def _waiting_input() -> bytes:

@@ -3,33 +3,47 @@
 import os
 
 from mw_agents import AGENTS, Agent, Site, agent_named
-from mw_herdr_client.program import Options, UsageError
+from mw_herdr_client.program import Options, UsageError, complain
+from mw_records import QueuePlace, TaskPlace, TurnStart, read_private
 
-from ..environment import callers_environment
+from ..environment import callers_environment, working_folder
+from ..queue.dispatching import Queue
+from ..settings import load_settings
 from ..supervisor.command import Command, find_program, refuse_if_not_installed
-from ..tasks.messages import read_stdin, refuse_if_empty
+from ..tasks.messages import STDIN_HELP, given_text
+from ..tasks.option_values import timeout_of
+from ..tasks.projects import checkout_of
+from ..tasks.refusals import called
 from ..turns.detached import run_detached, tell_started
-from ..turns.options import OPTIONS_HELP, TurnOptions
+from ..turns.new_task import OPTIONS_HELP, TaskDraft
 from ..turns.request import TurnRequest
 from ..turns.resuming import command_at, with_launch
 
 USAGE = f"""Start an agent on a task, and return at once with the task's id.
 
 Usage:
-  mw-cli start <agent> [<prompt>] [options] [-- <flag>...]
+  mw-cli start <agent> [<prompt>] [--after=TASK]... [options] [-- <flag>...]
 
 <agent> is one of {", ".join(AGENTS)}. Without <prompt>, it is read from stdin.
-The flags after -- go to the agent. It gets no permission that they, or its own settings, do not give.
+The flags after -- go to the agent. It gets no permission that they, or the settings, do not give.
 
 Options:
   --title=T           The task's title, if not the prompt's first line.
 {OPTIONS_HELP}
+  --check=COMMAND     When the agent is done, run this. If it fails, the agent is asked to repair that.
+  --repairs=N         How often it is asked, if not twice.
+  --after=TASK        Wait until that task is done. After one with a worktree, start from its work.
+  --now               Neither wait for a free slot, nor take one.
+  --no-worktree       Work in this folder, whatever the settings say.
+  --no-check          Run no check, whatever the settings say.
+{STDIN_HELP}
   --json              Print the task as `status --json` does.
   -h --help           Show this text.
 
 Examples:
-  mw-cli start claude "Fix the date parser" --name=dates -- --permission-mode acceptEdits
-  mw-cli start codex --name=csv -- --sandbox workspace-write <prompt.md
+  mw-cli start claude "Fix dates" --name=dates --worktree --check="pytest -q" -- --permission-mode acceptEdits
+  mw-cli start codex --name=docs --after=dates -- --sandbox workspace-write <prompt.md
+  git diff | mw-cli start claude "Review this" --stdin
 """
 
 
@@ -39,18 +53,39 @@ def act(options: Options) -> int:
         raise UsageError(
             f"<agent> must be one of {', '.join(AGENTS)}; for any other command, use run --detach"
         )
-    turn_options, environment, flags = TurnOptions.parse(options), callers_environment(), options["<flag>"]
+    settings, environment, timeout = load_settings(), callers_environment(), timeout_of(options)
+    draft = TaskDraft.parse(options, settings.of_project(working_folder()))
     program = _installed_program(agent, environment)
+    if options["<prompt>"] is None and os.isatty(0):
+        raise UsageError("missing <prompt>; give it before the --, or on stdin")
     # Stdin is read last, so that a refusal leaves the prompt where it was.
-    prompt = _prompt(options["<prompt>"])
-    site = Site(program, turn_options.folder, environment)
-    command = command_at(site, agent.start(flags, prompt, site))
-    first_line = prompt.decode("utf-8-sig", "replace").lstrip().partition("\n")[0]
-    task = turn_options.new_task(
-        with_launch(turn_options.private, [program, *flags], environment, may_hold_prompt=False), first_line
+    prompt = given_text(options["<prompt>"], options, "the prompt")
+
+    flags = agent.with_flags(settings.of_agent(agent.kind).flags, options["<flag>"])
+    private = draft.private._replace(
+        rules=draft.private.rules._replace(resume_after_limit=settings.resume_after_limit)
     )
-    place = run_detached(TurnRequest(command, agent.kind, task, timeout=turn_options.timeout))
-    tell_started(place, in_json=options["--json"])
+    private = with_launch(
+        private,
+        [program, *flags],
+        environment,
+        may_hold_prompt=False,
+        keep_credentials=settings.keep_credentials,
+    )
+    site = Site(program, private.project, environment, is_worktree=bool(private.worktree))
+    first_line = prompt.decode("utf-8-sig", "replace").lstrip().partition("\n")[0]
+    start = TurnStart(message=prompt, queue=QueuePlace(counts=not options["--now"], after=draft.after))
+    command = command_at(site, agent.start(flags, prompt, site))
+    run_detached(
+        TurnRequest(
+            *draft.finished(private, agent.kind, first_line), command, agent.kind, start, settings, timeout
+        )
+    )
+
+    draft.warn()
+    if not private.worktree:
+        _warn_of_a_neighbour(draft.place, private.folder)
+    tell_started(draft.place, in_json=options["--json"])
     return 0
 
 
@@ -61,9 +96,15 @@ def _installed_program(agent: Agent, environment: dict[str, str]) -> str:
     return program
 
 
-def _prompt(argument: str | None) -> bytes:
-    if argument is None and os.isatty(0):
-        raise UsageError("missing <prompt>; give it before the --, or on stdin")
-    prompt = read_stdin() if argument is None else os.fsencode(argument)
-    refuse_if_empty(prompt, "the prompt")
-    return prompt
+def _warn_of_a_neighbour(place: TaskPlace, folder: str) -> None:
+    running = (
+        [task for task in Queue(place.root).tasks() if task.running]
+        if (checkout := checkout_of(folder))
+        else []
+    )
+    for task in running if place in [task.place for task in running] else ():
+        is_agent = task.place != place and task.turns[-1].agent in AGENTS
+        if is_agent and checkout_of(read_private(task.place).folder) == checkout:
+            risk = f"{called(task)} is running in this checkout too, and one may undo the other's edits"
+            return complain(f"mw-cli: {risk}; --worktree gives each its own")
+    return None

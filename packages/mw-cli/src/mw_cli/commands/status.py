@@ -2,9 +2,20 @@
 
 from mw_herdr_client.program import Options, complain, print_json
 from mw_herdr_client.text import printable
-from mw_records import Attachment, Task, WakeState, attachment
+from mw_records import (
+    Attachment,
+    Check,
+    OutcomeKind,
+    Task,
+    Turn,
+    WakeState,
+    WorkState,
+    attachment,
+    read_private,
+    read_prompt,
+)
 
-from ..tasks.describing import agent_of, as_json, time_since
+from ..tasks.describing import agent_of, as_json, spending, state_line, time_since
 from ..tasks.lookup import Lookup
 from ..tasks.questions import shown_questions
 from ..tasks.refusals import survivor_note
@@ -32,6 +43,11 @@ _WAKE_WORDS = {
 }
 
 
+_ATTACHMENT_WORDS = {Attachment.NONE: "", Attachment.MERGING: "being merged"}
+PROMPT_LINES = 5
+PROMPT_LINE_CHARACTERS = 200
+
+
 def act(options: Options) -> int:
     task = Lookup().task(options["<task>"])
     if options["--json"]:
@@ -40,16 +56,16 @@ def act(options: Options) -> int:
     print("\n".join(map(printable, _lines(task))))
     if note := survivor_note(task):
         complain(f"mw-cli: {note}")
-    if task.waits_for_operator:
-        from ..tasks.hints import how_to_answer  # It loads every agent, which nothing else here needs.
+    if not task.is_active and task.state != OutcomeKind.DONE:
+        from ..tasks.hints import hints  # It loads every agent, which a task that is done does not need.
 
-        if hint := how_to_answer(task):
+        for hint in hints(task):
             complain(hint)
     return 0
 
 
 def _lines(task: Task) -> list[str]:
-    details = task.details
+    details, spent = task.details, spending(task)
     facts = [
         agent_of(task),
         details.name and f"named {details.name}",
@@ -57,12 +73,51 @@ def _lines(task: Task) -> list[str]:
         details.group and f"in the group {details.group}",
         f"updated {time_since(task.updated_at_millis)} ago",
         "closed" if task.closed else "",
-        "" if attachment(task.place) is Attachment.NONE else "open on its agent's own screen",
+        _ATTACHMENT_WORDS.get(attachment(task.place), "open on its agent's own screen"),
+        f"cost {'at least ' * spent.is_partial}${spent.dollars:.2f}" if spent.dollars else "",
         _WAKE_WORDS[details.wake] if details.wake else "",
     ]
-    lines = [task.heading, ", ".join(filter(None, facts)), *(turn.line for turn in task.turns)]
+    lines = [task.heading, ", ".join(filter(None, facts)), *_prompt_lines(task), *_work_lines(task)]
+    lines += [_turn_line(task, turn) for turn in task.turns]
+    if details.queued_turn:
+        lines.append(f"turn {details.queued_turn.number}: {state_line(task)}")
+    if task.is_active and (left := len(read_private(task.place).messages)):
+        lines.append(f"{left} of your messages will be sent if this turn ends done")
     for question in (questions := shown_questions(task)):
         # The outcome line has said a single question already, but not its options.
         lines += [f"  ? {question.text}"] if questions[1:] or question.text not in lines[-1] else []
         lines += [f"    {number}. {option}" for number, option in enumerate(question.options, 1)]
     return lines
+
+
+def _prompt_lines(task: Task) -> list[str]:
+    """The start of the first prompt, unless the title has said it all."""
+    lines = read_prompt(task.place).strip().splitlines() if task.ours else []
+    more = [f"… {len(lines) - PROMPT_LINES} more lines, in mw-cli logs --all"] * (len(lines) > PROMPT_LINES)
+    return (
+        []
+        if lines == [task.title]
+        else [f"> {line[:PROMPT_LINE_CHARACTERS]}" for line in lines[:PROMPT_LINES] + more]
+    )
+
+
+def _work_lines(task: Task) -> list[str]:
+    if not (work := task.details.work):
+        return []
+    if work.state == WorkState.MERGED:
+        return [
+            f"{work.size}, merged into {work.target}" + (f" as {work.commit[:12]}" if work.commit else "")
+        ]
+    return [f"{', '.join(work.marks) or 'no changes'} on {work.branch}, for {work.target}"]
+
+
+def _turn_line(task: Task, turn: Turn) -> str:
+    if turn.outcome:
+        return turn.line + (" (checked)" if task.notes(turn).check == Check.PASSED else "")
+    from mw_follow_turn.follow import doing_now  # It is slow to import, and only a running turn needs it.
+
+    doing, since = doing_now(task)
+    began = f" for {time_since(turn.started_at_millis)}" if turn.started_at_millis else ""
+    return f"{turn.line}{began}" + (
+        "" if doing == "running" else f" — {doing} ({time_since(int(since * 1000))})"
+    )

@@ -16,7 +16,7 @@ from mw_herdr_client.program import UsageError
 
 MAX_WHEEL_BYTES = 16 * 1024 * 1024
 
-_LIBRARIES = ("mw_agents", "mw_records")
+_LIBRARIES = ("mw_agents", "mw_records", "mw_worktrees")
 _WHEEL_NAME = re.compile(r"\w[\w.+!-]*\.whl", re.ASCII)
 _REMOTE_URL = re.compile(r"(?:git\+)?(?:https?|ssh|git|file)://\S+")
 

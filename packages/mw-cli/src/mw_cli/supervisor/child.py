@@ -56,7 +56,7 @@ class Child:
         announce: Callable[[int], None],
     ) -> None:
         self.pid, self._pipes = launch(command, job_id, announce)
-        self._job_id, self._detached = job_id, command.detached
+        self._job_id, self._command = job_id, command
         self._signals, self._control = signals, control
         self._time_out_at = time.monotonic() + command.timeout if command.timeout is not None else None
         self._kill_at: float | None = None
@@ -99,6 +99,7 @@ class Child:
         yield from self._read(0)
         for pipe in self._pipes:
             _discard_later_output(pipe)
+            os.close(pipe)
 
     @property
     def exit(self) -> Exit:
@@ -136,7 +137,7 @@ class Child:
 
     def _on_signal(self, number: int) -> None:
         # Nobody types at a detached turn, so a signal to its supervisor can only mean to stop it.
-        if number == CANCEL or (self._detached and number in STOPPING):
+        if number == CANCEL or (self._command.detached and number in STOPPING):
             if not self._kill_at:
                 self._cancelled = True
                 self._interruptions.add(number)
@@ -156,6 +157,8 @@ class Child:
         """A command that ends of its own accord may leave a daemon. One that was stopped leaves nothing."""
         if self.exit.status < 0 or self._interruptions or self._timed_out or self._lingered:
             self._processes.end(LEFTOVER_GRACE_SECONDS)
+        elif self._command.leaves_nothing:
+            signal_group(self.pid, signal.SIGKILL)
 
     @cached_property
     def _processes(self) -> "TurnProcesses":
@@ -173,6 +176,7 @@ class Child:
                 yield self._pipes[pipe], data
             else:
                 del self._pipes[pipe]
+                os.close(pipe)
 
 
 def signal_group(group: int, number: int) -> None:

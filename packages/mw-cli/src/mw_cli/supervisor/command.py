@@ -27,6 +27,8 @@ class Command(NamedTuple):
     stdin: bytes | None = None
     """All of its input. With `None`, it shares the supervisor's stdin."""
     detached: bool = False
+    leaves_nothing: bool = False
+    """What it leaves running in its process group is ended with it."""
 
 
 def launch(command: Command, job_id: str, announce: Callable[[int], None]) -> tuple[int, dict[int, Log]]:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from mw_agents.verdict import Exit, Verdict
 from mw_herdr_client.text import redact_secrets
-from mw_records import OutcomeKind, Question, TurnEnd
+from mw_records import OutcomeKind, Question, TurnEnd, TurnNotes, Work
 from mw_records.stored_text import DETAIL_BYTES, SUMMARY_BYTES, storable
 
 # This keeps any result well within a record's 1 MiB, and its own words within the private file's 16.
@@ -19,7 +19,12 @@ class Ending(NamedTuple):
     exit: Exit = Exit(0)
     """That of the turn's own command."""
     verdict: Verdict = Verdict(OutcomeKind.DONE)
+    has_run_command: bool = False
     log_truncated: bool = False
+    work: Work | None = None
+    check: str = ""
+    to_repair: bytes | None = None
+    """The end of a failed check's output, if the agent could do something about it."""
 
     @property
     def is_done(self) -> bool:
@@ -31,7 +36,15 @@ class Ending(NamedTuple):
 
     @property
     def stored(self) -> TurnEnd:
-        verdict = self.verdict
+        verdict, usage = self.verdict, self.verdict.usage
+        notes = TurnNotes(
+            check=self.check,
+            resets_at_millis=verdict.resets_at_millis,
+            cost_usd=round(float(usage.dollars), 6),
+            input_tokens=round(usage.input_tokens),
+            cached_tokens=round(usage.cached_tokens),
+            output_tokens=round(usage.output_tokens),
+        )
         return TurnEnd(
             verdict.kind,
             verdict.agent,
@@ -43,6 +56,7 @@ class Ending(NamedTuple):
             storable(verdict.reason, DETAIL_BYTES),
             tuple(_storable_list(verdict.files_changed)),
             self.log_truncated,
+            notes,
         )
 
 

@@ -13,18 +13,20 @@ class Phase(Protocol):
 
     activity: ClassVar[str]
     """What the row says meanwhile. It is empty if the agent's stream will say that."""
-    runs_after_failure: ClassVar[bool] = False
+
+    def is_due(self, ending: Ending) -> bool:
+        return ending.is_done
 
     def run(self, turn: RunningTurn, ending: Ending) -> Ending: ...
 
 
 def run_phases(phases: list[Phase], turn: RunningTurn) -> Ending:
-    """Once the turn has failed or been cancelled, only the phases that tidy up after that still run."""
+    """Once the turn has failed or been cancelled, only a phase that tidies up after that is still due."""
     ending = turn.beginning
     for phase in phases:
-        if ending.is_done and not phase.runs_after_failure and turn.signals.asks_to_stop():
+        if ending.is_done and turn.signals.asks_to_stop():
             ending = ending.overruled(OutcomeKind.CANCELLED)
-        if ending.is_done or phase.runs_after_failure:
+        if phase.is_due(ending):
             turn.enter(phase.activity)
             try:
                 ending = phase.run(turn, ending)

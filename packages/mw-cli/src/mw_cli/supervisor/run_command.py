@@ -3,7 +3,7 @@
 import contextlib
 from dataclasses import dataclass
 
-from mw_agents import AGENTS, StreamReader, agent_named
+from mw_agents import AGENTS, StreamReader, agent_named, holds_credential
 from mw_agents.verdict import Exit, Verdict, judge
 from mw_records import Carried, OutcomeKind, Session
 from mw_records.files import replace_file
@@ -40,7 +40,9 @@ class RunCommand(Phase):
         verdict = self._judge(exit, output)
         if verdict.agent in AGENTS:
             turn.record(lambda recorder: _record_session(recorder, verdict))
-        return ending._replace(exit=exit, verdict=verdict, log_truncated=output.stdout.is_cut_short)
+        return ending._replace(
+            has_run_command=True, exit=exit, verdict=verdict, log_truncated=output.stdout.is_cut_short
+        )
 
     def _would_linger(self, reader: StreamReader) -> bool:
         """A script may have more to do after its agent, and an agent that reads events may get another."""
@@ -64,9 +66,15 @@ def _record_session(recorder: TurnRecorder, verdict: Verdict) -> None:
     recorder.record_session(
         Session(verdict.session_id, verdict.totals) if verdict.session_id else None,
         questions=own_words(verdict.questions),
-        allow_flags=verdict.allow_flags,
+        allow_flags=_storable(verdict.allow_flags or verdict.way_out_flags),
+        grant_flags=_storable(verdict.grant_flags),
         **({"account": verdict.account} if verdict.account else {}),
     )
+
+
+def _storable(flags: tuple[str, ...]) -> tuple[str, ...]:
+    """A rule for a command quotes that command, which may hold a credential."""
+    return () if any(map(holds_credential, flags)) else flags
 
 
 class _Output:

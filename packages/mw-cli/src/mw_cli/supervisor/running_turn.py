@@ -2,7 +2,7 @@
 
 import contextlib
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 
 from mw_agents import COMMAND
 from mw_agents.verdict import Exit, Verdict
@@ -50,6 +50,10 @@ class RunningTurn:
         )
         self._activity = ""
 
+    @property
+    def is_out_of_time(self) -> bool:
+        return self.seconds_left is not None and self.seconds_left <= 0
+
     def enter(self, activity: str) -> None:
         if activity != self._activity:
             self._activity = activity
@@ -88,26 +92,22 @@ class RunningTurn:
         limits = [limit for limit in (command.timeout, self.seconds_left) if limit is not None]
         command = command._replace(timeout=min(limits, default=None))
         job_id = self.recorder.ids.job_id if self.recorder else "unrecorded"
+        began = time.monotonic()
         try:
             child = Child(command, job_id, self.signals, self.observer, self._record_child)
         except OSError as error:
             refusal = why_it_cannot_start(command, error)
             return Exit(refusal.code, launch_error=refusal.cause)
-        with self._using_up_time(), child:
+        with child:
             from .processes import start_identity  # psutil is slow to import, so it waits for the command.
 
             self._record_child(child.pid, start_identity(child.pid))
             self.record(TurnRecorder.reserve_room)
             for log, data in child.output(self.observer.is_behind, has_finished):
                 on_output(log, data)
+        if self.seconds_left is not None:
+            self.seconds_left -= time.monotonic() - began
         return child.exit
 
     def _record_child(self, pid: int, start_identity: int = 0) -> None:
         self.record(lambda recorder: recorder.record_child(pid, start_identity))
-
-    @contextlib.contextmanager
-    def _using_up_time(self) -> Iterator[None]:
-        began = time.monotonic()
-        yield
-        if self.seconds_left is not None:
-            self.seconds_left -= time.monotonic() - began

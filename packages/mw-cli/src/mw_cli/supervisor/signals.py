@@ -12,7 +12,7 @@ STOPPING = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGQUIT)
 
 
 class Signals:
-    """From its making until the process exits, it collects the signals that concern a supervisor."""
+    """From its making until `close`, it collects the signals that concern a supervisor."""
 
     def __init__(self) -> None:
         self._received: list[int] = []
@@ -23,9 +23,17 @@ class Signals:
         # What is ignored, as under nohup, stays ignored for the command to inherit. SIGCHLD cannot be
         # left so, because the system would then throw away the command's exit code.
         heeded = [each for each in (*STOPPING, signal.SIGTSTP) if signal.getsignal(each) != signal.SIG_IGN]
-        for number in (*heeded, CANCEL, signal.SIGCHLD):
-            signal.signal(number, lambda number, _: self._received.append(number))
+        self._earlier_handlers = {
+            number: signal.signal(number, lambda number, _: self._received.append(number))
+            for number in (*heeded, CANCEL, signal.SIGCHLD)
+        }
         signal.pthread_sigmask(signal.SIG_UNBLOCK, (CANCEL, signal.SIGCHLD))
+
+    def close(self) -> None:
+        os.close(signal.set_wakeup_fd(-1))
+        os.close(self._wakeups)
+        for number, handler in self._earlier_handlers.items():
+            signal.signal(number, handler)
 
     def take(self) -> list[int]:
         """Those that have come since the last call."""

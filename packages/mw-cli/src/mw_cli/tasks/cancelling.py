@@ -13,8 +13,8 @@ from ..reporting import show_row
 from ..supervisor.child import TERM_GRACE_SECONDS
 from ..supervisor.signals import CANCEL
 from ..wake.background import wake_in_background
-from .lookup import read_or_refuse
-from .refusals import called
+from .lookup import Lookup, read_or_refuse
+from .refusals import UnreadableTaskError, called
 from .waiting import Awaited, await_ends
 
 # A supervisor needs at most the two graces that it gives, and the rest is for a busy machine.
@@ -28,13 +28,21 @@ def cancel_turn(place: TaskPlace) -> None:
 def ask_to_cancel(place: TaskPlace) -> Task:
     """Returns the task as it stood. It is read here, because a pid is the supervisor's only while it runs."""
     task = read_or_refuse(place)
-    if task.running:
+    if task.is_active:
         _signal(read_newest_job(task))
     return task
 
 
-def cancel_damaged_task(place: TaskPlace) -> bool:
-    """Its jobs still name their supervisors. Returns whether any was running."""
+def cancel_damaged_task(lookup: Lookup, word: str) -> bool:
+    """If the task's own records cannot be read, its jobs still name their supervisors."""
+    try:
+        lookup.task(word)
+    except UnreadableTaskError:
+        place = lookup.place(word)
+    except ExitError:
+        return False
+    else:
+        return False
     jobs = running_jobs(place) if is_own_task(place) else []
     for job in jobs:
         _signal(job)
@@ -50,12 +58,12 @@ def _signal(job: Job) -> None:
 
 def finish_cancelling(task: Task) -> bool:
     """Call this with what `ask_to_cancel` gave. Returns false if the turn had ended by itself."""
-    awaited = Awaited(task)
+    awaited = Awaited(task, until_at_rest=True)
     if not await_ends([awaited], timeout=SUPERVISOR_SECONDS):
         raise ExitError(f"the supervisor of {called(task)} does not answer; try again", os.EX_TEMPFAIL)
     if awaited.task.state == OutcomeKind.LOST:
         return _end_orphans(awaited.task)
-    return task.running and awaited.task.state == OutcomeKind.CANCELLED
+    return task.is_active and awaited.task.state == OutcomeKind.CANCELLED
 
 
 def _end_orphans(task: Task) -> bool:

@@ -1,10 +1,59 @@
-"""Finish the deleting of tasks, whether this command began it or one that was killed did."""
+"""What `close` and expiry share: a task's worktree, and the finishing of a deletion that was begun."""
 
-from mw_records import own_root, read_private, writable_root
+import os
+
+from mw_herdr_client.program import ExitError
+from mw_records import Task, TaskPlace, own_root, read_private, writable_root
 from mw_records.store import half_deleted, purge
 
 from ..environment import session_socket
 from ..reporting import remove_rows
+from .refusals import called, handle_of
+from .worktrees import worktree_at, worktree_or_refuse
+
+
+class UnmergedError(ExitError):
+    def __init__(self, task: Task) -> None:
+        handle = handle_of(task)
+        ways_out = f"mw-cli merge {handle}, or keep its branch with: mw-cli close {handle}"
+        super().__init__(f"skipped {called(task)}, which has unmerged work; run: {ways_out}")
+
+
+def refuse_if_unmerged(task: Task) -> None:
+    """The records may be behind the worktree, or someone else may have merged the branch, so git is asked."""
+    if task.details.work:
+        from mw_worktrees import is_merged
+
+        if not is_merged(worktree_or_refuse(task)):
+            raise UnmergedError(task)
+
+
+def remove_worktree(place: TaskPlace, handle: str, *, discard: bool = False) -> list[str]:
+    """Returns what the operator should know of what was kept or lost."""
+    if not (worktree := worktree_at(place)):
+        return []
+    from mw_worktrees import LeftOutError, WorktreeError, remove
+
+    try:
+        removal = remove(worktree, discard, read_private(place).subject or "Save the work that was left")
+    except LeftOutError as error:
+        way_out = f"move that out of {worktree.path}, or give it up with: mw-cli close {handle} --discard"
+        raise ExitError(f"task {handle} is left, because {error}; {way_out}") from None
+    except WorktreeError as error:
+        raise ExitError(f"the worktree of task {handle} could not be removed: {error}", os.EX_IOERR) from None
+    branch, lost, commit, rescued = (
+        removal.kept_branch,
+        removal.lost,
+        removal.discarded_commit,
+        removal.rescued_branches,
+    )
+    notes = {
+        f"kept the branch {branch}, whose work {worktree.target} lacks": branch,
+        f"to get the work back: git branch mw/{worktree.name} {commit}": commit,
+        f"this cannot be restored: {lost}": lost,
+        f"commits that were on no branch are now on {', '.join(rescued)}": rescued,
+    }
+    return [note for note, applies in notes.items() if applies]
 
 
 def finish_closing() -> None:

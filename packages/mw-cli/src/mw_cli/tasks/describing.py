@@ -1,14 +1,18 @@
 """A task as JSON, and the words in which the commands speak of it."""
 
 import sys
+from typing import NamedTuple
 
 from mw_herdr_client import scrub
 from mw_herdr_client.text import printable
 from mw_records import Json, Task, now_millis
 
+_WORK_KEYS = ("branch", "target", "state", "files", "insertions", "deletions")
+
 
 def as_json(task: Task) -> Json:
     """JSON gets stored and passed around, so it is scrubbed even if a pool's record was not."""
+    work, spent = task.details.work, spending(task)
     return {
         "task_id": task.place.task_id,
         "title": scrub(task.title),
@@ -29,6 +33,8 @@ def as_json(task: Task) -> Json:
                 "detail": scrub(turn.outcome.detail) if turn.outcome else "",
                 "started_at_millis": turn.started_at_millis or None,
                 "ended_at_millis": turn.ended_at_millis or None,
+                "check": task.notes(turn).check or None,
+                "resets_at_millis": task.notes(turn).resets_at_millis or None,
             }
             for turn in task.turns
         ],
@@ -36,7 +42,44 @@ def as_json(task: Task) -> Json:
         "group": task.details.group or None,
         "folder_name": task.details.folder_name or None,
         "wake": task.details.wake,
+        "worktree": work
+        and {key: getattr(work, key) for key in _WORK_KEYS} | {"commit": work.commit or None},
+        "waiting_for": task.waiting_for or None,
+        "cost_usd": spent.dollars or None,
+        "tokens": spent.tokens if any(spent.tokens.values()) else None,
+        "cost_is_partial": bool(spent.dollars) and spent.is_partial,
     }
+
+
+class Spending(NamedTuple):
+    dollars: float
+    tokens: dict[str, int]
+    is_partial: bool
+    """A turn of an agent has no cost on record: it is still running, or its agent names none."""
+
+
+def spending(task: Task) -> Spending:
+    notes = [task.notes(turn) for turn in task.turns if turn.agent != "command"]
+    tokens = {
+        kind: sum(getattr(each, f"{kind}_tokens") for each in notes) for kind in ("input", "cached", "output")
+    }
+    return Spending(
+        round(sum(each.cost_usd for each in notes), 6), tokens, not all(each.cost_usd for each in notes)
+    )
+
+
+def detail_of(task: Task) -> str:
+    """What the newest turn said, or what the task is waiting for."""
+    if task.waiting_for:
+        needs_you = task.details.queue and task.details.queue.needs_operator
+        return f"waiting for {task.waiting_for}" + (", which cannot be done without you" if needs_you else "")
+    outcome = task.turns[-1].outcome if task.turns else None
+    return outcome.detail if outcome else task.details.activity
+
+
+def state_line(task: Task) -> str:
+    """Such as `done, checked, +42 −7 — Leap days now parse.`"""
+    return " — ".join(filter(None, [", ".join([in_words(task.state), *task.marks]), detail_of(task)]))
 
 
 def say(line: str) -> None:
@@ -48,7 +91,7 @@ def say(line: str) -> None:
 
 
 def agent_of(task: Task) -> str:
-    return task.turns[-1].agent if task.turns else task.agent
+    return task.all_turns[-1].agent if task.all_turns else task.agent
 
 
 def in_words(state: str) -> str:

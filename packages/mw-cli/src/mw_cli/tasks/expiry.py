@@ -6,11 +6,20 @@ import time
 
 from mw_herdr_client.program import ExitError
 from mw_herdr_client.siblings import start_in_background
-from mw_records import RecordError, Task, TaskPlace, find_tasks, now_millis, read_task, writable_root
+from mw_records import (
+    RecordError,
+    Task,
+    TaskPlace,
+    WorkState,
+    find_tasks,
+    now_millis,
+    read_task,
+    writable_root,
+)
 from mw_records.store import delete_task, half_deleted, locked
 
-from .closing import finish_closing
-from .refusals import refuse_if_busy
+from .closing import finish_closing, refuse_if_unmerged, remove_worktree
+from .refusals import handle_of, refuse_if_busy
 
 RETENTION_MILLIS = 30 * 24 * 60 * 60 * 1000
 # The reporter takes longer than this to show a turn's end, and `run` waits for that anyway.
@@ -37,18 +46,22 @@ def _is_due(place: TaskPlace) -> bool:
 
 def _has_expired(task: Task) -> bool:
     is_old = 0 < task.updated_at_millis < now_millis() - RETENTION_MILLIS
-    return task.ours and is_old and not task.waits_for_operator
+    is_unmerged = task.details.work is not None and task.details.work.state == WorkState.UNMERGED
+    return task.ours and is_old and not (task.waits_for_operator or task.is_active or is_unmerged)
 
 
-def _refuse_unless_expired(task: Task) -> None:
+def _give_up_worktree(task: Task) -> None:
+    """It is called under the task's lock, and raises if the task has to stay after all."""
     refuse_if_busy(task)
     if not _has_expired(task):
         raise ExitError("it has just had another turn")
+    refuse_if_unmerged(task)
+    remove_worktree(task.place, handle_of(task))
 
 
 if __name__ == "__main__":
     with locked(f"{writable_root()}/tasks"):  # Turns that end together would otherwise all do the same work.
         for due in filter(_is_due, find_tasks(writable_root())[0]):
             with contextlib.suppress(OSError, RecordError, ExitError):
-                delete_task(due, _refuse_unless_expired)
+                delete_task(due, _give_up_worktree)
         finish_closing()

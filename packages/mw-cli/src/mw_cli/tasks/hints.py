@@ -3,17 +3,33 @@
 import shlex
 
 from mw_agents import AGENTS
-from mw_records import OutcomeKind, Private, Task, read_private
+from mw_records import WAITING_KINDS, OutcomeKind, Private, Task, read_private, read_unsent
 
 from .questions import numbered_options, shown_questions
 from .refusals import handle_of
 
+NO_SESSION = "its agent never began a session"
+
 
 def how_to_answer(task: Task) -> str:
-    """It is empty unless the task is ours, and its agent waits for the operator."""
-    if not (task.ours and task.waits_for_operator and task.turns[-1].agent in AGENTS):
+    """It is empty unless the task is ours, and its agent waits for the operator or for a flag of theirs."""
+    if (
+        not task.ours
+        or task.state not in (*WAITING_KINDS, OutcomeKind.FAILED)
+        or task.turns[-1].agent not in AGENTS
+    ):
         return ""
     private = read_private(task.place)
+    retry = ["mw-cli", "retry", handle_of(task)]
+    if task.state == OutcomeKind.FAILED:
+        can_retry = private.allow_flags and read_unsent(task.place)
+        return (
+            f"If you trust the folder: {shlex.join([*retry, '--', *private.allow_flags])}"
+            if can_retry
+            else ""
+        )
+    if obstacle_to_resuming(task, private) == NO_SESSION and read_unsent(task.place):
+        return f"To try again: {shlex.join(retry)}"
     allows = list(private.allow_flags)
     is_denial = bool(allows) and task.state == OutcomeKind.BLOCKED
     lead, message = ("To allow it for one turn", "Go on.") if is_denial else ("To answer", "your answer")
@@ -21,6 +37,15 @@ def how_to_answer(task: Task) -> str:
         return f"{lead}: {by_hand(task, private, message, allows)}"
     reply = ["mw-cli", "reply", handle_of(task), message, *(["--", *allows] if allows else [])]
     return f"{lead}: {shlex.join(reply)}"
+
+
+def how_to_allow(task: Task) -> str:
+    can_grant = task.ours and task.state == OutcomeKind.BLOCKED and read_private(task.place).grant_flags
+    return f"For the whole task: mw-cli reply {handle_of(task)} --allow" if can_grant else ""
+
+
+def hints(task: Task) -> list[str]:
+    return list(filter(None, [how_to_answer(task), how_to_allow(task)]))
 
 
 def options_to_choose_from(task: Task) -> list[str]:
@@ -41,8 +66,8 @@ def obstacle_to_resuming(task: Task, private: Private) -> str:
     # `by_hand` leaves out an id that is no usable one, as when it could pass for a flag.
     session = private.last_session(task.turns)
     if not session or session.session_id not in AGENTS[launch.agent].by_hand(session.session_id):
-        return "its agent never began a session"
-    if (agent := task.turns[-1].agent) in AGENTS and agent != launch.agent:
+        return NO_SESSION
+    if (agent := task.all_turns[-1].agent) in AGENTS and agent != launch.agent:
         return f"its last turn was {agent}'s, but its program was {launch.agent}'s"
     return ""
 

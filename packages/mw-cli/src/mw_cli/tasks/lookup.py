@@ -63,12 +63,6 @@ class Lookup:
             complain(f"mw-cli: {_HIDDEN_FOLDER}")
         return sorted(tasks, key=lambda task: task.updated_at_millis, reverse=True)
 
-    def group(self, name: str) -> list[Task]:
-        members = [task for task in reversed(self.all_tasks()) if task.details.group == name]
-        if not members:
-            raise ExitError(f"no task is in a group named '{name}'; see mw-cli list", os.EX_USAGE)
-        return members
-
     @property
     def is_complete(self) -> bool:
         return self._listing[1]

@@ -1,15 +1,24 @@
 """The operator's prompt or reply: read it, and keep a reply that was refused."""
 
 import contextlib
+import fcntl
 import os
+import stat
 import sys
+import termios
 from collections.abc import Callable
 
-from mw_herdr_client.program import ExitError, UsageError
+from mw_herdr_client.program import ExitError, Options, UsageError, complain
 from mw_herdr_client.text import redact_secrets
-from mw_records import TaskPlace
+from mw_records import Private, RecordError, TaskPlace, read_private
 from mw_records.files import replace_file
-from mw_records.store import locked
+from mw_records.store import change_private, locked
+
+from .option_values import refuse_both
+
+STDIN_HELP = """\
+  --stdin             Add stdin after the text that is given.
+  --no-stdin          Leave stdin alone, and say nothing of it."""
 
 MAX_MESSAGE_BYTES = 16 * 1024 * 1024
 
@@ -23,6 +32,28 @@ def read_stdin() -> bytes:
     return message
 
 
+def given_text(argument: str | None, options: Options, what: str) -> bytes:
+    """A prompt or a message: the argument, else stdin, or with `--stdin` the one and then the other."""
+    refuse_both(options, "--stdin", "--no-stdin")
+    parts = [] if argument is None else [os.fsencode(argument)]
+    if options["--stdin"] or (argument is None and not options["--no-stdin"]):
+        parts.append(read_stdin())
+    elif not options["--no-stdin"] and _has_unread_input():
+        complain(f"mw-cli: stdin is not read, since {what} was given; add --stdin to send it, or --no-stdin")
+    refuse_if_empty(text := b"\n\n".join(filter(None, parts)), what)
+    return text
+
+
+def _has_unread_input() -> bool:
+    """A file that has been partly read is some loop's, as in `while read job; do …; done <jobs.txt`."""
+    with contextlib.suppress(OSError):
+        status = os.fstat(0)
+        if stat.S_ISREG(status.st_mode):
+            return status.st_size > 0 and os.lseek(0, 0, os.SEEK_CUR) == 0
+        return not os.isatty(0) and any(fcntl.ioctl(0, termios.FIONREAD, bytes(4)))
+    return False
+
+
 def refuse_if_empty(message: bytes, what: str) -> None:
     if not message.decode("utf-8-sig", "replace").strip():
         raise UsageError(f"{what} is empty; give it as an argument, or on stdin")
@@ -32,13 +63,28 @@ def keep_draft(place: TaskPlace, message: bytes, *, in_place_of: str = "") -> st
     """Add it to those that are kept already. Returns the words that tell the operator where it is."""
     text = redact_secrets(message.decode(errors="replace"))
     try:
-        _change_draft(
-            place, lambda kept: f"{_without(_without(kept, in_place_of), text)}\n\n{text}".lstrip("\n")
-        )
+        _add_to_draft(place, text, in_place_of)
     except OSError:
         return f"your message was: {text}"
     note = ", without what looked like a secret," if "[token]" in text else ""
     return f"your message is kept{note} in {_draft_path(place)}"
+
+
+def keep_left_messages_as_draft(place: TaskPlace) -> None:
+    """They were left for a turn that would end `done`, and are no answer to how it did end."""
+
+    def moved(private: Private) -> Private:
+        for message in private.messages:
+            _add_to_draft(place, redact_secrets(os.fsencode(message).decode(errors="replace")))
+        return private._replace(messages=())
+
+    if read_private(place).messages:
+        with contextlib.suppress(OSError, RecordError):  # They then stay where they are.
+            change_private(place, moved)
+
+
+def _add_to_draft(place: TaskPlace, text: str, in_place_of: str = "") -> None:
+    _change_draft(place, lambda kept: f"{_without(_without(kept, in_place_of), text)}\n\n{text}".lstrip("\n"))
 
 
 def read_draft(place: TaskPlace) -> str:

@@ -1,10 +1,8 @@
 """Why a task cannot be acted on. Each refusal is one line, with the cause and the way out."""
 
-import contextlib
 import os
-from collections.abc import Iterator
 
-from mw_herdr_client.program import ExitError, complain
+from mw_herdr_client.program import ExitError
 from mw_records import (
     Attachment,
     OutcomeKind,
@@ -27,19 +25,8 @@ class UnreadableTaskError(ExitError):
         self.cause = cause
 
 
-class Refusals:
-    """For a command that acts on several tasks, where one that is refused must not stop the others."""
-
-    def __init__(self) -> None:
-        self.exit_code = 0
-
-    @contextlib.contextmanager
-    def noted(self) -> Iterator[None]:
-        try:
-            yield
-        except ExitError as refusal:
-            complain(f"mw-cli: {refusal}")
-            self.exit_code = refusal.code
+class BeingMergedError(ExitError):
+    """Another `merge` is at work on the task."""
 
 
 def handle_of(task: Task) -> str:
@@ -83,16 +70,19 @@ def refuse_unless_ours(task: Task, worker_command: str = "") -> None:
 
 
 def refuse_if_attached(task: Task) -> None:
-    if attachment(task.place) is not Attachment.NONE:
+    if (where := attachment(task.place)) is Attachment.MERGING:
+        raise BeingMergedError(f"{called(task)} is being merged; wait for that", os.EX_TEMPFAIL)
+    if where is not Attachment.NONE:
         raise ExitError(f"{called(task)} is open on its agent's own screen; leave that first", os.EX_TEMPFAIL)
 
 
 def refuse_if_in_use(task: Task, *, way_out: str = "") -> None:
-    if task.running:
+    if task.is_active:
         ways_out = ", ".join(
             filter(None, ["wait for it", way_out, f"or run: mw-cli cancel {handle_of(task)}"])
         )
-        raise ExitError(f"{called(task)} is still running a turn; {ways_out}", os.EX_TEMPFAIL)
+        doing = "still running a turn" if task.running else f"queued, waiting for {task.waiting_for}"
+        raise ExitError(f"{called(task)} is {doing}; {ways_out}", os.EX_TEMPFAIL)
     refuse_if_attached(task)
 
 

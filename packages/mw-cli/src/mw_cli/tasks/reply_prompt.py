@@ -23,12 +23,14 @@ BURST_SECONDS = 0.1
 ESCAPE_SECONDS = 0.1
 
 _HELP = "Enter sends · Alt-Enter adds a line · Esc leaves"
+_HELP_WHILE_RUNNING = "Enter queues it for after this turn · Ctrl-T interrupts and sends it now · Esc leaves"
 _CONFIRM = "Press Enter again to send · Esc leaves"
 
 
-def ask_for_reply(questions: list[Question], draft: str) -> str:
-    """It raises `KeyboardInterrupt` if the operator leaves."""
-    return _ReplyPrompt(questions).ask(draft)
+def ask_for_reply(questions: list[Question], draft: str, *, offers_queue: bool) -> tuple[str, bool]:
+    """The message, and whether it is to interrupt. It raises `KeyboardInterrupt` if the operator leaves."""
+    asking = _ReplyPrompt(questions, offers_queue=offers_queue)
+    return asking.ask(draft), asking.interrupts
 
 
 def confirmed(question: str) -> bool:
@@ -40,13 +42,14 @@ def confirmed(question: str) -> bool:
 
 
 class _ReplyPrompt:
-    def __init__(self, questions: list[Question]) -> None:
+    def __init__(self, questions: list[Question], *, offers_queue: bool) -> None:
+        self.interrupts, self._offers_queue = False, offers_queue
         self._questions, self._options = questions, numbered_options(questions)
         self._had_keys_waiting = False
         self._opened_at = self._last_key_at = time.monotonic()
         self._first_key_at = float("inf")
         self._filled_by = ""
-        self._help = _HELP
+        self._help = _HELP_WHILE_RUNNING if offers_queue else _HELP
 
     def ask(self, draft: str) -> str:
         session: PromptSession[str] = PromptSession(
@@ -82,6 +85,7 @@ class _ReplyPrompt:
         keys = KeyBindings()
         keys.add("enter")(self._send)
         keys.add("c-j")(self._send)  # The terminal has turned an Enter that was typed ahead into this.
+        keys.add("c-t", filter=self._offers_queue)(self._interrupt)
         keys.add("escape", "enter")(lambda event: event.current_buffer.newline(copy_margin=False))
         keys.add("escape")(lambda event: event.app.exit(exception=KeyboardInterrupt))
         for character in map(chr, range(ord(" "), ord("~") + 1)):
@@ -103,6 +107,11 @@ class _ReplyPrompt:
             self._help = _CONFIRM
             self._note_a_key()
         elif event.current_buffer.text.strip():
+            event.current_buffer.validate_and_handle()
+
+    def _interrupt(self, event: KeyPressEvent) -> None:
+        if event.current_buffer.text.strip():
+            self.interrupts = True
             event.current_buffer.validate_and_handle()
 
     def _type(self, event: KeyPressEvent) -> None:

@@ -8,8 +8,8 @@ from mw_herdr_client.program import complain, print_json
 from mw_herdr_client.text import printable
 from mw_records import OutcomeKind, Question, RecordError, Task, TaskWatch
 
-from .describing import as_json, in_words
-from .hints import how_to_answer, options_to_choose_from
+from .describing import as_json, state_line
+from .hints import hints, options_to_choose_from
 from .refusals import called, handle_of, survivor_note
 
 POLL_SECONDS = 0.15
@@ -17,45 +17,59 @@ WAITS_FOR_OPERATOR_CODE = 2
 
 
 class Awaited:
-    """The turn that was a task's newest when the waiting began. A reply to it does not prolong the wait."""
+    """The series of turns that was a task's newest when the waiting began. A reply does not prolong the wait.
 
-    def __init__(self, task: Task) -> None:
-        self.task = task
-        self.has_vanished = False
-        self._turn_count = max(len(task.turns), 1)  # A pool's task may still be queued.
+    A queued task that only the operator can free counts as ended, unless we wait `until_at_rest`.
+    """
+
+    def __init__(self, task: Task, *, until_at_rest: bool = False) -> None:
+        self.task, self.has_vanished, self._until_at_rest = task, False, until_at_rest
+        self._number = task.all_turns[-1].number if task.all_turns else 1  # A pool's task may have none yet.
         self._watch = TaskWatch(task.place)
 
     @property
     def has_ended(self) -> bool:
-        return self.has_vanished or self.task.closed or (bool(self.task.turns) and not self.task.running)
+        return self._is_over or (is_stuck(self.task) and not self._until_at_rest)
 
     def has_ended_by_now(self) -> bool:
         try:
-            if not self.has_ended and (task := self._watch.read_if_due()):
-                self.task = _as_after_turn(task, self._turn_count)
+            if not self._is_over and (task := self._watch.read_if_due()):
+                self.task = _without_later_series(task, self._number)
         except RecordError:
             self.has_vanished = True
         return self.has_ended
 
+    @property
+    def _is_over(self) -> bool:
+        return self.has_vanished or self.task.closed or (bool(self.task.turns) and not self.task.is_active)
 
-def _as_after_turn(task: Task, count: int) -> Task:
-    """The task as it stood after `count` turns, though a reply may have begun another since.
+
+def is_stuck(task: Task) -> bool:
+    return bool(task.waiting_for and task.details.queue and task.details.queue.needs_operator)
+
+
+def _without_later_series(task: Task, number: int) -> Task:
+    """The task as it stood when the series of that turn ended, though a reply may have begun another since.
 
     A record lists only the newest turn's questions, so an earlier question is taken from its turn's outcome.
     """
-    if len(task.turns) <= count:
+    later = (
+        turn for turn in task.all_turns if turn.number > number and not task.notes(turn).continues_series
+    )
+    if not (first := next(later, None)) or not (
+        turns := [each for each in task.turns if each.number < first.number]
+    ):
         return task
-    outcome = task.turns[count - 1].outcome
+    outcome = turns[-1].outcome
     asked = [Question(outcome.detail, [])] if outcome and outcome.kind == OutcomeKind.NEEDS_INPUT else []
-    return task._replace(turns=task.turns[:count], questions=asked)
+    return task._replace(turns=turns, questions=asked, details=task.details._replace(queued_turn=None))
 
 
 def await_ends(awaited: list[Awaited], *, first_only: bool = False, timeout: float | None = None) -> bool:
     """Returns false at the time-out."""
-    pending = awaited
     for _ in polls(POLL_SECONDS, within=timeout):
-        pending = [each for each in pending if not each.has_ended_by_now()]
-        if not pending or (first_only and len(pending) < len(awaited)):
+        have_ended = [each.has_ended_by_now() for each in awaited]
+        if all(have_ended) or (first_only and any(have_ended)):
             return True
     return False
 
@@ -84,15 +98,13 @@ def wait_and_tell(
         complain(f"mw-cli: still running: {' '.join(running)}")
         return TIMED_OUT_CODE
     not_done = [task for task in ended if task.state != OutcomeKind.DONE]
-    if vanished or not all(task.waits_for_operator for task in not_done):
+    if vanished or not all(task.waits_for_operator or is_stuck(task) for task in not_done):
         return 1
     return WAITS_FOR_OPERATOR_CODE if not_done else 0
 
 
 def _print_lines(tasks: list[Task]) -> None:
     for task in tasks:
-        outcome = task.turns[-1].outcome if task.turns else None
-        detail = f" — {outcome.detail}" if outcome and outcome.detail else ""
-        print(printable(f"{handle_of(task)}: {in_words(task.state)}{detail}"))
-        for line in filter(None, [*options_to_choose_from(task), how_to_answer(task)]):
+        print(printable(f"{handle_of(task)}: {state_line(task)}"))
+        for line in [*options_to_choose_from(task), *hints(task)]:
             complain(line)

@@ -4,8 +4,8 @@ import os
 import re
 
 from mw_agents import AGENTS, COMMAND, agent_named
-from mw_herdr_client.program import complain
-from mw_records import RecordError, read_task
+from mw_herdr_client.program import ExitError, complain
+from mw_records import Check, RecordError, read_task
 from mw_records.logs import Log
 
 from ..supervisor.ending import Ending
@@ -29,6 +29,10 @@ def run_in_foreground(request: TurnRequest, *, raw: bool) -> int:
     _occupy_closed_descriptors()
     signals = Signals()
     turn = begin(request)
+    if turn.failure and turn.task.details.work:
+        raise ExitError(
+            f"the turn cannot be recorded ({turn.failure}), so it was not started", os.EX_CANTCREAT
+        )
     if turn.failure:
         _say_unrecorded(turn.failure)
     watcher = _Watcher(turn, raw=raw)
@@ -37,7 +41,7 @@ def run_in_foreground(request: TurnRequest, *, raw: bool) -> int:
 
     ended = turn.task.turns[-1]._replace(outcome=ending.stored.outcome, agent=ending.stored.agent)
     watcher.display.finish(ended, interrupted=ending.exit.interrupted)
-    watcher.side_channel.report_end(ending.stored)
+    watcher.side_channel.report_end(ending.stored.outcome)
     is_patient = watcher.side_channel.await_answers(signals)
     while not watcher.display.is_done(within_seconds=0.1) and is_patient:
         is_patient = not signals.asks_to_stop()
@@ -48,7 +52,9 @@ def run_in_foreground(request: TurnRequest, *, raw: bool) -> int:
     if error := watcher.display.write_error:
         complain(f"mw-cli: the output could not be written ({error.strerror}); mw-cli logs has it")
     watcher.pass_on_ctrl_c(ending.exit)
-    return ending.exit.code or int(error is not None)
+    return ending.exit.code or int(
+        error is not None or not ending.has_run_command or ending.check == Check.FAILED
+    )
 
 
 class _Watcher(TerminalSharing):
@@ -62,7 +68,7 @@ class _Watcher(TerminalSharing):
         super().started(group)
         # The thread starts only now, because the command is started by a fork that runs Python code.
         self.display.start()
-        self.side_channel.report_start()
+        self.side_channel.show_row()
 
     def printed(self, log: Log, data: bytes, logged_bytes: int) -> None:
         self._logs.added(log, data, logged_bytes)
@@ -73,7 +79,7 @@ class _Watcher(TerminalSharing):
 
     def recognised_agent(self) -> None:
         super().recognised_agent()
-        self.side_channel.report_start()
+        self.side_channel.show_row()
 
 
 def _looks_like_an_agent(request: TurnRequest) -> bool:

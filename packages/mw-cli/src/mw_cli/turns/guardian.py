@@ -11,7 +11,9 @@ import sys
 from mw_records import OutcomeKind, RecordError, TaskPlace, read_private, read_task
 from mw_records.store import end_lost_turn, record_reporter_answer
 
+from ..queue.dispatching import Queue
 from ..reporting import ping, show_row
+from ..tasks.messages import keep_left_messages_as_draft
 from ..wake.background import wake_in_background
 
 
@@ -44,8 +46,10 @@ class Guardian:
 
 
 def _announce_end(place: TaskPlace) -> None:
-    if (task := read_task(place)).running:
+    Queue(place.root).dispatch()
+    if (task := read_task(place)).is_active:
         return
+    keep_left_messages_as_draft(place)
     if task.state == OutcomeKind.LOST:
         with contextlib.suppress(OSError):  # It reads as lost even if the disk is full.
             end_lost_turn(task, OutcomeKind.LOST)

@@ -1,43 +1,49 @@
 """A turn that has been asked for, and the recording of its beginning."""
 
 import os
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from mw_herdr_client.program import ExitError
 from mw_records import (
     Private,
+    QueuePlace,
     RecordError,
     Task,
+    TaskPlace,
     Turn,
-    WakeState,
+    TurnStart,
     carried_into,
     now_millis,
     read_private,
-    writable_root,
+    read_task,
 )
-from mw_records.store import NameTakenError, NewTask, TurnRecorder
+from mw_records.store import FollowUp, NameTakenError, NewTask, TurnRecorder
 
 from ..environment import for_a_headless_turn, session_socket
+from ..queue.dispatching import Queue
+from ..queue.joining import place_on_arrival
+from ..queue.sleeping import WaitInQueue
+from ..settings import Settings
 from ..supervisor.command import Command
 from ..supervisor.phases import Phase
 from ..supervisor.run_command import RunCommand
 from ..tasks.refusals import cause_of, name_is_taken, refuse_if_busy, was_closed
-
-
-class FollowUp(NamedTuple):
-    task: Task
-    title: str = ""
-    """A new title for the task."""
-    offered: Private | None = None
-    reply: str = ""
+from .planning import Plan
 
 
 class TurnRequest(NamedTuple):
+    task: Task
+    """As it stood when the turn was asked for. A new task is not stored yet, and has no turns."""
+    changes: NewTask | FollowUp
     command: Command
     agent: str
-    destination: NewTask | FollowUp
-    agent_is_guess: bool = False
+    start: TurnStart = TurnStart()
+    settings: Settings | None = None
+    """They are given for a turn that counts towards the caps."""
     timeout: float | None = None
+    extra_flags: Sequence[str] = ()
+    """The flags in `command` that the task does not keep. They hold until this turn's series has ended."""
     notice: str = ""
     """A line with which the transcript opens."""
 
@@ -48,8 +54,9 @@ class BegunTurn(NamedTuple):
     request: TurnRequest
     task: Task
     private: Private
+    queue: Queue
     recorder: TurnRecorder | None
-    failure: str
+    failure: str = ""
 
     @property
     def socket(self) -> str:
@@ -57,57 +64,57 @@ class BegunTurn(NamedTuple):
 
     @property
     def phases(self) -> list[Phase]:
-        request, carried = self.request, carried_into(self.task, self.task.turns[-1])
+        request, task = self.request, self.task
         environment = for_a_headless_turn(request.command.environment, self.socket)
-        command = request.command._replace(environment=environment)
-        return [RunCommand(command, request.agent, request.agent_is_guess, carried, request.notice)]
+        plan = Plan(task, self.private, request.command._replace(environment=environment))
+        carried = carried_into(task, task.all_turns[-1])
+        phases = plan.around(
+            RunCommand(plan.command, request.agent, request.start.agent_is_guess, carried, request.notice)
+        )
+        return [WaitInQueue(self.queue, task.place), *phases] if task.details.queued_turn else phases
+
+
+def unstored_task(place: TaskPlace, new: NewTask, agent: str) -> Task:
+    task = Task(place, place.project_id, new.title, agent, True, False, False, now_millis(), [], [])
+    return task._replace(details=new.details)
 
 
 def begin(request: TurnRequest) -> BegunTurn:
     """It raises `ExitError` if the task is busy or its name is taken. The command must not start then."""
-    destination = request.destination
-    task, private = _task_before(destination, request.agent)
-    recorder = TurnRecorder(
-        task.place, task.worktree_id, request.agent, agent_is_guess=request.agent_is_guess
-    )
-    failure = ""
+    task, queue = request.task, Queue(request.task.place.root, request.settings)
+    wanted = (request.start.queue or QueuePlace())._replace(takes_messages=request.command.detached)
+    is_capped = request.settings is not None and request.settings.caps(request.agent)
     try:
-        _record_beginning(recorder, destination)
+        with queue.arriving(task.place) as active:
+            place = place_on_arrival(wanted, active, request.command.environment, is_capped=is_capped)
+            recorder = TurnRecorder(
+                task.place, task.worktree_id, request.agent, request.start._replace(queue=place)
+            )
+            _record_beginning(recorder, request)
+        return BegunTurn(request, read_task(task.place), read_private(task.place), queue, recorder)
     except (OSError, RecordError) as error:
-        if isinstance(destination, FollowUp) and not os.path.isdir(task.place.folder):
+        if isinstance(request.changes, FollowUp) and not os.path.isdir(task.place.folder):
             raise was_closed(task.place) from None
-        failure = cause_of(error)
-    turn = Turn(recorder.number, recorder.ids.job_id, request.agent, None, started_at_millis=now_millis())
-    wake = WakeState.PENDING if private.wake else None
-    details = task.details._replace(agent_is_guess=request.agent_is_guess, wake=wake)
-    begun = task._replace(turns=[*task.turns, turn], questions=[], details=details)
-    return BegunTurn(request, begun, private, None if failure else recorder, failure)
-
-
-def _task_before(destination: NewTask | FollowUp, agent: str) -> tuple[Task, Private]:
-    if isinstance(destination, NewTask):
-        place = TurnRecorder.new_place(writable_root(), destination.private.project)
-        task = Task(
-            place, place.project_id, destination.title, agent, True, False, False, now_millis(), [], []
+        private = (
+            request.changes.private if isinstance(request.changes, NewTask) else read_private(task.place)
         )
-        return task._replace(details=destination.details), destination.private
-    task = destination.task._replace(title=destination.title or destination.task.title)
-    return task, read_private(task.place).continued_by(destination.offered)
+        number = task.turns[-1].number + 1 if task.turns else 1
+        turns = [*task.turns, Turn(number, "", request.agent, None, started_at_millis=now_millis())]
+        details = task.details._replace(agent_is_guess=request.start.agent_is_guess)
+        begun = task._replace(turns=turns, questions=[], details=details)
+        return BegunTurn(request, begun, private, queue, None, cause_of(error))
 
 
-def _record_beginning(recorder: TurnRecorder, destination: NewTask | FollowUp) -> None:
-    if isinstance(destination, NewTask):
-        try:
-            recorder.begin_task(destination)
-        except NameTakenError:
-            raise name_is_taken(destination.details.name) from None
-        return
-
+def _record_beginning(recorder: TurnRecorder, request: TurnRequest) -> None:
     def guard(task: Task) -> None:
         refuse_if_busy(task)
-        if destination.reply and len(task.turns) != len(destination.task.turns):
+        if request.start.message and task.turns[-1].job_id != request.task.all_turns[-1].job_id:
             raise ExitError("another reply came first; read its answer, then reply again", os.EX_TEMPFAIL)
 
-    recorder.begin_follow_up(
-        guard, title=destination.title, offered=destination.offered, reply=destination.reply
-    )
+    try:
+        if isinstance(request.changes, NewTask):
+            recorder.begin_task(request.changes)
+        else:
+            recorder.begin_follow_up(guard, request.changes)
+    except NameTakenError:
+        raise name_is_taken(request.task.details.name) from None

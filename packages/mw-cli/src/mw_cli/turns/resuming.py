@@ -7,11 +7,11 @@ from typing import NamedTuple
 from mw_agents import AGENTS, Agent, Invocation, NotResumableError, Site, agent_named
 from mw_herdr_client.polling import polls
 from mw_herdr_client.program import ExitError
-from mw_records import Launch, Private, RecordError, Task, read_private, require_private
+from mw_records import Launch, Private, RecordError, Task, read_private, read_unsent, require_private
 
 from ..environment import callers_environment
 from ..supervisor.command import Command, refuse_if_not_installed
-from ..tasks.hints import by_hand, obstacle_to_resuming
+from ..tasks.hints import NO_SESSION, by_hand, obstacle_to_resuming
 from ..tasks.lookup import read_or_refuse
 from ..tasks.refusals import called, handle_of, refuse_if_attached, refuse_if_busy
 from . import kept_environment
@@ -35,11 +35,15 @@ class Resumption(NamedTuple):
     agent: Agent
     flags: list[str]
     session_id: str
+    """Without one, the agent starts afresh."""
     site: Site
     unset: Sequence[str] = ()
     """The credentials that the first turn had, and that this one has to do without."""
 
     def command(self, message: bytes, extra_flags: Sequence[str] = ()) -> Command:
+        if not self.session_id:
+            flags = self.agent.with_flags(self.flags, extra_flags)
+            return command_at(self.site, self.agent.start(flags, message, self.site))
         invocation = self.agent.resume(self.flags, extra_flags, self.session_id, message, self.site)
         return command_at(self.site, invocation)
 
@@ -86,26 +90,39 @@ def resumption_of(task: Task, *, may_be_running: bool = False, any_account: bool
         refuse_if_attached(task)
         task = _once_it_has_a_session(task)
     else:
-        refuse_if_busy(task, way_out="add --interrupt")
+        refuse_if_busy(task, way_out="add --queue or --interrupt")
+    return stored_resumption(task, any_account=any_account)
+
+
+def stored_resumption(task: Task, *, any_account: bool = False, may_start_afresh: bool = False) -> Resumption:
+    """The same, for a caller that knows the task to be free."""
     private = _private_or_refuse(task)
     launch, session = private.launch, private.last_session(task.turns)
     obstacle = obstacle_to_resuming(task, private)
-    if obstacle or launch is None or session is None:
+    if obstacle == NO_SESSION and read_unsent(task.place) and not may_start_afresh:
+        raise ExitError(
+            f"{called(task)} cannot be resumed, because {obstacle}; use: mw-cli retry {handle_of(task)}"
+        )
+    if launch is None or (obstacle and not (obstacle == NO_SESSION and may_start_afresh)):
         way_out = by_hand(task, private, "your message", [])
         raise ExitError(
             f"{called(task)} cannot be resumed, because {obstacle}; in its folder, use: {way_out}"
         )
-    agent = AGENTS[launch.agent]
-    environment, unset = _environment_like_the_first(private, launch, any_account=any_account)
+    environment, unset = environment_like_the_first(private, launch, any_account=any_account)
     if not any_account and (missing := sorted(set(unset).intersection(_account_variables(private, launch)))):
         raise OtherAccountError(task, missing)
-    if not os.path.isdir(private.folder):
-        raise ExitError(
-            f"the folder of {called(task)} has gone; put it back at {private.folder}", os.EX_NOINPUT
-        )
-    refuse_if_not_installed(Command([launch.program], environment, private.folder))
+    # A worktree that has gone is made again when the turn starts, and until then the project stands for it.
+    folder = private.project if private.worktree and not os.path.isdir(private.folder) else private.folder
+    if not os.path.isdir(folder):
+        raise ExitError(f"the folder of {called(task)} has gone; put it back at {folder}", os.EX_NOINPUT)
+    refuse_if_not_installed(Command([launch.program], environment, folder))
+    site = Site(launch.program, folder, environment, is_worktree=bool(private.worktree))
     return Resumption(
-        agent, launch.flags, session.session_id, Site(launch.program, private.folder, environment), unset
+        AGENTS[launch.agent],
+        launch.flags,
+        session.session_id if session and not obstacle else "",
+        site,
+        unset,
     )
 
 
@@ -133,7 +150,7 @@ def _is_without_a_session(task: Task) -> bool:
     return bool(private.launch and not private.launch.obstacle and not private.last_session(task.turns))
 
 
-def _environment_like_the_first(
+def environment_like_the_first(
     private: Private, launch: Launch, *, any_account: bool
 ) -> tuple[dict[str, str], list[str]]:
     """Also returns the first turn's credentials that it lacks."""

@@ -12,7 +12,7 @@ def wake_in_background(task: Task) -> None:
     """It does nothing unless the task was started with `--wake`."""
     try:
         if task.details.wake is WakeState.PENDING:
-            start_in_background(__name__, *task.place, task.turns[-1].job_id)
+            start_in_background(__name__, *task.place, task.all_turns[-1].job_id)
     except OSError:
         give_up_waking(task)
 
@@ -20,7 +20,7 @@ def wake_in_background(task: Task) -> None:
 def give_up_waking(task: Task) -> None:
     if task.details.wake is WakeState.PENDING:
         with contextlib.suppress(OSError, RecordError):
-            set_wake_state(task.place, task.turns[-1].job_id, WakeState.UNDELIVERED)
+            set_wake_state(task.place, task.all_turns[-1].job_id, WakeState.UNDELIVERED)
 
 
 if __name__ == "__main__":

@@ -97,7 +97,7 @@ def _due_task(place: TaskPlace) -> Task | None:
         task = read_task(place)
     except RecordError:
         return None
-    return task if task.details.wake is WakeState.PENDING and not task.running else None
+    return task if task.details.wake is WakeState.PENDING and not task.is_active else None
 
 
 def _due_tasks(root: str, target: WakeTarget) -> list[Task]:

@@ -6,13 +6,14 @@ import subprocess
 from mw_herdr_client.siblings import sibling
 
 from ..transcript.look import PAGER_COLUMNS
-from .keys import ATTACH, CANCEL, CLOSE, OPEN, REPLY
+from .keys import ATTACH, CANCEL, CLOSE, CONFIRMED, DIFF, MERGE, OPEN, PAGED, REPLY
 
 MAX_COMPLAINT_BYTES = 1024 * 1024
 
-_COMMANDS = {REPLY: "reply", ATTACH: "attach", CANCEL: "cancel", CLOSE: "close"}
+_COMMANDS = {REPLY: "reply", ATTACH: "attach", CANCEL: "cancel", CLOSE: "close", MERGE: "merge"}
+_PAGED_COMMANDS = {OPEN: 'logs "$1" --all --full', DIFF: 'diff "$1" -- --color=always --patch-with-stat'}
 # The trap keeps the shell waiting for the pager after a Ctrl-C, which a pager survives.
-_PAGER_SCRIPT = 'trap : INT QUIT; "$0" logs "$1" --all --full 2>&1 | ${PAGER:-less}'
+_PAGER_SCRIPT = 'trap : INT QUIT; "$0" {} 2>&1 | ${{PAGER:-less}}'
 
 
 class Action:
@@ -22,23 +23,26 @@ class Action:
         self.key = key
         self._complaint = b""
         program = sibling("mw-cli")
-        if key == OPEN:
+        if key in PAGED:
             # `less` is to show colour, to stay for a short text, and to run nothing that is typed into it.
             options = f"{os.environ.get('LESS', '')} -R -+F -+E"
             added = {PAGER_COLUMNS: str(width), "LESS": options, "LESSSECURE": "1"}
-            command, environment = ["sh", "-c", _PAGER_SCRIPT, program, task_id], os.environ | added
+            command, environment = (
+                ["sh", "-c", _PAGER_SCRIPT.format(_PAGED_COMMANDS[key]), program, task_id],
+                os.environ | added,
+            )
         else:
             command, environment = [program, _COMMANDS[key], task_id], dict(os.environ)
         # A command that uses the terminal stays in our process group, where herdr looks for an agent.
         # The others leave our session, because herdr ends every process in it when they remove this pane.
-        unseen = subprocess.DEVNULL if key in (CANCEL, CLOSE) else None
+        unseen = subprocess.DEVNULL if key in CONFIRMED else None
         self._process = subprocess.Popen(
             command,
             env=environment,
             stdin=unseen,
             stdout=unseen,
-            stderr=None if key in (ATTACH, OPEN) else subprocess.PIPE,
-            start_new_session=key in (CANCEL, CLOSE),
+            stderr=None if key in (ATTACH, *PAGED) else subprocess.PIPE,
+            start_new_session=key in CONFIRMED,
         )
         if self._process.stderr:
             os.set_blocking(self._process.stderr.fileno(), False)

@@ -10,7 +10,7 @@ from ..transcript import Look
 from ..transcript.cleaning import clean
 from ..transcript.look import paint
 from .footer import question_line, worker_command
-from .keys import ATTACH, CANCEL, CLOSE, OPEN, REPLY, STRAY, YES, Keys
+from .keys import ATTACH, CANCEL, CLOSE, CONFIRMED, DIFF, MERGE, OPEN, PAGED, REPLY, STRAY, YES, Keys
 from .screen import DISPLAY, KEYBOARD, Screen
 
 if TYPE_CHECKING:
@@ -20,7 +20,7 @@ QUESTION_SECONDS = 10.0
 MAX_NOTES = 5
 
 _LEFT_BY_THE_OPERATOR = 130
-_UNDER_WAY = {CANCEL: "Cancelling…", CLOSE: "Closing…"}
+_UNDER_WAY = {CANCEL: "Cancelling…", CLOSE: "Closing…", MERGE: "Merging…"}
 
 
 class Controls:
@@ -87,11 +87,11 @@ class Controls:
         self._saw_stray_keys = key == STRAY and not asked_about
         if asked_about and key == YES:
             self._start(asked_about)
-        elif asked_about or key in (STRAY, YES):
+        elif asked_about or key in (STRAY, YES) or (key in (DIFF, MERGE) and not self._task.details.work):
             self._keys.ignore_until_quiet(time.monotonic())
         elif key != OPEN and not self._task.ours:
             self._say(f"This task belongs to a pool. On your laptop, type: {worker_command(self._task, key)}")
-        elif key in (CANCEL, CLOSE):
+        elif key in CONFIRMED:
             self._asking_about, self._asking_until = key, time.monotonic() + QUESTION_SECONDS
         else:
             self._start(key)
@@ -101,7 +101,7 @@ class Controls:
 
         if key == ATTACH:  # An agent may take many seconds to draw anything.
             self._screen.add("\nOpening the agent's own screen…\n")
-        if key in (REPLY, ATTACH, OPEN):
+        if key in (REPLY, ATTACH, *PAGED):
             self._screen.lend(keep_keys_unseen=key == REPLY)
         try:
             self._action = Action(key, self._task.place.task_id, width=self._screen.width)
@@ -112,11 +112,11 @@ class Controls:
     def _finish(self, action: "Action", code: int) -> None:
         self._action = None
         # These two write their refusals to the terminal itself, where a redraw would wipe them out.
-        refusal_is_on_screen = 0 < code < 128 and action.key in (ATTACH, OPEN)
+        refusal_is_on_screen = 0 < code < 128 and action.key in (ATTACH, *PAGED)
         self.wants_redraw = not refusal_is_on_screen
         if self._screen.is_lent:
             self._screen.take(after_a_crash=code < 0 or code > _LEFT_BY_THE_OPERATOR)
-        if code == 0 and action.key != OPEN:
+        if code == 0 and action.key not in PAGED:
             self._notes.clear()
         elif code not in (0, _LEFT_BY_THE_OPERATOR):
             self._refuse(

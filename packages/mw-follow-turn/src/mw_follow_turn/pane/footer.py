@@ -1,20 +1,32 @@
 """The pane's last line: the time, what is running, and the keys."""
 
 from mw_agents import COMMAND
-from mw_records import Task, Turn
+from mw_records import Task, Turn, WorkState
 
 from ..transcript import Look
 from ..transcript.columns import columns
 from ..transcript.figures import duration_text
 from ..transcript.look import paint
-from .keys import ATTACH, CANCEL, CLOSE, OPEN, REPLY, YES
+from .keys import ATTACH, CANCEL, CLOSE, DIFF, MERGE, OPEN, REPLY, YES
 
 QUIET_WORTH_SAYING_SECONDS = 60
 # The keys lose their names before the status gets less room than this.
 NARROWEST_STATUS = 16
 
-_KEY_NAMES = {REPLY: "reply", ATTACH: "attach", CANCEL: "cancel", CLOSE: "close", OPEN: "full log"}
-_QUESTIONS = {CANCEL: "Cancel this turn?", CLOSE: "Close the task and delete its records?"}
+_KEY_NAMES = {
+    REPLY: "reply",
+    ATTACH: "attach",
+    CANCEL: "cancel",
+    CLOSE: "close",
+    OPEN: "full log",
+    DIFF: "diff",
+    MERGE: "merge",
+}
+_QUESTIONS = {
+    CANCEL: "Cancel this turn?",
+    CLOSE: "Close the task and delete its records?",
+    MERGE: "Merge this work?",
+}
 _WORKER_COMMANDS = {REPLY: "say {} --message '…'", CANCEL: "cancel {}", CLOSE: "close {}"}
 
 
@@ -37,9 +49,13 @@ def ended_status(turn: Turn) -> str:
 def keys_offered(task: Task, turn: Turn) -> list[str]:
     if not task.ours:
         return [OPEN]
+    work, is_agent = task.details.work, turn.agent != COMMAND
     if turn.outcome is None:
-        return [CANCEL, OPEN]
-    return [CLOSE, OPEN] if turn.agent == COMMAND else [REPLY, ATTACH, CLOSE, OPEN]
+        return [*[REPLY] * is_agent, *[DIFF] * bool(work), CANCEL, OPEN]
+    for_its_work = (
+        [DIFF, MERGE] if work and work.state == WorkState.UNMERGED else [DIFF] * bool(work and work.files)
+    )
+    return [*for_its_work, *[REPLY, ATTACH] * is_agent, CLOSE, OPEN]
 
 
 def worker_command(task: Task, key: str) -> str:

@@ -5,11 +5,11 @@ from collections.abc import Iterator
 
 from mw_records import Task, Turn
 
+from ..activity import Activity
 from ..follow import Follower, heading_of
 from ..transcript import Look
 from ..transcript.figures import counted
 from ..transcript.look import paint
-from .activity import Activity
 
 FIRST_SCREEN_BYTES = 4 * 1024 * 1024
 FIRST_SCREEN_CPU_SECONDS = 0.2

@@ -6,7 +6,10 @@ follows until the keyboard has been quiet for a while. This module does no I/O a
 
 import re
 
-REPLY, ATTACH, CANCEL, CLOSE, OPEN, YES = "r", "a", "c", "x", "o", "y"
+REPLY, ATTACH, CANCEL, CLOSE, OPEN, DIFF, MERGE, YES = "r", "a", "c", "x", "o", "d", "m", "y"
+# These are confirmed first, and their commands then run without the terminal.
+CONFIRMED = (CANCEL, CLOSE, MERGE)
+PAGED = (OPEN, DIFF)
 STRAY = "stray"
 
 PAUSE_SECONDS = 0.3
@@ -17,7 +20,7 @@ QUIET_AFTER_STRAY_SECONDS = 1.5
 STALLED_PASTE_SECONDS = 10.0
 CHUNK_BYTES = 4096
 
-_KEYS = {key.encode(): key for key in (ATTACH, CANCEL, CLOSE, OPEN, YES)} | {b"y\r": YES}
+_KEYS = {key.encode(): key for key in (ATTACH, CANCEL, CLOSE, OPEN, DIFF, MERGE, YES)} | {b"y\r": YES}
 _PASTE_START, _PASTE_END = b"\x1b[200~", b"\x1b[201~"
 # Arrow keys, the mouse wheel and the terminal's own reports are no typing, and are passed over.
 _SEQUENCES = re.compile(rb"(?:\x1b(?:\[[0-?]*+[ -/]*+[@-~]|O.))++")

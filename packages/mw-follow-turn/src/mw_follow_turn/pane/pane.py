@@ -110,7 +110,7 @@ class Pane:
             self._is_following = False
             self._screen.add(f"\n{error}\n")
             return
-        announced, self._turn = self._turn, follower.turn
+        announced, self._task, self._turn = self._turn, follower.task, follower.turn
         if self._turn.outcome != announced.outcome:
             write(status_sequence(self._task, self._turn))
         if follower.is_finished:
@@ -120,7 +120,9 @@ class Pane:
             return
         if activity.step != self._step:
             self._step, self._step_began_at = activity.step, follower.last_output_at
-        self._row.show(activity.words, max(time.time() - follower.last_output_at, 0))
+        self._row.show(
+            self._task.details.activity or activity.words, max(time.time() - follower.last_output_at, 0)
+        )
 
     def _footer(self) -> str:
         task, turn = self._task, self._turn
@@ -128,7 +130,7 @@ class Pane:
             status = running_status(
                 turn,
                 time.time(),
-                doing=self._history.activity.detail,
+                doing=task.details.activity or self._history.activity.detail,
                 doing_since=self._step_began_at,
                 last_output_at=self._history.follower.last_output_at,
             )

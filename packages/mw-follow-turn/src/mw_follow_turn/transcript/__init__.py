@@ -2,6 +2,6 @@
 
 from .cleaning import clean as clean
 from .look import Look
-from .transcript import Transcript
+from .transcript import Transcript, rendered_message as rendered_message
 
 __all__ = ["Look", "Transcript"]

@@ -1,9 +1,10 @@
 """Draw how a turn ended: its result, its questions, what it cost, and the outcome line."""
 
 from mw_agents.events import Result
-from mw_records import Question, Turn
+from mw_records import Question, Turn, Work, WorkState
 
 from .cleaning import clean, clean_line
+from .figures import counted
 from .look import Look, Style, paint
 from .markdown import markdown_block
 
@@ -29,6 +30,23 @@ def result_block(result: Result, look: Look, *, last_message: str, turn: Turn | 
         changed = f"Changed: {clean_line(', '.join(result.files_changed))}"
         parts.append(look.hang(indent, f"{indent}  ", changed))
     return "".join(parts)
+
+
+def changes_block(work: Work, look: Look) -> str:
+    """List the files that a task has changed in its worktree."""
+    if not (work.files or work.left_out):
+        return ""
+    where = f"merged into {work.target}" if work.state == WorkState.MERGED else f"on {work.branch}"
+    more = work.files - len(work.first_files)
+    lines = [
+        *work.first_files,
+        *[f"… and {more:,} more"] * (more > 0),
+        *[f"not committed: {work.left_out}"] * bool(work.left_out),
+    ]
+    heading = look.hang(
+        "", "  ", clean_line(f"{work.size} in {counted(work.files, 'file')}, {where}"), look.bold
+    )
+    return heading + "".join([look.hang("  ", "    ", clean_line(line)) for line in lines])
 
 
 def is_outcome_detail(text: str, turn: Turn | None) -> bool:

@@ -1,6 +1,6 @@
 """Draw what stands above a task and above each of its turns."""
 
-from mw_records import Task, Turn
+from mw_records import Origin, Task, Turn
 
 from .cleaning import clean, clean_line
 from .figures import counted
@@ -9,6 +9,13 @@ from .look import Look, paint
 REPLY_LINES = 12
 REPLY_LINE_ROWS = 8
 RULE_COLUMNS = 60
+
+_ORIGINS: dict[str, str] = {
+    Origin.REPAIR: " · mw-herdr asks for a repair",
+    Origin.FIX: " · mw-herdr asks for a fix",
+    Origin.RETRY: " · retried",
+    Origin.LIMIT_RESET: " · resumed after the usage limit",
+}
 
 
 def task_heading(task: Task, turn: Turn, look: Look) -> str:
@@ -19,9 +26,11 @@ def task_heading(task: Task, turn: Turn, look: Look) -> str:
     )
 
 
-def turn_heading(turn: Turn, reply: str, look: Look, *, full: bool) -> str:
-    """Draw a rule with the turn's number, and the operator's `reply` if one began the turn."""
-    rule = f"── turn {turn.number} ".ljust(look.width - 1 if look.width else RULE_COLUMNS, "─")
+def turn_heading(turn: Turn, reply: str, look: Look, *, full: bool, origin: str) -> str:
+    """Draw a rule with the turn's number, and the message that began the turn if there was one."""
+    rule = f"── turn {turn.number}{_ORIGINS.get(origin, '')} ".ljust(
+        look.width - 1 if look.width else RULE_COLUMNS, "─"
+    )
     heading = f"{paint(look.dim, rule)}\n\n"
     if not (reply := clean(reply.replace("\r\n", "\n")).strip()):
         return heading

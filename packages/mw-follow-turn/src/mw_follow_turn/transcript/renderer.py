@@ -6,10 +6,10 @@ from typing import Any
 
 from mw_agents import events
 from mw_agents.events import Call, Event
-from mw_records import Question, Turn
+from mw_records import Question, Turn, Work
 
 from .cleaning import clean, clean_line
-from .ending import is_outcome_detail, outcome_line, result_block
+from .ending import changes_block, is_outcome_detail, outcome_line, result_block
 from .figures import counted, usage_text
 from .look import Look, paint
 from .markdown import markdown_block
@@ -80,6 +80,10 @@ class Renderer:
 
     def close(self) -> str:
         return self._count_folded()
+
+    def changes(self, work: Work) -> str:
+        block = changes_block(work, self._look)
+        return self._begin("changes") + block if block else ""
 
     def outcome(self, turn: Turn, questions: Sequence[Question] = ()) -> str:
         """Draw the ending and the outcome line. `questions` are shown unless the stream had its own."""

@@ -2,9 +2,9 @@
 
 from collections.abc import Callable, Sequence
 
-from mw_agents import StreamReader, TextReader
-from mw_agents.events import Event, Notice
-from mw_records import Carried, Question, Turn
+from mw_agents import StreamReader, TextReader, split_result
+from mw_agents.events import Event, Message, Notice
+from mw_records import Carried, Question, Turn, Work
 
 from .look import Look
 from .renderer import Renderer
@@ -47,6 +47,9 @@ class Transcript:
     def notice(self, text: str) -> str:
         return self._renderer.render([Notice(text)])
 
+    def changes(self, work: Work) -> str:
+        return self._renderer.changes(work)
+
     def release(self) -> str:
         return self._renderer.release()
 
@@ -55,3 +58,11 @@ class Transcript:
 
     def outcome(self, turn: Turn, questions: Sequence[Question] = ()) -> str:
         return self._renderer.outcome(turn, questions)
+
+
+def rendered_message(message: str, look: Look) -> str:
+    """An agent's message as the transcript would show it, with a structured result in sentences."""
+    prose, result = split_result(message)
+    return Renderer(look, full=True).render(
+        [*([Message(prose)] if prose else []), *([result] if result else [])]
+    )

@@ -11,7 +11,10 @@ from .changes import (
     end_lost_turn as end_lost_turn,
     locked as locked,
     record_dismissed as record_dismissed,
+    record_limit_lifted as record_limit_lifted,
+    record_queue_place as record_queue_place,
     record_reporter_answer as record_reporter_answer,
+    record_work as record_work,
     set_wake_state as set_wake_state,
 )
 from .deleting import (
@@ -20,4 +23,4 @@ from .deleting import (
     purge as purge,
     running_jobs as running_jobs,
 )
-from .recorder import NewTask as NewTask, TurnRecorder as TurnRecorder
+from .recorder import FollowUp as FollowUp, NewTask as NewTask, TurnRecorder as TurnRecorder

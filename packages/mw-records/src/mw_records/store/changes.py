@@ -9,8 +9,10 @@ from .. import Attachment, OutcomeKind, Private, Task, TaskPlace, TurnEnd, WakeS
 from ..decoding import Json
 from ..files import make_folder, replace_file
 from ..private import ATTACHMENT, MAX_PRIVATE_BYTES, encode_private, require_private
+from ..progress import QueuePlace, TurnNotes, Work
 from ..reading import read_record, read_task, status_path
 from ..search import name_link
+from ..task import Turn
 
 Guard = Callable[[Task], None]
 """It is called with the task as it stands under the lock, and raises to refuse the change."""
@@ -20,13 +22,22 @@ class NameTakenError(Exception):
     """A stored task has the name already."""
 
 
+_held: set[str] = set()
+
+
 @contextlib.contextmanager
 def locked(folder: str) -> Iterator[None]:
+    """A process may take a lock that it holds already, so that it can make several changes as one."""
+    if folder in _held:
+        yield
+        return
     descriptor = os.open(folder, os.O_RDONLY)
     try:
         fcntl.flock(descriptor, fcntl.LOCK_EX)
+        _held.add(folder)
         yield
     finally:
+        _held.discard(folder)
         os.close(descriptor)
 
 
@@ -64,6 +75,21 @@ def record_dismissed(task: Task) -> None:
         format.dismiss(status, task.turns[-1].job_id)
 
 
+def record_work(place: TaskPlace, work: Work) -> None:
+    with edited_status(place) as status:
+        format.set_work(status, work)
+
+
+def record_queue_place(task: Task, place: QueuePlace) -> None:
+    with edited_status(task.place) as status:
+        format.set_queue_place(status, task.all_turns[-1].job_id, place)
+
+
+def record_limit_lifted(task: Task, turn: Turn) -> None:
+    with edited_status(task.place) as status:
+        format.add_notes(status, turn.job_id, TurnNotes(limit_was_lifted=True))
+
+
 def record_reporter_answer(place: TaskPlace, job_id: str, answer: Json) -> None:
     with edited_status(place) as status:
         format.note(status, job_id, herdr=answer)
@@ -79,7 +105,7 @@ def end_lost_turn(task: Task, kind: OutcomeKind) -> None:
 
 @contextlib.contextmanager
 def attached(place: TaskPlace, where: Attachment, guard: Guard) -> Iterator[int]:
-    """Mark the task as open on the agent's own screen.
+    """Mark the task as open on the agent's own screen, or as being merged.
 
     It yields the mark's lock for the agent to inherit, so that the mark holds even if we are killed.
     """

@@ -86,7 +86,7 @@ def _listed_jobs(place: TaskPlace) -> list[str]:
         task = read_task(place)
     except RecordError:
         return []
-    return [job_folder(place.root, task.ids(turn)) for turn in task.turns]
+    return [job_folder(place.root, task.ids(turn)) for turn in task.all_turns]
 
 
 def _jobs_that_name(root: str, project_id: str, task_ids: Collection[str]) -> list[str]:

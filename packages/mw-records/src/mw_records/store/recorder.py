@@ -3,9 +3,12 @@
 import contextlib
 import fcntl
 import os
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import orjson
+
+from mw_herdr_client.text import redact_secrets
 
 from .. import (
     Details,
@@ -15,14 +18,15 @@ from .. import (
     TaskPlace,
     TurnEnd,
     TurnIds,
-    WakeState,
     format,
 )
 from ..decoding import Json
 from ..files import make_folder, open_log, replace_file
-from ..private import REPLY, read_private
+from ..outcome import OutcomeKind
+from ..private import PROMPT, REPLY, UNSENT, read_private
+from ..progress import Origin
 from ..reading import job_folder, read_record, read_task, status_path
-from ..task import RecordError
+from ..task import RecordError, TurnStart
 from .changes import Guard, change_private, claimed_name, edited_status, locked, out_of_sight, write_private
 from .deleting import purge
 
@@ -37,17 +41,26 @@ class NewTask(NamedTuple):
     private: Private
 
 
+class FollowUp(NamedTuple):
+    """What changes in a task as it gets another turn."""
+
+    title: str = ""
+    change: Callable[[Private], Private] = lambda private: private
+    ends: tuple["TurnRecorder", TurnEnd] | None = None
+    """The turn before, which then ends in the same write, so that no reader sees the task at rest."""
+
+
 class TurnRecorder:
     """The records of the turn that this process supervises. Methods raise `OSError` and `RecordError`."""
 
     def __init__(
-        self, place: TaskPlace, worktree_id: str, agent: str, *, agent_is_guess: bool = False
+        self, place: TaskPlace, worktree_id: str, agent: str, start: TurnStart | None = None
     ) -> None:
         self.place = place
         self.ids = TurnIds(place.project_id, worktree_id, os.urandom(16).hex())
         self.folder = job_folder(place.root, self.ids)
         self.number = 1
-        self.agent, self._agent_is_guess = agent, agent_is_guess
+        self.agent, self._start = agent, start or TurnStart()
         self._job = Job(os.getpid(), session_pid=os.getsid(0))
         self._reserve = f"{place.folder}/.outcome"
         self._life_lock: int | None = None
@@ -66,8 +79,14 @@ class TurnRecorder:
                 make_folder(draft.folder)
                 with locked(draft.folder):
                     meta = format.task_meta(self.place, self.ids, self.agent, task.title, task.details)
-                    _write(f"{draft.folder}/{format.META}", meta)
+                    is_second_format = task.details.work or task.private.rules.check or self._is_queued
+                    _write(
+                        f"{draft.folder}/{format.META}", format.upgraded(meta) if is_second_format else meta
+                    )
+                    if task.details.work:
+                        format.set_work(status, task.details.work)
                     self._begin_job(status, task.private)
+                    self._keep_message(draft, f"{draft.folder}/{PROMPT}")
                     write_private(draft, task.private)
                     replace_file(status_path(draft), format.encode_status(status))
                     os.rename(draft.folder, self.place.folder)
@@ -76,22 +95,20 @@ class TurnRecorder:
             purge([draft])
             raise
 
-    def begin_follow_up(
-        self, guard: Guard, *, title: str = "", offered: Private | None = None, reply: str = ""
-    ) -> None:
+    def begin_follow_up(self, guard: Guard, follow_up: FollowUp) -> None:
         try:
             with edited_status(self.place) as status:
                 guard(read_task(self.place))
-                private = read_private(self.place).continued_by(offered)
+                if follow_up.ends:
+                    format.end_turn(status, follow_up.ends[0].ids.job_id, follow_up.ends[1])
+                private = follow_up.change(read_private(self.place))
+                private = private._replace(questions=(), allow_flags=(), grant_flags=())
                 self._begin_job(status, private)
                 dropped = format.drop_oldest_turns(status)
-                if reply:
-                    replace_file(f"{self.folder}/{REPLY}", reply.encode(errors="replace"))
+                self._update_meta(follow_up.title)
+                self._keep_message(self.place, f"{self.folder}/{REPLY}")
                 with contextlib.suppress(RecordError):  # A damaged file is left for the operator to mend.
                     write_private(self.place, private.without_sessions(dropped))
-                if title:
-                    path = f"{self.place.folder}/{format.META}"
-                    _write(path, format.retitled(read_record(path), title))
         except OSError:
             self._abandon_job()
             raise
@@ -129,13 +146,18 @@ class TurnRecorder:
 
     def record_end(self, end: TurnEnd, exit_status: int) -> None:
         """If the end cannot be recorded, the turn reads `lost` from now on."""
-        with contextlib.suppress(OSError):  # It is the task's status that says when a turn has ended.
-            self._write_job_file(format.STATUS, format.ended_job(self._job, end.kind, exit_status))
         try:
             with edited_status(self.place, draft=self._reserve) as status:
+                self.record_exit(end, exit_status)
                 format.end_turn(status, self.ids.job_id, end)
+                if end.kind in (OutcomeKind.DONE, OutcomeKind.NEEDS_INPUT):  # Nothing is left to retry.
+                    _unlink(f"{self.place.folder}/{UNSENT}")
         finally:
             self.release()
+
+    def record_exit(self, end: TurnEnd, exit_status: int) -> None:
+        with contextlib.suppress(OSError):  # It is the task's status that says when a turn has ended.
+            self._write_job_file(format.STATUS, format.ended_job(self._job, end.kind, exit_status))
 
     def release(self) -> None:
         """Stop being the turn's supervisor."""
@@ -150,10 +172,32 @@ class TurnRecorder:
         fcntl.flock(self._life_lock, fcntl.LOCK_EX)
         self._write_job_file(format.META, format.job_meta(self.ids, self.place.task_id))
         self._write_job_file(format.STATUS, format.running_job(self._job))
-        details = Details(
-            agent_is_guess=self._agent_is_guess, wake=WakeState.PENDING if private.wake else None
+        self.number = format.begin_turn(
+            status, self.ids.job_id, self.agent, self._start, wakes=bool(private.wake)
         )
-        self.number = format.begin_turn(status, self.ids.job_id, self.agent, details)
+
+    @property
+    def _is_queued(self) -> bool:
+        return bool(self._start.queue and self._start.queue.waiting_for)
+
+    def _update_meta(self, title: str) -> None:
+        path = f"{self.place.folder}/{format.META}"
+        meta = stored = read_record(path)
+        meta = format.retitled(meta, title) if title else meta
+        if (meta := format.upgraded(meta) if self._is_queued else meta) != stored:
+            _write(path, meta)
+
+    def _keep_message(self, place: TaskPlace, path: str) -> None:
+        """`retry` sends the operator's last message, so a turn that repeats or repairs leaves that be."""
+        message, origin = self._start.message, self._start.origin
+        if origin in (Origin.RETRY, Origin.LIMIT_RESET):
+            return
+        if not message:
+            _unlink(f"{place.folder}/{UNSENT}")
+            return
+        replace_file(path, redact_secrets(message.decode(errors="replace")).encode(), durable=False)
+        if origin != Origin.REPAIR:
+            replace_file(f"{place.folder}/{UNSENT}", message)
 
     def _abandon_job(self) -> None:
         self.release()
@@ -176,3 +220,8 @@ def _remove(folder: str) -> None:
     import shutil  # It is slow to import, and a turn that begins well does not need it.
 
     shutil.rmtree(folder, ignore_errors=True)
+
+
+def _unlink(path: str) -> None:
+    with contextlib.suppress(FileNotFoundError):
+        os.unlink(path)

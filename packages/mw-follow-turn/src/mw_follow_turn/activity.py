@@ -3,7 +3,7 @@
 from mw_agents import events
 from mw_agents.events import RUN, Call, Event
 
-from ..transcript.cleaning import clean_line
+from .transcript.cleaning import clean_line
 
 THINKING, RETRYING, RUNNING = "thinking", "retrying", "running"
 USING_A_TOOL = "using a tool"

@@ -1,0 +1,76 @@
+"""`mw-cli open`."""
+
+import contextlib
+import os
+
+from mw_herdr_client import Client, HerdrError
+from mw_herdr_client.program import ExitError, Options, complain
+from mw_herdr_client.siblings import Hook
+from mw_records import Task, read_private
+
+from ..environment import session_socket
+from ..tasks.describing import say, state_line
+from ..tasks.lookup import Lookup
+from ..tasks.refusals import called, handle_of
+from ..tasks.selection import TO_MERGE, URGENCIES, urgency
+
+USAGE = """Go to a task's pane in herdr, making its row if it has none.
+
+Usage:
+  mw-cli open [<task>]
+
+Without <task>, it goes to the next that needs you: one that waits, has failed or is ready to merge.
+Repeat it to visit them all.
+
+Options:
+  -h --help  Show this text.
+
+Examples:
+  mw-cli open
+  mw-cli open dates
+"""
+
+
+def act(options: Options) -> int:
+    lookup = Lookup()
+    if not (task := lookup.task(options["<task>"]) if options["<task>"] else _next_in_need(lookup)):
+        complain("mw-cli: no task needs you")
+        return 0
+    if not task.turns:
+        raise ExitError(f"{called(task)} is queued, and has no pane before its first turn", os.EX_TEMPFAIL)
+    ids = task.ids(task.turns[-1])
+    if (
+        Hook("mw-reporter", "open", *ids, root=task.place.root, socket=_socket_of(task)).answer()["state"]
+        != "attached"
+    ):
+        way_out = f"run mw-cli doctor, or read it with: mw-cli logs {handle_of(task)}"
+        raise ExitError(f"herdr did not show {called(task)}; {way_out}", os.EX_UNAVAILABLE)
+    say(f"{handle_of(task)}: {state_line(task)}")
+    return 0
+
+
+def _socket_of(task: Task) -> str:
+    return read_private(task.place).socket or session_socket()
+
+
+def _next_in_need(lookup: Lookup) -> Task | None:
+    """The one after that whose pane has the focus, so that nothing needs to be remembered between calls."""
+    in_need = [
+        task for task in sorted(lookup.all_tasks(), key=urgency) if urgency(task) <= URGENCIES.index(TO_MERGE)
+    ]
+    session = os.path.realpath(session_socket())
+    here = [task for task in in_need if os.path.realpath(_socket_of(task)) == session] or in_need
+    id12s, focused = [task.place.task_id[:12] for task in here], _focused_task()
+    return here[(id12s.index(focused) + 1) % len(here) if focused in id12s else 0] if here else None
+
+
+def _focused_task() -> str:
+    with contextlib.suppress(HerdrError):
+        snapshot, layouts = Client(session_socket()).snapshot_with_layouts()
+        focused = [
+            layouts[tab.tab_id].focused_pane_id
+            for tab in snapshot.tabs
+            if tab.focused and tab.tab_id in layouts
+        ]
+        return next((pane.tokens.get("task", "") for pane in snapshot.panes if pane.pane_id in focused), "")
+    return ""

@@ -1,0 +1,34 @@
+"""The place that a turn takes when it arrives."""
+
+import os
+from collections.abc import Mapping
+
+from mw_herdr_client.program import ExitError
+from mw_records import QueuePlace, Task, now_millis
+
+from ..supervisor.command import TURN_VARIABLE
+from .ordering import FREE_SLOT
+
+MOST_QUEUED = 500
+# Each level has the caps to itself, so without a limit agents that delegate could multiply without end.
+MOST_NESTED_LEVELS = 2
+
+
+def place_on_arrival(
+    wanted: QueuePlace, active: list[Task], environment: Mapping[str, str], *, is_capped: bool
+) -> QueuePlace:
+    """A turn that might have to wait is recorded as waiting, and let in at once if it need not."""
+    parents: tuple[str, ...] = ()
+    for task in active:
+        if task.all_turns[-1].job_id == environment.get(TURN_VARIABLE):
+            parents = (*(task.details.queue or QueuePlace()).parents, task.place.task_id)
+    is_capped = is_capped and wanted.counts
+    if is_capped and len(parents) > MOST_NESTED_LEVELS:
+        cause = f"under max_running, tasks may start tasks only {MOST_NESTED_LEVELS} levels deep"
+        raise ExitError(f"{cause}; do this work in the task that you are in", os.EX_TEMPFAIL)
+    may_wait = is_capped or bool(wanted.after)
+    if may_wait and sum(not task.running for task in active) >= MOST_QUEUED:
+        raise ExitError(
+            f"{MOST_QUEUED} tasks are queued already; wait for some, or cancel some", os.EX_TEMPFAIL
+        )
+    return wanted._replace(arrived_at_millis=now_millis(), parents=parents, waiting_for=FREE_SLOT * may_wait)

@@ -1,0 +1,118 @@
+"""The operator's own config.toml. Nothing is ever read from a repository, which anyone may have written."""
+
+import os
+from collections.abc import Callable, Iterable
+from typing import Any, NamedTuple
+
+from mw_agents import AGENTS
+from mw_herdr_client.places import config_home
+from mw_herdr_client.program import ExitError, complain, did_you_mean
+from mw_notify.config import ConfigError, read_config
+
+from . import durations
+
+MOST_REPAIRS = 100
+
+
+class AgentSettings(NamedTuple):
+    flags: list[str] = []  # noqa: RUF012 (it is never changed in place)
+    max_running: int | None = None
+
+
+class ProjectSettings(NamedTuple):
+    worktree: bool = False
+    setup: str = ""
+    check: str = ""
+    repairs: int = 2
+    check_timeout: str = "30m"
+
+
+class Settings(NamedTuple):
+    max_running: int | None = None
+    resume_after_limit: bool = False
+    keep_credentials: bool = False
+    agents: dict[str, AgentSettings] = {}  # noqa: RUF012 (it is never changed in place)
+    projects: dict[str, ProjectSettings] = {}  # noqa: RUF012 (it is never changed in place)
+
+    def of_agent(self, kind: str) -> AgentSettings:
+        return self.agents.get(kind, AgentSettings())
+
+    def caps(self, kind: str) -> bool:
+        """Whether any cap holds for that agent."""
+        return bool(self.max_running or self.of_agent(kind).max_running)
+
+    def of_project(self, folder: str) -> ProjectSettings:
+        """A folder in a git worktree also goes by the same folder in the repository's main checkout."""
+        if not self.projects:
+            return ProjectSettings()
+        from mw_worktrees import checkout_root, main_checkout
+
+        folder = os.path.realpath(folder)
+        aliases = (f"{folder}/", f"{main_checkout(folder)}{folder.removeprefix(checkout_root(folder))}/")
+        paths = {os.path.join(os.path.realpath(os.path.expanduser(key)), ""): key for key in self.projects}
+        matches = [path for path in paths if any(alias.startswith(path) for alias in aliases)]
+        return self.projects[paths[max(matches, key=len)]] if matches else ProjectSettings()
+
+
+def _is_text(value: object) -> bool:
+    return isinstance(value, str) and "\0" not in value
+
+
+_SWITCH = ("true or false, without quotes", lambda value: isinstance(value, bool))
+_COMMAND = ("a command, in quotes", _is_text)
+_TABLE = ("a table", lambda value: isinstance(value, dict))
+# For each key, this has the words for what it must be, and the test of that.
+_RULES: dict[str, tuple[str, Callable[[Any], object]]] = {
+    **dict.fromkeys(("resume_after_limit", "keep_credentials", "worktree"), _SWITCH),
+    **dict.fromkeys(("setup", "check"), _COMMAND),
+    **dict.fromkeys(("agents", "projects"), _TABLE),
+    "max_running": ("a whole number, 1 or more", lambda value: type(value) is int and value > 0),
+    "repairs": (
+        f"a number from 0 to {MOST_REPAIRS}",
+        lambda value: type(value) is int and 0 <= value <= MOST_REPAIRS,
+    ),
+    "check_timeout": (durations.EXPECTED, lambda value: _is_text(value) and durations.seconds_in(value)),
+    "flags": ("a list of strings", lambda value: isinstance(value, list) and all(map(_is_text, value))),
+}
+
+
+def settings_path() -> str:
+    return f"{config_home()}/mw-herdr/config.toml"
+
+
+def load_settings(warn: Callable[[str], object] = complain) -> Settings:
+    """It raises `ExitError`, with the line or the key, if the file is faulty."""
+    if not os.path.lexists(settings_path()):
+        return Settings()
+
+    def known(table: object, where: str, keys: Iterable[str]) -> dict[str, Any]:
+        if not isinstance(table, dict):
+            raise _fault(f"{where.rstrip('.')} must be a table")
+        for key, value in table.items():
+            if key not in keys:
+                ignored = f"mw-cli: warning: {settings_path()}: {where}{key} is not known, and is ignored"
+                warn("; ".join(filter(None, [ignored, did_you_mean(key, keys)])))
+            elif key in _RULES and not _RULES[key][1](value):
+                raise _fault(f"{where}{key} must be {_RULES[key][0]}")
+        return {key: value for key, value in table.items() if key in keys}
+
+    try:
+        top = known(read_config(settings_path()), "", Settings._fields)
+    except ConfigError as error:
+        raise ExitError(str(error), os.EX_CONFIG) from None
+    top["agents"] = {
+        kind: AgentSettings(**known(table, f"agents.{kind}.", AgentSettings._fields))
+        for kind, table in known(top.get("agents", {}), "agents.", AGENTS).items()
+    }
+    top["projects"] = {
+        path: ProjectSettings(**known(table, f'projects."{path}".', ProjectSettings._fields))
+        for path, table in top.get("projects", {}).items()
+    }
+    for path in top["projects"]:
+        if not (_is_text(path) and path.startswith(("/", "~"))):
+            raise _fault(f'projects."{path}" must be a path that starts with / or ~')
+    return Settings(**top)
+
+
+def _fault(cause: str) -> ExitError:
+    return ExitError(f"{settings_path()}: {cause}", os.EX_CONFIG)

@@ -1,0 +1,78 @@
+"""The table that `mw-cli list` prints."""
+
+import os
+from collections import Counter
+
+from wcwidth import ljust, width
+
+from mw_follow_turn.transcript import Look
+from mw_herdr_client.text import printable
+from mw_records import Attachment, Task, Work, WorkState, attachment
+
+from .describing import agent_of, detail_of, spending, time_since
+from .refusals import handle_of
+from .selection import URGENCIES, urgency
+
+PIPED_COLUMNS = 80
+_LABEL_CHARACTERS = 14
+# When the table is too wide, these columns go, in this order.
+_DISPENSABLE = ("GROUP", "AGENT", "FOLDER", "TIME", "COST")
+_GAP = "  "
+
+
+def inbox(tasks: list[Task]) -> list[str]:
+    """A column that no task fills is left out, and a task's title and what it said stand under its line."""
+    look = Look(width=(Look.of(1).width if os.isatty(1) else 0) or PIPED_COLUMNS)
+    tasks = sorted(tasks, key=urgency)
+    rows = [_cells(task) for task in tasks]
+    names = [name for name in rows[0] if any(row[name] for row in rows)]
+    widths = {name: max(len(name), *(width(row[name]) for row in rows)) for name in names}
+    for name in _DISPENSABLE:
+        if sum(widths.values()) + len(_GAP) * (len(widths) - 1) > look.width:
+            widths.pop(name, None)
+
+    def line(row: dict[str, str]) -> str:
+        return _GAP.join(ljust(row[name] or "-", columns) for name, columns in widths.items()).rstrip()
+
+    lines = [line({name: name for name in widths})]
+    for task, row in zip(tasks, rows, strict=True):
+        lines += [line(row), *([f"  └ {words}"] if (words := _words(task, look.width)) else [])]
+    return [*(look.clip(each, 0) for each in lines), _totals(tasks)]
+
+
+def _cells(task: Task) -> dict[str, str]:
+    began = task.all_turns[-1].started_at_millis if task.is_active else 0
+    work, spent = task.details.work or Work(), spending(task)
+    cells = {
+        "TASK": handle_of(task),
+        "STATE": _state(task, work),
+        "AGENT": agent_of(task),
+        "GROUP": task.details.group[:_LABEL_CHARACTERS],
+        "FOLDER": task.details.folder_name[:_LABEL_CHARACTERS],
+        "CHANGES": work.size if work.files else "",
+        "CHECK": task.notes(task.turns[-1]).check if task.turns and not task.is_active else "",
+        "COST": f"${spent.dollars:.2f}{'+' * spent.is_partial}" if spent.dollars else "",
+        "TIME": f"for {time_since(began)}" if began else f"{time_since(task.updated_at_millis)} ago",
+    }
+    return {name: printable(cell) for name, cell in cells.items()}
+
+
+def _state(task: Task, work: Work) -> str:
+    if task.ours and (where := attachment(task.place)) is not Attachment.NONE:
+        return "merging" if where is Attachment.MERGING else "attached"
+    is_merged = work.state == WorkState.MERGED and (work.is_tidied or task.state == "done")
+    return "merged" if is_merged and not task.is_active else task.state
+
+
+def _words(task: Task, columns: int) -> str:
+    """The title leaves most of the line to what the task said, and gives way to a name that stands for it."""
+    detail = printable(detail_of(task))
+    title = "" if detail and task.shown_title != task.title else printable(task.title)
+    return " — ".join(filter(None, [Look(width=columns // 3).clip(title, 0) if detail else title, detail]))
+
+
+def _totals(tasks: list[Task]) -> str:
+    counts = ", ".join(f"{count} {URGENCIES[rank]}" for rank, count in Counter(map(urgency, tasks)).items())
+    spent = list(map(spending, tasks))
+    dollars, is_partial = sum(each.dollars for each in spent), any(each.is_partial for each in spent)
+    return counts + (f" · {'at least ' * is_partial}${dollars:.2f}" if dollars else "")

@@ -1,0 +1,193 @@
+"""Put one task's work on its target. A refusal is an `ExitError` that says what to type next."""
+
+import contextlib
+import dataclasses
+import os
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+import mw_worktrees
+from mw_herdr_client.polling import polls
+from mw_herdr_client.program import ExitError
+from mw_herdr_client.text import printable, redact_secrets
+from mw_records import Attachment, Origin, OutcomeKind, Task, TaskPlace, Work, WorkState, read_private
+from mw_records.store import attached, record_work
+from mw_worktrees import CheckFailedError, ConflictError, HalfWrittenError, WorktreeError
+
+from ..reporting import remove_rows
+from ..supervisor.worktree_phases import described
+from ..tasks.closing import remove_worktree
+from ..tasks.describing import state_line
+from ..tasks.lookup import read_or_refuse
+from ..tasks.refusals import BeingMergedError, handle_of, refuse_if_busy
+from ..tasks.results import reread
+from ..tasks.waiting import Awaited, await_ends
+from ..tasks.worktrees import stacked_under, worktree_at, worktree_or_refuse
+from . import our_words
+from .between_turns import plan_of, run_now, set_up_now
+from .following_up import follow_up, send
+from .resuming import resumption_of, stored_resumption
+
+
+class MergeOptions(NamedTuple):
+    message: str
+    fix: bool
+    check: bool
+    is_dry: bool
+
+
+class _ToFixError(ExitError):
+    """The agent could mend this. The target has been merged into its worktree, and `message` asks it to."""
+
+    def __init__(self, cause: str, message: bytes) -> None:
+        super().__init__(cause)
+        self.message = message
+
+
+class Merge:
+    """`tell` is given each slow step. `merged` has the tasks that a dry run would have merged by now."""
+
+    def __init__(
+        self, task: Task, options: MergeOptions, tell: Callable[[str], object], merged: set[TaskPlace]
+    ) -> None:
+        self._task, self._options, self._tell, self._merged = task, options, tell, merged
+        self._worktree, self._handle = worktree_or_refuse(task), handle_of(task)
+        self._check_output: bytes | None = None
+
+    def run(self) -> str:
+        """Returns the words for what was done."""
+        try:
+            return self._attempt(may_fix=self._options.fix)
+        except _ToFixError as fault:
+            self._have_it_fixed(fault)
+        return self._attempt(may_fix=False)
+
+    def _attempt(self, *, may_fix: bool) -> str:
+        with self._held():
+            try:
+                return self._preview() if self._options.is_dry else self._land()
+            except (ConflictError, CheckFailedError) as error:
+                raise self._fixable(error, may_fix=may_fix) from None
+            except HalfWrittenError as error:
+                raise ExitError(f"{error}; to finish that, run: {error.command}") from None
+            except WorktreeError as error:
+                raise ExitError(f"{error}; when that is mended, run: mw-cli merge {self._handle}") from None
+
+    @contextlib.contextmanager
+    def _held(self) -> Iterator[None]:
+        """No turn begins in the worktree meanwhile, and another `merge` of the same task waits."""
+        with contextlib.ExitStack() as stack:
+            for _ in polls(0.1):
+                with contextlib.suppress(BeingMergedError):
+                    if self._options.is_dry:
+                        refuse_if_busy(read_or_refuse(self._task.place))
+                    else:
+                        stack.enter_context(attached(self._task.place, Attachment.MERGING, refuse_if_busy))
+                    break
+            self._task = read_or_refuse(self._task.place)
+            self._refuse_if_ahead_of_its_base()
+            yield
+
+    def _refuse_if_ahead_of_its_base(self) -> None:
+        for place in set(stacked_under(self._task)) - self._merged:
+            if (under := worktree_at(place)) and not mw_worktrees.is_merged(under):
+                first = handle_of(read_or_refuse(place))
+                raise ExitError(
+                    f"it starts from the work of {first}; run: mw-cli merge {first} {self._handle}"
+                )
+
+    @property
+    def _work(self) -> Work:
+        return self._task.details.work or Work()
+
+    @property
+    def _has_nothing_new(self) -> bool:
+        return self._work.state != WorkState.UNMERGED and mw_worktrees.is_merged(self._worktree)
+
+    def _preview(self) -> str:
+        if self._has_nothing_new or not mw_worktrees.would_land(self._worktree):
+            return "nothing to merge"
+        return f"would merge {self._work.size} into {self._worktree.target}"
+
+    def _land(self) -> str:
+        if self._has_nothing_new:
+            return self._tidy(self._work) if self._work.state == WorkState.MERGED else "nothing to merge"
+        plan = plan_of(self._task)
+        has_check = self._options.check and plan.check is not None
+        if has_check or not os.path.isdir(self._worktree.path):
+            set_up_now(plan)
+        commit, found = mw_worktrees.land(
+            self._worktree,
+            self._message(),
+            self._check if has_check else None,
+            on_wait=lambda: self._tell("waiting for another merge"),
+        )
+        work = described(found, self._work)
+        if commit or found.files:  # Without a commit, someone else has put the same work on the target.
+            work = work._replace(state=WorkState.MERGED, commit=commit)
+        record_work(self._task.place, work)
+        return self._tidy(work) if work.state == WorkState.MERGED else "nothing to merge"
+
+    def _check(self) -> str:
+        self._tell("checking")
+        check = plan_of(self._task).check
+        assert check, "the library is given no check to call otherwise"
+        # The library itself keeps what the check changes out of the work.
+        ending = run_now(dataclasses.replace(check, worktree=None, needs_work=False))
+        self._check_output = ending.to_repair
+        return "" if ending.is_done else ending.verdict.reason
+
+    def _tidy(self, work: Work) -> str:
+        """The record says `is_tidied` last, so that a merge that was killed is taken up again."""
+        place, target = self._task.place, self._worktree.target
+        landed = (
+            f"merged into {target} as {work.commit[:12]}, {work.size}"
+            if work.commit
+            else f"{target} has its work"
+        )
+        if work.is_tidied and not os.path.lexists(self._worktree.path):
+            return f"nothing to merge; it was {landed}" if work.commit else "nothing to merge"
+        try:
+            notes = remove_worktree(place, self._handle)
+        except ExitError as refusal:
+            notes = [str(refusal)]
+        remove_rows({read_private(place).socket: [place.task_id]})
+        record_work(place, work._replace(is_tidied=not os.path.lexists(self._worktree.path)))
+        return "; ".join([landed, *notes])
+
+    def _message(self) -> str:
+        if self._options.message:
+            return self._options.message
+        task, summary = self._task, ""
+        asked_for = [turn for turn in task.turns if not task.notes(turn).has_our_words]
+        with contextlib.suppress(ExitError):  # Its log has gone.
+            summary = redact_secrets(reread(task, asked_for[-1]).summary) if asked_for else ""
+        subject = read_private(task.place).subject or task.title or self._handle
+        return "\n\n".join(filter(None, [subject, "\n".join(map(printable, summary.splitlines()))]))
+
+    def _fixable(self, error: ConflictError | CheckFailedError, *, may_fix: bool) -> ExitError:
+        is_conflict, target = isinstance(error, ConflictError), self._worktree.target
+        if not (is_conflict or self._check_output is not None):
+            return ExitError(f"{error}; to merge without the check, add --no-check")
+        if not may_fix or self._options.is_dry:
+            fix = f"mw-cli merge {self._handle} --fix"
+            return ExitError(f"{error}; to have its agent mend that, run: {fix}")
+        stored_resumption(self._task)  # If that refuses, the worktree is left without markers.
+        try:
+            conflicts = mw_worktrees.merge_target_in(self._worktree)
+        except WorktreeError as failure:
+            return ExitError(f"{error}; {failure}")
+        if conflicts:
+            return _ToFixError(str(error), our_words.to_fix_conflict(target, conflicts))
+        check = read_private(self._task.place).rules.check
+        return _ToFixError(str(error), our_words.to_fix_check(target, check, self._check_output or b""))
+
+    def _have_it_fixed(self, fault: _ToFixError) -> None:
+        self._tell(f"{fault}; its agent is mending that")
+        task = read_or_refuse(self._task.place)
+        send(follow_up(task, resumption_of(task), fault.message, origin=Origin.FIX))
+        await_ends([awaited := Awaited(read_or_refuse(task.place))])
+        if awaited.task.state != OutcomeKind.DONE:
+            raise ExitError(
+                f"{fault}; the fix ended {state_line(awaited.task)}; see: mw-cli logs {self._handle}"
+            )

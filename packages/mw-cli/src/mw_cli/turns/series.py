@@ -1,0 +1,95 @@
+"""A series of turns under one supervisor: repairs, messages that were left, and going on after a limit."""
+
+import contextlib
+import os
+from typing import NamedTuple
+
+from mw_agents import AGENTS, Site
+from mw_records import Origin, QueuePlace, RecordError, TurnStart, now_millis, read_private, read_task
+from mw_records.store import FollowUp, TurnRecorder, locked
+
+from ..queue.ordering import FREE_SLOT
+from ..supervisor.command import Command
+from ..supervisor.ending import Ending
+from ..tasks.hints import obstacle_to_resuming
+from ..tasks.messages import keep_left_messages_as_draft
+from . import our_words
+from .request import BegunTurn
+from .resuming import Resumption
+
+MOST_RESUMES = 3
+
+
+class Sequel(NamedTuple):
+    origin: Origin
+    message: bytes
+    command: Command
+
+
+class Series:
+    """The counts of repairs and of resumptions start again with each message of the operator's."""
+
+    def __init__(self) -> None:
+        self._origins: list[str] = []
+
+    def end_turn(self, turn: BegunTurn, recorder: TurnRecorder, ending: Ending) -> BegunTurn | None:
+        """Record the turn's end, and with it the beginning of the next if there is one."""
+        with contextlib.suppress(OSError, RecordError), locked(recorder.place.folder):
+            with contextlib.suppress(OSError, RecordError):  # The disk may be too full for another turn.
+                if sequel := self._sequel(turn, ending):
+                    return self._go_on(turn, recorder, ending, sequel)
+            keep_left_messages_as_draft(recorder.place)
+            recorder.record_end(ending.stored, ending.exit.status)
+        recorder.release()
+        return None
+
+    def _sequel(self, turn: BegunTurn, ending: Ending) -> Sequel | None:
+        private, request = read_private(turn.task.place), turn.request
+        rules, is_ours = private.rules, request.start.origin == Origin.FIX
+        if ending.verdict.resets_at_millis > now_millis() and rules.resume_after_limit and not is_ours:
+            if self._origins.count(Origin.LIMIT_RESET) >= MOST_RESUMES or not request.start.message:
+                return None
+            again = _resumed(turn, request.start.message) or request.command
+            return Sequel(Origin.LIMIT_RESET, request.start.message, again)
+        if ending.is_done and private.messages:
+            origin, message = Origin.MESSAGES, os.fsencode("\n\n".join(private.messages))
+        elif (
+            ending.to_repair is not None
+            and self._origins.count(Origin.REPAIR) < rules.repairs
+            and not is_ours
+        ):
+            origin, message = Origin.REPAIR, our_words.to_repair(rules.check, ending.to_repair)
+        else:
+            return None
+        return Sequel(origin, message, command) if (command := _resumed(turn, message)) else None
+
+    def _go_on(self, turn: BegunTurn, recorder: TurnRecorder, ending: Ending, sequel: Sequel) -> BegunTurn:
+        task, place = turn.task, (turn.task.details.queue or QueuePlace())._replace(after=(), waiting_for="")
+        if sequel.origin == Origin.LIMIT_RESET:
+            place = place._replace(waiting_for=FREE_SLOT, counts=True, is_reply=True)
+        has_sent_messages = sequel.origin == Origin.MESSAGES
+        start = TurnStart(origin=sequel.origin, message=sequel.message, queue=place)
+        changes = FollowUp(
+            change=lambda private: private._replace(messages=()) if has_sent_messages else private,
+            ends=(recorder, ending.stored),
+        )
+        next_recorder = TurnRecorder(task.place, task.worktree_id, ending.verdict.agent, start)
+        next_recorder.begin_follow_up(lambda _: None, changes)
+        recorder.record_exit(ending.stored, ending.exit.status)
+        recorder.release()
+        self._origins = [] if has_sent_messages else [*self._origins, sequel.origin]
+        request = turn.request._replace(
+            command=sequel.command, agent=next_recorder.agent, start=start, notice=""
+        )
+        return BegunTurn(request, read_task(task.place), read_private(task.place), turn.queue, next_recorder)
+
+
+def _resumed(turn: BegunTurn, message: bytes) -> Command | None:
+    """It has this turn's very environment, credentials and all, so none has to be stored or asked for."""
+    task, private = read_task(turn.task.place), read_private(turn.task.place)
+    launch, session = private.launch, private.last_session(task.turns)
+    if not (launch and session) or obstacle_to_resuming(task, private):
+        return None
+    site = Site(launch.program, private.folder, turn.request.command.environment, bool(private.worktree))
+    resumption = Resumption(AGENTS[launch.agent], launch.flags, session.session_id, site)
+    return resumption.command(message, turn.request.extra_flags)._replace(detached=True)

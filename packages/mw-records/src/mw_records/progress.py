@@ -1,0 +1,101 @@
+"""What the records say of a task's worktree, its place in the queue, and each turn beyond its outcome.
+
+The keys in `status.json` are the fields of these values. Their texts were scrubbed before they were stored.
+"""
+
+from enum import StrEnum
+from typing import NamedTuple
+
+
+class WorkState(StrEnum):
+    EMPTY = "empty"
+    UNMERGED = "unmerged"
+    MERGED = "merged"
+
+
+class Work(NamedTuple):
+    """A task's work in its worktree, as it was last committed."""
+
+    branch: str = ""
+    target: str = ""
+    state: str = WorkState.EMPTY
+    files: int = 0
+    insertions: int = 0
+    deletions: int = 0
+    commit: str = ""
+    """The one that `merge` made."""
+    first_files: tuple[str, ...] = ()
+    left_out: str = ""
+    """Words for what could not be committed."""
+    stacked_on: tuple[str, ...] = ()
+    """The keys of the tasks from whose work this one starts."""
+    is_tidied: bool = False
+    """The worktree, the branch and the row have been removed after a merge."""
+
+    @property
+    def size(self) -> str:
+        return f"+{self.insertions} −{self.deletions}"
+
+    @property
+    def marks(self) -> list[str]:
+        """What a row or a line says of it, ahead of the summary."""
+        words = {WorkState.MERGED: ["merged", self.size], WorkState.UNMERGED: [self.size]}
+        return [
+            *words.get(WorkState(self.state), ()),
+            *([f"not committed: {self.left_out}"] * bool(self.left_out)),
+        ]
+
+
+class QueuePlace(NamedTuple):
+    """How a turn stands towards the caps. It is queued for as long as it is `waiting_for` something."""
+
+    counts: bool = False
+    is_reply: bool = False
+    arrived_at_millis: int = 0
+    parents: tuple[str, ...] = ()
+    """The ids of the running tasks under which it was started, outermost first. Each has its own queue."""
+    after: tuple[str, ...] = ()
+    """The keys of the tasks that have to be done first."""
+    seen_done: tuple[str, ...] = ()
+    """Those of `after` that were done when last seen, and may therefore be closed."""
+    waiting_for: str = ""
+    needs_operator: bool = False
+    is_abandoned: bool = False
+    """One of `after` was closed before it was done."""
+    takes_messages: bool = False
+    """Its supervisor will go on with the messages that `reply --queue` leaves."""
+
+
+class Origin(StrEnum):
+    """What began a turn, if not a prompt or a reply."""
+
+    RETRY = "retry"
+    FIX = "fix"
+    REPAIR = "repair"
+    MESSAGES = "messages"
+    LIMIT_RESET = "limit_reset"
+
+
+class Check(StrEnum):
+    PASSED = "passed"
+    FAILED = "failed"
+
+
+class TurnNotes(NamedTuple):
+    origin: str = ""
+    check: str = ""
+    resets_at_millis: int = 0
+    limit_was_lifted: bool = False
+    """Another turn of the same agent has succeeded since, so the limit holds up no queue."""
+    cost_usd: float = 0.0
+    input_tokens: int = 0
+    cached_tokens: int = 0
+    output_tokens: int = 0
+
+    @property
+    def continues_series(self) -> bool:
+        return self.origin in (Origin.REPAIR, Origin.MESSAGES, Origin.LIMIT_RESET)
+
+    @property
+    def has_our_words(self) -> bool:
+        return self.origin in (Origin.REPAIR, Origin.FIX)

@@ -1,5 +1,6 @@
 """The README and the manual are run as they are written, so that a stale command or link fails here."""
 
+import itertools
 import json
 import re
 import shlex
@@ -41,8 +42,15 @@ NOT_RUN = {
     "nox -s acceptance -- --worker mac1": ("tests/pool/test_pool_acceptance.py", "--worker"),
 }
 # Every other command must exit 0. These wait for a task that asks a question.
-EXIT_CODES = {"mw-cli wait dates csv": 2, "mw-cli wait dates csv tests": 2}
+EXIT_CODES = {"mw-cli wait dates csv tests": 2}
 ANSWERS = {"[y/N] ": "y\n", "Press Enter": "\n"}
+GIT_CONFIG = (
+    "[user]\nname = Reader\nemail = reader@example.com\n[init]\ndefaultBranch = main\n[core]\npager = cat\n"
+)
+# An agent writes its name, and the files that it sees, into a file named for its prompt's first word.
+EDIT = """prompt=$([ -t 0 ] || cat); seen=$(ls); word=${prompt%% *}
+    [ -z "$word" ] || printf '%s\\n' "${0##*/}" $seen >"$word.txt\""""
+WORK = "docs/work.md"
 
 
 def tokens_of(page):
@@ -53,13 +61,19 @@ def spans_of(page):
     return [span for token in tokens_of(page) for span in token.children or ()]
 
 
-def block_lines(page, language):
-    blocks = [token.content for token in tokens_of(page) if token.type == "fence" and token.info == language]
-    return [line for block in blocks for line in block.replace("\\\n", "").splitlines()]
+def block_lines(page, language, section=""):
+    """With a `section`, only the lines that stand under that heading."""
+    found, heading = [], ""
+    for before, token in itertools.pairwise(tokens_of(page)):
+        if before.type == "heading_open":
+            heading = token.content
+        elif token.type == "fence" and token.info == language and section in ("", heading):
+            found += token.content.replace("\\\n", "").splitlines()
+    return found
 
 
-def commands_of(page):
-    uncommented = (re.sub(r"(^|\s+)# .*", "", line) for line in block_lines(page, "sh"))
+def commands_of(page, section=""):
+    uncommented = (re.sub(r"(^|\s+)# .*", "", line) for line in block_lines(page, "sh", section))
     return list(filter(None, uncommented))
 
 
@@ -79,9 +93,20 @@ def reader(machine, herdr):
     fixed, done = stream("fixed", Claude().finish("Fixed.")), stream("done", Codex().finish("Done."))
     asks = stream("asks", Codex().ask("One choice is left.", "Which time zone?", "UTC", "local"))
     machine.program(
-        "claude", f'case " $* " in *" -p "*) cat {fixed};; *) echo "Press Enter"; read key;; esac'
+        "claude",
+        f"""case " $* " in *" -p "*) ;; *) echo "Press Enter"; read key; exit;; esac
+        {EDIT}; cat {fixed}""",
     )
-    machine.program("codex", f'case "$([ -t 0 ] || cat)" in *CSV*) cat {asks};; *) cat {done};; esac')
+    machine.program(
+        "codex",
+        f"""case " $* " in *" exec "*) ;; *) echo "Press Enter"; read key; exit;; esac
+        {EDIT}; case "$prompt" in *CSV*) cat {asks};; *) cat {done};; esac""",
+    )
+    machine.program("pytest", 'echo "$PWD" >>~/checked')
+    machine.program(
+        "uv", 'case $1 in sync) mkdir .venv; touch .venv/ready;; run) shift; ls .venv/ready && "$@";; esac'
+    )
+    machine.program("gh", 'git ls-remote --exit-code origin "$4" && echo "$*" >~/pull-request')
     machine.program("make", "echo 12 passed")
     machine.program(
         "herdr",
@@ -93,9 +118,26 @@ def reader(machine, herdr):
     )
     machine.program("ssh", "exec sh -s")  # Every worker of the pool is this machine.
     (machine.folder / "docs").symlink_to(PROJECT / "docs")
+    machine.write(".gitconfig", GIT_CONFIG)
+    machine.write("shop/.gitignore", ".venv\n")
+    git(machine, "init", "--bare", "../origin.git")
+    for command in (
+        "init",
+        "add .",
+        "commit -m Begin",
+        "remote add origin ../origin.git",
+        "push origin main",
+    ):
+        git(machine, *command.split())
     return dict(
         zip(("project_id", "worktree_id", "job_id"), PoolTask(machine.host_root).end().ids, strict=True)
     )
+
+
+def git(machine, *arguments):
+    done = machine.run(needs("git"), *arguments)
+    assert done.returncode == 0, done.stderr
+    return done.stdout.splitlines()
 
 
 def type_at_a_terminal(machine, command, variables):
@@ -115,17 +157,90 @@ def type_at_a_terminal(machine, command, variables):
     return terminal.process.returncode, terminal.read()
 
 
-@pytest.mark.parametrize("page", [page for page in PAGES if set(commands_of(page)) - NOT_RUN.keys()])
+def type_all(machine, commands, variables):
+    for command in commands:
+        if command not in NOT_RUN:
+            code, shown = type_at_a_terminal(machine, command, variables)
+            assert code == EXIT_CODES.get(command, 0), f"{command}\n{shown}"
+            # Inside `$(…)` or a loop, a command's failure shows only in what it says.
+            assert not re.search(r"(?m)Traceback|not found|^mw-[a-z-]+: ", shown), f"{command}\n{shown}"
+
+
+@pytest.mark.parametrize(
+    "page",
+    [page for page in PAGES if page not in ("README.md", WORK) and set(commands_of(page)) - NOT_RUN.keys()],
+)
 def test_a_pages_commands_work_in_order(machine, reader, page):
     if page == "docs/pool.md":
         example = (PROJECT / "docs/examples/config.toml").read_text()
         machine.write(".config/mac-worker/config.toml", example)
-    for command in commands_of(page):
-        if command not in NOT_RUN:
-            code, shown = type_at_a_terminal(machine, command, reader)
-            assert code == EXIT_CODES.get(command, 0), f"{command}\n{shown}"
-            # Inside `$(…)`, a command's failure shows only in what it says.
-            assert not re.search(r"(?m)Traceback|not found|^mw-[a-z-]+: ", shown), f"{command}\n{shown}"
+    type_all(machine, commands_of(page), reader)
+
+
+def subjects(machine, branch="main"):
+    """The commits since the first, oldest first."""
+    return git(machine, "log", "--reverse", "--format=%s", branch)[1:]
+
+
+def work_branches(machine):
+    return git(machine, "branch", "--list", "--format=%(refname:short)", "mw/*")
+
+
+def test_the_readme_takes_two_jobs_to_two_commits(machine, reader):
+    type_all(machine, commands_of("README.md"), reader)
+    assert subjects(machine) == ["Fix the date parser", "Document it"]
+    assert "Fix.txt" in git(machine, "show", "main:Document.txt")
+    assert (machine.home / "checked").exists()
+    # The reply's work was never merged, so `close --done` has spared it.
+    assert git(machine, "show", "mw/docs:Add.txt")[0] == "codex"
+
+
+def ends_with_a_checked_commit_for_each_job(machine):
+    assert subjects(machine) == JOBS
+    assert len(set((machine.home / "checked").read_text().splitlines())) == len(JOBS)
+    assert not work_branches(machine)
+
+
+def ends_with_the_chosen_work_alone(machine):
+    assert subjects(machine) == ["Speed up the search"]
+    assert (machine.folder / "Speed.txt").read_text().startswith("codex")
+    assert not work_branches(machine)
+
+
+def ends_with_the_work_and_its_review(machine):
+    assert [subject.split()[0] for subject in subjects(machine)] == ["Add", "Review"]
+    assert "Add.txt" in git(machine, "show", "main:Review.txt")
+    assert git(machine, "show", "--name-only", "--format=", "main") == ["Review.txt"]
+
+
+def ends_with_a_pushed_branch_and_no_merge(machine):
+    assert not subjects(machine)
+    assert subjects(machine, "origin/mw/sitemap") == ["Add a sitemap"]
+    assert (machine.home / "pull-request").read_text().startswith("pr create --head mw/sitemap")
+    assert work_branches(machine) == ["mw/sitemap"]
+    assert len(git(machine, "worktree", "list")) == 1
+
+
+JOBS = ["Fix the date parser", "Add a health check", "Drop the old flag"]
+RECIPES = {
+    "A file of jobs": ends_with_a_checked_commit_for_each_job,
+    "The same job for two agents": ends_with_the_chosen_work_alone,
+    "A review that follows the work": ends_with_the_work_and_its_review,
+    "A pull request in place of a merge": ends_with_a_pushed_branch_and_no_merge,
+}
+
+
+@pytest.mark.parametrize("recipe", RECIPES)
+def test_a_recipe_works_with_the_settings_on_its_page(machine, reader, recipe):
+    machine.write(".config/mw-herdr/config.toml", "\n".join(block_lines(WORK, "toml")))
+    machine.write("jobs.txt", "".join(f"{job}\n" for job in JOBS))
+    type_all(machine, commands_of(WORK, recipe), reader)
+    RECIPES[recipe](machine)
+    assert not git(machine, "status", "--porcelain")
+
+
+def test_each_command_on_the_page_of_recipes_is_in_one():
+    assert commands_of(WORK) == [command for recipe in RECIPES for command in commands_of(WORK, recipe)]
 
 
 def test_each_exception_is_still_in_the_manual_and_is_covered():

@@ -39,7 +39,7 @@ def main(title: str, *command: str) -> int:
             stderr.write(f"{error}\n".encode())
             code = 127
 
-    outcome = {"kind": "failed", "reason": f"agent exited {code}"} if code else {"kind": "done"}
+    outcome = {"kind": "failed", "reason": f"exited {code}"} if code else {"kind": "done"}
     turn |= {"terminal": "failed" if code else "succeeded", "outcome": outcome, "ended_at_millis": now()}
     write(task / "status.json", {"state": "open", "turns": [turn], "updated_at_millis": now()})
     start.wait()

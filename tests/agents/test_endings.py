@@ -101,6 +101,16 @@ def test_a_turn_that_fails_on_the_limit_says_when_it_resets():
     assert verdict_of([THREAD, error], code=1).resets_at_millis == NOW * 1000
 
 
+@pytest.mark.parametrize(
+    "details",
+    [{"responseHeaders": {"retry-after": "3600"}}, {"responseBody": f'{{"resets_at": {NOW:.0f}}}'}],
+)
+def test_the_providers_reply_may_say_when_the_limit_resets(details):
+    error = {"name": "APIError", "data": {"message": "Used up.", "statusCode": 429, **details}}
+    event = {"type": "error", "sessionID": "s", "timestamp": (NOW - 3600) * 1000, "error": error}
+    assert verdict_of([event], code=1).resets_at_millis == NOW * 1000
+
+
 def denied(tool, **arguments):
     return [claude_calls(tool, tool, **arguments), claude_gets("This requires approval", tool, is_error=True)]
 

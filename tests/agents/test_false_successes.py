@@ -114,6 +114,7 @@ def test_a_success_counts_only_if_the_agent_worked_to_its_end(events, outcome, w
     "story",
     [
         lambda said: [INIT, says(said), FEEDBACK, *CHECK, *GOOD],
+        lambda said: [INIT | {"qwen_code_version": "1"}, says(said), *GOOD],
         lambda said: [THREAD, codex_says(said), codex_says("As I said."), COMPLETED],
         lambda said: [
             GEMINI,
@@ -125,7 +126,7 @@ def test_a_success_counts_only_if_the_agent_worked_to_its_end(events, outcome, w
         lambda said: [PI, pi_says(said), pi_says("As I said."), SETTLED],
         lambda said: [*step(said), *step("## Goal"), CONTINUE, *step("No more steps.")],
     ],
-    ids=["claude", "codex", "gemini", "pi", "opencode"],
+    ids=["claude", "qwen", "codex", "gemini", "pi", "opencode"],
 )
 def test_a_question_outlasts_a_hook_or_a_compaction(story, question):
     assert "one?" in verdict_of(story(question)).questions[0].text

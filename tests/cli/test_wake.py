@@ -39,7 +39,10 @@ class AgentPane:
         herdr.call = self._reply
 
     def show(self, name):
-        self.agent, self.screen = name.partition("/")[0], SCREENS[name].read_bytes().decode()
+        self.agent, self.screen = (
+            name.partition("/")[0].removesuffix("2"),
+            SCREENS[name].read_bytes().decode(),
+        )
 
     @property
     def prompts(self):
@@ -111,13 +114,14 @@ def line(turn, label, kind="done"):
 @pytest.mark.parametrize("name", sorted(SCREENS))
 def test_only_an_idle_screen_is_ready(machine, pane, name):
     pane.show(name)
-    pane.status = "working" if name.endswith("working") else "idle"
+    # herdr calls pi idle even while it works.
+    pane.status = "working" if name.endswith("working") and pane.agent != "pi" else "idle"
     expected = Readiness.READY if "/idle" in name else Readiness.NOT_NOW
     assert readiness(Client(str(machine.socket)), pane.target._replace(agent=pane.agent)) is expected
 
 
 @pytest.mark.parametrize("screen", ["", "$ ", "❯", "\x1b[38;2;;m❯", "\x1b[48;2m\x1b[7m"])  # noqa: RUF001
-@pytest.mark.parametrize("agent", ["claude", "codex", "opencode", "gemini"])
+@pytest.mark.parametrize("agent", ["claude", "codex", "opencode", "pi", "gemini"])
 def test_a_screen_that_we_do_not_know_is_not_ready(machine, pane, agent, screen):
     pane.agent, pane.screen = agent, screen
     assert readiness(Client(str(machine.socket)), pane.target._replace(agent=agent)) is Readiness.NOT_NOW

@@ -150,7 +150,7 @@ class Qwen(Gemini):
 class Pi(Cli):
     headless = ("-p", "--mode", "json")
     model_flags = OpenCode.model_flags
-    model_menu_words = "second-model"
+    model_menu_words = "Enter to select"
     shell_tool = "bash"
 
     def configure(self, machine, url):

@@ -41,6 +41,9 @@ def model():
 def machine(machine, model, request):
     """The usual machine, with the CLIs installed. Whatever still runs in it afterwards is killed."""
     install(machine, request.config.getoption("--agents-prefix") / "node_modules", model.url)
+    if "opencode2" in request.node.name:  # Where version 2 is installed, it has both names.
+        (machine.home / "bin/opencode").unlink()
+        (machine.home / "bin/opencode").symlink_to("opencode2")
     yield machine
     for process in psutil.process_iter():
         with contextlib.suppress(psutil.Error):

@@ -70,7 +70,7 @@ class AgentScreen:
         """The agent as `--wake` would record it."""
         terminal_id = self.herdr.call("pane.get", self._here)["pane"]["terminal_id"]
         processes = Client(self.herdr.socket_path).process_info(self.pane["pane_id"]).processes
-        pid = next(process.pid for process in processes if process.name == self.cli.name)
+        pid = next(process.pid for process in processes if process.name in (self.cli.name, self.cli.kind))
         return WakeTarget(self.pane["pane_id"], terminal_id, self.cli.kind, pid)
 
     def is_ready(self):

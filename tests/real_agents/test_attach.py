@@ -10,7 +10,9 @@ def test_a_reply_remembers_what_was_said_on_the_agents_own_screen(machine, real_
     model.on("Fix the dates", "The dates are fixed.")
     spoken = model.on("The password is zinnia", "I will remember that.")
     last = model.on("What was it?", "It was a flower.")
-    finish_first_turn(machine, screen_cli, "Fix the dates", *screen_cli.model_flags)
+    team = machine.write("team.json", '{"helper": {"description": "Helps.", "prompt": "Help."}}')
+    own_flags = ("--agents", str(team)) if screen_cli.name == "claude" else ()
+    finish_first_turn(machine, screen_cli, "Fix the dates", *screen_cli.model_flags, *own_flags)
     wait_for(lambda: [outcome for *_, outcome in views.rows(real_herdr)] == ["done"])
 
     screen = AgentScreen.in_new_workspace(real_herdr, screen_cli, machine.home)

@@ -162,6 +162,6 @@ def test_the_grants_allow_what_was_denied_and_nothing_else(machine, model, name)
 
     turn("Try again", agent.with_flags([], turn("Make them", []).grant_flags))
 
-    beyond_its_rules = {"redirected", "a,b"} if name == "gemini" else set()
+    beyond_its_rules = {"piped", "redirected", "a,b"} if name == "gemini" else set()
     expected = {*" ".join(COMMANDS).split(), "(in) brackets"} - beyond_its_rules
-    assert {path.name for path in machine.folder.glob("[!.]*")} - {"opencode.json"} == expected
+    assert {path.name for path in machine.folder.glob("[!.]*")} == expected

@@ -61,7 +61,8 @@ def test_only_an_idle_agent_with_an_empty_input_box_is_ready(screen, model, expe
     answer = Held("Here is the plan.")
     scene = model.on("Make a plan", answer)
     screen.submit("Make a plan")
-    wait_for(lambda: scene.requests and screen.status() == "working", 60)
+    # herdr does not see that pi is working, so only pi's screen keeps a wake away.
+    wait_for(lambda: scene.requests and (screen.status() == "working" or screen.cli.name == "pi"), 60)
     expect("working")
     answer.release()
     screen.shows("Here is the plan.")

@@ -17,6 +17,10 @@ def simple_commands(command: str) -> list[str]:
     return [part.strip() for part in re.findall(_SIMPLE_COMMAND, command) if part.strip()]
 
 
+def is_redirected(command: str) -> bool:
+    return re.search("[<>]", re.sub(_QUOTED, "", command, flags=re.VERBOSE)) is not None
+
+
 def written_files(command: str, writers: tuple[str, ...] = ()) -> list[str]:
     """The files that a simple command redirects to, or all its operands if it is one of `writers`."""
     words = re.findall(_WORD, command)
@@ -30,5 +34,5 @@ def written_files(command: str, writers: tuple[str, ...] = ()) -> list[str]:
 
 def path_pattern(path: str) -> str:
     """A path as Claude's and Qwen's rules take it, where `//` is the root and `[id]` would be a pattern."""
-    path = re.sub(r"[][*?]", r"\\\g<0>", path.removeprefix("./"))
+    path = re.sub(r"[][*?()]", r"\\\g<0>", path.removeprefix("./"))
     return f"/{path}" if path.startswith("/") else path if path.startswith("~/") else f"./{path}"

@@ -20,6 +20,7 @@ _SHELL_WRAPPER = r"(?:\S*/)?(?:ba|z|da)?sh -l?c "
 # This is one piece of a quoted word. `shlex` would do, but it is quadratic in the length of a word.
 _QUOTED_PIECE = r"""(?s)'([^']*+)'|"((?:[^"\\]++|\\.)*+)"|\\(.)"""
 _CALLS = {"command_execution", "mcp_tool_call", "collab_tool_call"}
+_NOT_WORK = ("agent_message", "reasoning", "error")
 _FILE_VERBS = {"add": "Write", "delete": "Delete"}
 _TOKEN_COUNTS = ("input_tokens", "cached_input_tokens", "output_tokens")
 _SANDBOX_ERRORS = ("Read-only file system", "Operation not permitted")
@@ -35,7 +36,7 @@ class CodexReader(ToolReader):
     def __init__(self, carried: Carried, folder: str) -> None:
         super().__init__(carried, folder)
         self._running: dict[str, Call] = {}
-        self._has_just_spoken = self._has_succeeded = False
+        self._has_succeeded = False
 
     @staticmethod
     def recognises(event: Json) -> bool:
@@ -90,7 +91,8 @@ class CodexReader(ToolReader):
 
     def _completed(self, item: Json) -> None:
         kind = item["type"]
-        self._step(kind)
+        self._has_just_spoken = self._has_just_spoken and kind in _NOT_WORK
+        self.has_acted = self.has_acted or kind not in _NOT_WORK
         if kind in _CALLS and (call := self._running.pop(item["id"], None)):
             self._returned(call, item)
         elif kind == "agent_message":
@@ -110,15 +112,6 @@ class CodexReader(ToolReader):
             self._returned(call, item)
         elif kind != "collab_tool_call":
             self._fold(kind)
-
-    def _step(self, kind: str) -> None:
-        if kind in ("reasoning", "error"):
-            return
-        is_message = kind == "agent_message"
-        # A hook that sends Codex back to work leaves no event, only one message straight after another.
-        if is_message and self._has_just_spoken:
-            self._keep_answer()
-        self._has_just_spoken, self.has_acted = is_message, self.has_acted or not is_message
 
     def _plan(self, item: Json) -> None:
         steps = [

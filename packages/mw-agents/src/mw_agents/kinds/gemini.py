@@ -9,7 +9,7 @@ from ..accounts import GOOGLE_VARIABLES
 from ..agent import Agent, instruct_after_prompt
 from ..events import RUN, Notice, Usage
 from ..flags import Flag, FlagTable
-from ..rules import simple_commands, written_files
+from ..rules import is_redirected, simple_commands
 from ..streams.errors import error_sentence
 from ..streams.fields import figure, text
 from ..streams.tools import ASK, PROPOSE, TODO, Attempt, ToolReader
@@ -107,7 +107,7 @@ def _grant(attempts: list[Attempt], _: list[Flag]) -> list[str]:
     rules = [attempt.tool for attempt in attempts if attempt.call.verb != RUN]
     for call, tool, _arguments in attempts:
         commands = simple_commands(call.subject) if call.verb == RUN else []
-        if not any("," in command or "\n" in command or written_files(command) for command in commands):
+        if not any("," in command or "\n" in command or is_redirected(command) for command in commands):
             rules += [f"{tool}({command})" for command in commands]
     return [f"--allowed-tools={rule}" for rule in rules]
 

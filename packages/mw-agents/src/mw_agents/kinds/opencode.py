@@ -20,6 +20,8 @@ from ..streams.reader import OUTPUT_LIMIT
 from ..streams.tools import ASK, PROPOSE, TODO, Attempt, ToolReader
 
 _CONFIG = "OPENCODE_CONFIG_CONTENT"
+# A provider that asks for a longer wait than this has run out of allowance, and is not merely busy.
+_LONGEST_RATE_LIMIT_SECONDS = 600
 _FAILURES = {"length": OUTPUT_LIMIT, "content-filter": "the provider's content filter stopped the answer"}
 
 
@@ -75,7 +77,7 @@ class OpenCodeReader(ToolReader):
             cause = error_sentence(event.get("error"))
             self._events.append(Notice(f"Retrying ({cause})" if cause else "Retrying"))
         elif kind == "error":
-            self._error(event["error"])
+            self._error(event["error"], figure(event, "timestamp"))
         else:
             self._fold(kind)
 
@@ -96,10 +98,14 @@ class OpenCodeReader(ToolReader):
         self.last_message, self.result, self.closed_normally = "", None, False
         self._events.append(Notice("The conversation was compacted"))
 
-    def _error(self, error: Json) -> None:
+    def _error(self, error: Json, now: float) -> None:
         self.was_aborted = error.get("name") == "MessageAbortedError"
         sentence, status = error_sentence(error), figure(error.get("data"), "statusCode")
         status = status or figure(error, "status")
+        self._note_reset(error)
+        wait = member(error, "data", "responseHeaders", "retry-after")
+        if status == 429 and str(wait).isdecimal() and int(wait) > _LONGEST_RATE_LIMIT_SECONDS:
+            self.limit_resets_at = now / 1000 + int(wait)
         self._fail(f"{status} {sentence}" if status and str(status) not in sentence else sentence)
 
     def _damaged(self, line: bytes) -> None:

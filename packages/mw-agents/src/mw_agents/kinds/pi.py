@@ -146,7 +146,10 @@ def _instruct(request: Request) -> Invocation:
 
 
 def _awaits_prompt(lines: list[str]) -> bool:
-    """Its input box is one blank row between the last two rules. A dialog takes the box's place."""
+    """Its input box is one blank row between the last two rules. A dialog takes the box's place.
+
+    herdr may call pi idle while it works, but the upper rule then has the word "Working" in it.
+    """
     rules = [row for row, line in enumerate(lines) if re.fullmatch("─{10,}", line)]
     return len(rules) > 1 and lines[rules[-2] + 1 : rules[-1]] == [""]
 

@@ -188,7 +188,7 @@ class MessagesReader(ToolReader, ABC):
             self._background_task(subtype, event)
         elif subtype == "compact_boundary":
             self._events.append(Notice("The conversation was compacted"))
-        elif event.get("prevent_continuation") and not (self._has_worked and self.last_message):
+        elif event.get("prevent_continuation") and not self._has_worked:
             self._refuse(first_text(event, "content"))
         else:
             self._events.append(Notice(text(event[_SYSTEM_TEXT[subtype]])))

@@ -204,10 +204,16 @@ class EventReader(ABC):
 
     def _fail(self, error: object) -> None:
         """Take a fatal error. Agents tend to report one twice, and it is shown once."""
+        self._note_reset(error)
         sentence = error_sentence(error) or self.error or UNEXPLAINED
         if sentence != self.error:
             self._events.append(Failure(sentence))
         self.error = sentence
+
+    def _note_reset(self, error: object) -> None:
+        """A provider's reply may have the time at which a usage limit ends beside its sentence."""
+        if reset := re.search(r"resets_at\W+(\d{10})\b", str(error)):
+            self.limit_resets_at = int(reset[1])
 
     def _relative(self, path: str) -> str:
         return path.removeprefix(f"{self._folder}/") if self._folder else path

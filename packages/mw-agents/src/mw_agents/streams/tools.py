@@ -69,6 +69,7 @@ class ToolReader(EventReader, ABC):
         self.answers: deque[tuple[str, Result | None]] = deque(maxlen=4)
         """The messages with which the agent meant to end, since it last changed a file. A hook, compaction or
         a background task can make it go on, and a question that it had asked is then still open."""
+        self._has_just_spoken = False
         self._open_calls: dict[str, Attempt] = {}
         self._shown_asked: Result | None = None
 
@@ -80,6 +81,13 @@ class ToolReader(EventReader, ABC):
         if self.asked and self.asked is not self._shown_asked and not (self.result or self.error):
             self._shown_asked = self.asked
             self._events.append(self.asked)
+
+    def _say(self, message: str) -> None:
+        # Most agents print nothing of a hook that sends them back, only one message straight after another.
+        if self._has_just_spoken:
+            self._keep_answer()
+        self._has_just_spoken = self._has_just_spoken or bool(message)
+        super()._say(message)
 
     def _call_for(self, tool: str, arguments: Json, depth: int = 0) -> Call:
         verb = self.verbs.get(tool)
@@ -99,7 +107,7 @@ class ToolReader(EventReader, ABC):
         if len(self._open_calls) >= MAX_OPEN_CALLS:
             del self._open_calls[next(iter(self._open_calls))]
         self._open_calls[call_id] = Attempt(call, tool, arguments)
-        verb, self.has_acted = call.verb, True
+        verb, self.has_acted, self._has_just_spoken = call.verb, True, False
         if verb == TODO:
             self._events.append(Plan(plan_steps(arguments["todos"])))
             return
@@ -143,8 +151,8 @@ class ToolReader(EventReader, ABC):
         self.answers.clear()
 
     def _keep_answer(self) -> None:
-        if self.last_message:
-            self.answers.append((self.last_message, self.result))
+        if self.last_message and (answer := (self.last_message, self.result)) not in self.answers:
+            self.answers.append(answer)
 
     def _obstruct(self, obstacle: str) -> None:
         if not self.obstacle:

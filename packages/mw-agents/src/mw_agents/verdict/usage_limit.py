@@ -8,7 +8,7 @@ from zoneinfo import ZoneInfo
 # A "rate limit" is left out, since that passes within seconds and says nothing of the account.
 _LIMIT = r"(?i)usage.limit|quota|hit your .{0,30}(?<!rate )limit|(?<!rate )limit reached|out of .{0,20}usage"
 _LEAD = r"(?ix) (?: try\ again | resets? ) \ "
-_EPOCH = r'(?:\||resets_at"?: ?)(\d{10})\b'  # Claude AI usage limit reached|1800010800
+_EPOCH = r"\|(\d{10})\b"  # Claude AI usage limit reached|1800010800
 _SPAN = rf"{_LEAD} (?:in|after) \ ~? ((?: [\d.]+ \ ? [dhms][a-z]* (?:,?\ (?:and\ )?)? )+)"  # after 2h3m4s
 # try again at Jan 5th, 2027 3:45 PM; resets 11am (Europe/Lisbon)
 _CLOCK = rf"""{_LEAD} (?:(?:at|on)\ )?

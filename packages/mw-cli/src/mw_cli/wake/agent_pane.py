@@ -68,10 +68,13 @@ def type_prompt(client: Client, target: WakeTarget, text: str) -> bool:
 
 def _nearest_ancestor_named(agent: str) -> int | None:
     """The name may be that of a program, as in `claude.exe`, or of the script that a program runs."""
+    names = {agent, *(AGENTS[agent].programs if agent in AGENTS else ())}
     for ancestor in psutil.Process().parents():
         with contextlib.suppress(psutil.Error):  # It may have exited, or belong to another user.
-            if agent in (PurePath(word).stem for word in (ancestor.name(), *ancestor.cmdline()[:2])):
-                return ancestor.pid
+            if names & {PurePath(word).stem for word in (ancestor.name(), *ancestor.cmdline()[:2])}:
+                # OpenCode 2 runs commands in a server, which belongs to one screen if that is standalone.
+                parent = ancestor.parent() if agent == "opencode" else None
+                return parent.pid if parent and "--standalone" in parent.cmdline() else ancestor.pid
     return None
 
 

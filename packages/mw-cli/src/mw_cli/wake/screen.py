@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 
 # Behind an open dialog, OpenCode darkens every colour to at most this level out of 255.
 _DARKENED = 105
-# A half block is no text: it draws the edge of a shaded area, in that area's own dark colour.
-_TEXT = re.compile(r"[^▀\n]")
+# A half block and a rule are not text. They draw the edge of an input box, often in a dark colour.
+_TEXT = re.compile(r"[^▀─\n]")
 _STYLE_CHANGE = re.compile(r"\x1b\[([0-9;:]*)m")
 
 

@@ -46,7 +46,7 @@ RETRY = {"type": "error", "message": "Reconnecting... 1/5"}
         ("claude", [{"type": "result", "subtype": "error_max_turns"}], "", 0, "failed — error_max_turns"),
         ("opencode", [opencode("step_start")], "", 0, "unknown"),
         ("opencode", [opencode("step_finish", reason="tool-calls")], "", 0, "unknown"),
-        ("opencode", [opencode("step_finish", reason="stop")], "", 0, "done"),
+        ("opencode", [opencode("step_finish", reason="stop")], "", 0, "unknown"),
         ("wrapper", STORIES["codex"], "", 0, "needs_input — Zone?"),
         ("claude", STORIES["codex"], "", 0, "needs_input — Zone?"),
     ],

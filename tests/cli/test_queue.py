@@ -1,9 +1,12 @@
 """Caps, `--after`, messages for a running task, `retry` and usage limits, with real processes."""
 
+import contextlib
 import json
 import os
 import signal
 import time
+
+import psutil
 
 from tests.support import views
 from tests.support.machine import assert_refused, wait_for
@@ -94,6 +97,30 @@ def test_a_lost_turn_keeps_its_slot_while_its_agent_lives(cli):
     assert cli("wait", "next").returncode == 0
 
 
+def test_what_a_lost_turn_has_left_behind_keeps_no_slot(cli, machine):
+    cli.settings("max_running = 1")
+    cli.start(f"do (sleep 60 >/dev/null 2>&1 &); {UNTIL_GO.removeprefix('do ')}")
+    cli.start("hi", name="next")
+    os.kill(cli.supervisor(), signal.SIGKILL)
+    cli.let_go()
+    assert cli("wait", "next", "--timeout=15s").returncode == 0
+    cli("cancel", "t")
+
+
+def test_a_shell_with_other_settings_lifts_no_cap(cli, machine):
+    cli.settings("max_running = 1")
+    cli.finish("ask", name="asker")
+    for name in "ab":
+        cli.start("hold", name=name)
+    elsewhere = {"XDG_CONFIG_HOME": str(machine.home / "elsewhere")}
+    cli("run", "--name=c", "--", "true", env=elsewhere)
+    cli("reply", "asker", "first", env=elsewhere)
+    assert cli.states() == {"asker": "queued", "a": "running", "b": "queued", "c": "done"}
+    assert "was not sent" in cli("reply", "asker", "second", "--interrupt").stderr
+    assert next(machine.own_root.rglob("draft.txt")).read_text() == "first"
+    assert "--interrupt" not in cli("reply", "b", "more", "--interrupt").stderr
+
+
 def test_after_waits_for_done_and_wait_never_hangs_on_the_operator(cli):
     cli.finish("ask", name="a")
     cli.start("hi", "--after=a", name="b")
@@ -114,6 +141,8 @@ def test_closing_the_earlier_task_cancels_the_later_unless_it_was_done(cli):
     cli("close", "bad", "good")
     cli.let_go()
     wait_for(lambda: cli.states() == {"slow": "done", "x": "cancelled", "y": "done"})
+    assert "skipped task x" in cli("retry", "--failed").stderr
+    assert cli("retry", "x", "--wait").returncode == 0
 
 
 def test_tasks_that_a_task_starts_have_their_own_queue_to_a_limit(cli, machine):
@@ -144,8 +173,27 @@ def test_they_are_kept_as_the_draft_if_the_turn_does_not_end_done(cli, machine):
     cli.start(f"{UNTIL_GO}; false")
     cli("reply", "t", "Then this.", "--queue")
     cli.let_go()
-    cli("wait", "t")
+    assert "was not sent" in cli("wait", "t").stderr
     assert (next(machine.own_root.rglob("draft.txt")).read_text(), len(cli.calls())) == ("Then this.", 1)
+
+
+def test_so_they_are_after_a_restart_that_left_nobody_to_move_them(cli, machine):
+    cli.start("hold")
+    cli("reply", "t", "Stale.", "--queue")
+    cli.supervisor()
+    for number in (signal.SIGSTOP, signal.SIGKILL):
+        for process in machine.processes():
+            with contextlib.suppress(psutil.Error):
+                process.send_signal(number)
+    wait_for(lambda: cli.status()["state"] == "lost" and not machine.processes())
+    assert cli("reply", "t", "A new plan.", "--wait").returncode == 0
+    assert [call["prompt"] for call in cli.calls()] == ["hold", "A new plan."]
+    assert next(machine.own_root.rglob("draft.txt")).read_text() == "Stale."
+
+
+def test_retry_keeps_the_time_out(cli):
+    cli.finish("hold", "--timeout=1s")
+    assert cli("retry", "t", "--wait").stdout.startswith("t: timed out")
 
 
 def test_retry_sends_the_same_words_in_the_same_session_and_keeps_its_flags(cli, machine):
@@ -177,6 +225,8 @@ def test_a_usage_limit_holds_the_queue_until_a_turn_succeeds(cli, machine):
     assert time.strftime("%H:%M", time.localtime(resets_at)) in cli.finish("limit").stdout
     assert cli.status()["turns"][0]["resets_at_millis"] == resets_at * 1000
     cli.start("hi", name="held")
+    cli("retry", "t")
+    cli("cancel", "t")
     assert "usage limit" in cli.status("held")["waiting_for"]
     cli.finish("hi", "--now", name="probe")
     cli("close", "probe")

@@ -37,8 +37,7 @@ class Settings(NamedTuple):
     def of_agent(self, kind: str) -> AgentSettings:
         return self.agents.get(kind, AgentSettings())
 
-    def caps(self, kind: str) -> bool:
-        """Whether any cap holds for that agent."""
+    def has_cap_for(self, kind: str) -> bool:
         return bool(self.max_running or self.of_agent(kind).max_running)
 
     def of_project(self, folder: str) -> ProjectSettings:
@@ -80,24 +79,24 @@ def settings_path() -> str:
     return f"{config_home()}/mw-herdr/config.toml"
 
 
-def load_settings(warn: Callable[[str], object] = complain) -> Settings:
+def load_settings(path: str = "", warn: Callable[[str], object] = complain) -> Settings:
     """It raises `ExitError`, with the line or the key, if the file is faulty."""
-    if not os.path.lexists(settings_path()):
+    if not os.path.lexists(path := path or settings_path()):
         return Settings()
 
     def known(table: object, where: str, keys: Iterable[str]) -> dict[str, Any]:
         if not isinstance(table, dict):
-            raise _fault(f"{where.rstrip('.')} must be a table")
+            raise _fault(path, f"{where.rstrip('.')} must be a table")
         for key, value in table.items():
             if key not in keys:
-                ignored = f"mw-cli: warning: {settings_path()}: {where}{key} is not known, and is ignored"
+                ignored = f"mw-cli: warning: {path}: {where}{key} is not known, and is ignored"
                 warn("; ".join(filter(None, [ignored, did_you_mean(key, keys)])))
             elif key in _RULES and not _RULES[key][1](value):
-                raise _fault(f"{where}{key} must be {_RULES[key][0]}")
+                raise _fault(path, f"{where}{key} must be {_RULES[key][0]}")
         return {key: value for key, value in table.items() if key in keys}
 
     try:
-        top = known(read_config(settings_path()), "", Settings._fields)
+        top = known(read_config(path), "", Settings._fields)
     except ConfigError as error:
         raise ExitError(str(error), os.EX_CONFIG) from None
     top["agents"] = {
@@ -105,14 +104,14 @@ def load_settings(warn: Callable[[str], object] = complain) -> Settings:
         for kind, table in known(top.get("agents", {}), "agents.", AGENTS).items()
     }
     top["projects"] = {
-        path: ProjectSettings(**known(table, f'projects."{path}".', ProjectSettings._fields))
-        for path, table in top.get("projects", {}).items()
+        folder: ProjectSettings(**known(table, f'projects."{folder}".', ProjectSettings._fields))
+        for folder, table in top.get("projects", {}).items()
     }
-    for path in top["projects"]:
-        if not (_is_text(path) and path.startswith(("/", "~"))):
-            raise _fault(f'projects."{path}" must be a path that starts with / or ~')
+    for folder in top["projects"]:
+        if not (_is_text(folder) and folder.startswith(("/", "~"))):
+            raise _fault(path, f'projects."{folder}" must be a path that starts with / or ~')
     return Settings(**top)
 
 
-def _fault(cause: str) -> ExitError:
-    return ExitError(f"{settings_path()}: {cause}", os.EX_CONFIG)
+def _fault(path: str, cause: str) -> ExitError:
+    return ExitError(f"{path}: {cause}", os.EX_CONFIG)

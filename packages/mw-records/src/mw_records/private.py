@@ -70,6 +70,9 @@ class Rules(NamedTuple):
     repairs: int = 0
     check_timeout: float | None = None
     resume_after_limit: bool = False
+    timeout: float | None = None
+    settings_path: str = ""
+    """Its caps are read from this file, since a pane or a script may have another `XDG_CONFIG_HOME`."""
 
 
 class Private(NamedTuple):

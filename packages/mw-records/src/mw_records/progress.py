@@ -40,10 +40,8 @@ class Work(NamedTuple):
     def marks(self) -> list[str]:
         """What a row or a line says of it, ahead of the summary."""
         words = {WorkState.MERGED: ["merged", self.size], WorkState.UNMERGED: [self.size]}
-        return [
-            *words.get(WorkState(self.state), ()),
-            *([f"not committed: {self.left_out}"] * bool(self.left_out)),
-        ]
+        marks = words.get(WorkState(self.state), [])
+        return [*marks, f"not committed: {self.left_out}"] if self.left_out else marks
 
 
 class QueuePlace(NamedTuple):
@@ -53,7 +51,7 @@ class QueuePlace(NamedTuple):
     is_reply: bool = False
     arrived_at_millis: int = 0
     parents: tuple[str, ...] = ()
-    """The ids of the running tasks under which it was started, outermost first. Each has its own queue."""
+    """The keys of the running tasks under which it was started, outermost first. Each has its own queue."""
     after: tuple[str, ...] = ()
     """The keys of the tasks that have to be done first."""
     seen_done: tuple[str, ...] = ()

@@ -146,12 +146,17 @@ class Task(_TaskFields):
         return self.details.queue.waiting_for if self.details.queue and self.details.queued_turn else ""
 
     @property
+    def ended_in_queue(self) -> bool:
+        """Whether its newest turn was cancelled or lost before the agent was sent anything."""
+        return not self.is_active and bool(self.details.queue and self.details.queue.waiting_for)
+
+    @property
     def marks(self) -> list[str]:
         """What is said of a task that has ended beside its outcome, such as `checked` and `+42 −7`."""
         if self.is_active or not self.turns:
             return []
-        is_checked = self.notes(self.turns[-1]).check == Check.PASSED
-        return [*(["checked"] * is_checked), *(self.details.work.marks if self.details.work else ())]
+        marks = self.details.work.marks if self.details.work else []
+        return ["checked", *marks] if self.notes(self.turns[-1]).check == Check.PASSED else marks
 
     @property
     def running(self) -> bool:

@@ -27,10 +27,8 @@ _MAY_BE_ABBREVIATED = {
     "pick": "--config --json",
     "watch": "--config --json",
 }
-# Among an agent's flags, these are refused as misplaced, and so is each option that has to be spelled out.
+# No agent has a flag of these names, so among an agent's flags they are refused as misplaced.
 _NO_AGENTS_FLAGS = {"--wait", "--interrupt", "--beside", "--wake"}
-# An agent has a flag of the same name as each of these options, so after the `--` they are the agent's.
-_ALSO_AGENTS_FLAGS = {"--worktree", "--base"}
 
 # No real argument can hold a NUL, so a word that starts with this was marked by us.
 _TEXT_MARK = "\0text"
@@ -53,8 +51,9 @@ def parse(usage: str, argv: list[str], version: str) -> Options:
     if stray := options.get("<flag>"):  # docopt does not insist on the `--` before them.
         word = stray[0].removeprefix(_TEXT_MARK)
         raise UsageError(f"unexpected argument {word}; quote your text, and put the agent's flags after --")
-    ours_alone = _NO_AGENTS_FLAGS | (declared.keys() - abbreviable - _ALSO_AGENTS_FLAGS)
-    if passed_as == "<flag>" and (misplaced := ours_alone & {word.partition("=")[0] for word in passed}):
+    if passed_as == "<flag>" and (
+        misplaced := _NO_AGENTS_FLAGS & {word.partition("=")[0] for word in passed}
+    ):
         raise UsageError(f"{min(misplaced)} is an option of mw-cli, so it goes before the --")
     return options | ({passed_as: parsed[passed_as] + passed} if passed else {})
 

@@ -12,7 +12,7 @@ from ..environment import session_socket
 from ..tasks.describing import say, state_line
 from ..tasks.lookup import Lookup
 from ..tasks.refusals import called, handle_of
-from ..tasks.selection import TO_MERGE, URGENCIES, urgency
+from ..tasks.selection import Urgency, urgency
 
 USAGE = """Go to a task's pane in herdr, making its row if it has none.
 
@@ -55,9 +55,7 @@ def _socket_of(task: Task) -> str:
 
 def _next_in_need(lookup: Lookup) -> Task | None:
     """The one after that whose pane has the focus, so that nothing needs to be remembered between calls."""
-    in_need = [
-        task for task in sorted(lookup.all_tasks(), key=urgency) if urgency(task) <= URGENCIES.index(TO_MERGE)
-    ]
+    in_need = [task for task in sorted(lookup.all_tasks(), key=urgency) if urgency(task) <= Urgency.TO_MERGE]
     session = os.path.realpath(session_socket())
     here = [task for task in in_need if os.path.realpath(_socket_of(task)) == session] or in_need
     id12s, focused = [task.place.task_id[:12] for task in here], _focused_task()

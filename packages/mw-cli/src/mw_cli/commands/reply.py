@@ -2,6 +2,7 @@
 
 import os
 import shlex
+from typing import NamedTuple
 
 from mw_herdr_client.program import ExitError, Options, UsageError, complain, importing
 from mw_records import Question, Task, read_private
@@ -46,20 +47,36 @@ GO_ON = "That is allowed now, so go on."
 GO_ON_FOR_GOOD = "That is allowed from now on, so go on."
 
 
+class Choices(NamedTuple):
+    """The options, to which the operator may add at the prompt."""
+
+    flags: list[str]
+    allow: bool
+    queue: bool
+    interrupt: bool
+    any_account: bool
+    timeout: float | None
+
+    @classmethod
+    def parse(cls, options: Options) -> "Choices":
+        refuse_both(options, "--queue", "--interrupt")
+        switches = (options[name] for name in ("--allow", "--queue", "--interrupt", "--any-account"))
+        return cls._make([options["<flag>"], *switches, timeout_of(options)])
+
+
 def act(options: Options) -> int:
-    refuse_both(options, "--queue", "--interrupt")
-    timeout_of(options)
+    choices = Choices.parse(options)
     task = Lookup().task(options["<task>"])
     refuse_unless_ours(task, WORKER_SAY)
     draft, argument = messages.read_draft(task.place), options["<message>"]
-    argument = GO_ON if argument is None and options["--allow"] else argument
+    argument = GO_ON if argument is None and choices.allow else argument
     is_asked = argument is None and os.isatty(0)
     if is_asked:
-        message, options = _ask(task, draft, options)
+        message, choices = _ask(task, draft, choices)
     else:
         message = messages.given_text(argument, options, "the message")
     try:
-        _reply(task, with_option_spelled_out(task, message, is_filled_in=is_asked), options)
+        _reply(task, with_option_spelled_out(task, message, is_filled_in=is_asked), choices)
     except (ExitError, KeyboardInterrupt) as error:
         if argument is not None and not options["--stdin"]:  # The shell's history has it.
             raise
@@ -69,65 +86,57 @@ def act(options: Options) -> int:
     messages.discard_draft(task.place, draft if is_asked else message.decode(errors="replace"))
     if options["--wait"]:
         return wait_and_tell([read_or_refuse(task.place)])
+    if note := messages.draft_note(task.place):
+        complain(note)
     tell_started(task.place, in_json=False)
     return 0
 
 
-def _ask(task: Task, draft: str, options: Options) -> tuple[bytes, Options]:
-    """The message, and the options with what the operator has chosen at the prompt."""
+def _ask(task: Task, draft: str, choices: Choices) -> tuple[bytes, Choices]:
     offers_queue = task.is_active and "MW_HERDR_PANE" in os.environ
-    if not (offers_queue or (task.is_active and options["--queue"])):
+    if not (offers_queue or (task.is_active and choices.queue)):
         # What is sure to be refused is refused before the operator has typed anything.
-        allowed = may_use_any_account(
-            task, may_be_running=options["--interrupt"], is_allowed=options["--any-account"]
-        )
-        options = options | {"--any-account": allowed}
+        allowed = may_use_any_account(task, may_be_running=choices.interrupt, is_allowed=choices.any_account)
+        choices = choices._replace(any_account=allowed)
     with importing():
         from ..tasks.reply_prompt import ask_for_reply  # prompt_toolkit is slow to import.
     questions, private = [] if task.is_active else open_questions(task), read_private(task.place)
-    offers: dict[str, Options] = {}
-    if (
-        task.waits_for_operator
-        and private.allow_flags
-        and not any(question.options for question in questions)
-    ):
-        once = f"Go on for one turn with {shlex.join(private.allow_flags)}"
-        for_good = f", or for good with {shlex.join(private.grant_flags)}" if private.grant_flags else ""
-        offers = {GO_ON: {"<flag>": [*options["<flag>"], *private.allow_flags]}}
-        offers |= {GO_ON_FOR_GOOD: {"--allow": True}} if for_good else {}
-        questions.append(Question(f"{once}{for_good}?", list(offers)))
+    offers: dict[str, Choices] = {}
+    if task.waits_for_operator and private.allow_flags and not any(each.options for each in questions):
+        question = f"Go on for one turn with {shlex.join(private.allow_flags)}"
+        offers[GO_ON] = choices._replace(flags=[*choices.flags, *private.allow_flags])
+        if private.grant_flags:
+            question += f", or for good with {shlex.join(private.grant_flags)}"
+            offers[GO_ON_FOR_GOOD] = choices._replace(allow=True)
+        questions.append(Question(f"{question}?", list(offers)))
     message, interrupts = ask_for_reply(questions, draft, offers_queue=offers_queue)
-    chosen = next((choice for offer, choice in offers.items() if message.startswith(offer)), {})
-    when = {"--queue": not interrupts, "--interrupt": interrupts} if offers_queue else {}
-    return os.fsencode(message), options | chosen | when
+    if offers_queue:
+        choices = choices._replace(queue=not interrupts, interrupt=interrupts)
+    # The operator may have added words of their own to the option that they took.
+    return os.fsencode(message), next((offers[each] for each in offers if message.startswith(each)), choices)
 
 
-def _reply(task: Task, message: bytes, options: Options) -> None:
-    if options["--queue"]:
-        if (options["<flag>"] or options["--allow"] or options["--timeout"]) and task.is_active:
+def _reply(task: Task, message: bytes, choices: Choices) -> None:
+    if choices.queue:
+        if (choices.flags or choices.allow or choices.timeout) and task.is_active:
             raise UsageError("--queue leaves only a message, and takes no flags, --allow or --timeout")
         if leave_message(task, message):
-            return complain(
-                f"mw-cli: the message is left for {called(task)}, and is sent if this turn ends done"
-            )
+            complain(f"mw-cli: the message is left for {called(task)}, and is sent if this turn ends done")
+            return
     # The message may have taken minutes to write, and a turn that ran then may have ended since.
-    now, interrupt = read_or_refuse(task.place), options["--interrupt"]
-    resumption = resumption_of(now, may_be_running=interrupt, any_account=options["--any-account"])
-    granted = _grant(now) if options["--allow"] else ()
+    now = read_or_refuse(task.place)
+    resumption = resumption_of(now, may_be_running=choices.interrupt, any_account=choices.any_account)
+    granted = _grant(now) if choices.allow else ()
     request = follow_up(
-        task,
-        resumption,
-        message,
-        extra_flags=options["<flag>"],
-        lasting_flags=granted,
-        timeout=timeout_of(options),
+        task, resumption, message, extra_flags=choices.flags, lasting_flags=granted, timeout=choices.timeout
     )
-    if interrupt:
+    if choices.interrupt:
         cancel_turn(task.place)
-    send(request._replace(task=read_or_refuse(task.place)) if interrupt or options["--queue"] else request)
+    if choices.interrupt or choices.queue:
+        request = request._replace(task=read_or_refuse(task.place))
+    send(request)
     if granted:
         complain(f"Granted for the rest of the task: {shlex.join(granted)}")
-    return None
 
 
 def _grant(task: Task) -> tuple[str, ...]:

@@ -2,7 +2,7 @@
 
 import os
 
-from mw_herdr_client.program import ExitError, Options
+from mw_herdr_client.program import ExitError, Options, complain
 from mw_records import Origin, OutcomeKind, Task, read_private, read_unsent
 
 from ..tasks.describing import in_words, say
@@ -13,7 +13,7 @@ from ..tasks.option_values import timeout_of
 from ..tasks.refusals import WORKER_SAY, called, handle_of, refuse_if_busy
 from ..tasks.selection import DRY_RUN_HELP, SELECTION_HELP, Selection, Standing, standing
 from ..tasks.waiting import wait_and_tell
-from ..turns.following_up import follow_up, send
+from ..turns.following_up import follow_up, has_lost_its_predecessor, send
 from ..turns.resuming import stored_resumption
 
 USAGE = f"""Send the last prompt again, to tasks that failed, were stopped or are blocked.
@@ -27,7 +27,7 @@ the agent, and the task keeps them.
 Options:
 {SELECTION_HELP}
   --wait              Then do as `mw-cli wait` does.
-  --timeout=DURATION  End each turn after, say, 90s, 10m or 1h30m.
+  --timeout=DURATION  End each turn after, say, 90s or 1h30m, if not as `start` was told.
   --any-account       Go on though this shell lacks the credential that a task was started with.
 {DRY_RUN_HELP}
   -h --help           Show this text.
@@ -40,12 +40,10 @@ Examples:
 
 def act(options: Options) -> int:
     refusals, retried = Refusals(), []
-    timeout_of(options)
-    for task in refusals.own_tasks(
-        Selection.parse(options, by_default=[Standing.FAILED]), "retry", _can_be_retried, WORKER_SAY
-    ):
+    selection, timeout = Selection.parse(options, by_default=[Standing.FAILED]), timeout_of(options)
+    for task in refusals.own_tasks(selection, "retry", _suits_a_selection, WORKER_SAY):
         with refusals.noted():
-            _retry(task, options)
+            _retry(task, options, timeout)
             retried.append(task.place)
     waited = (
         wait_and_tell(list(map(read_or_refuse, retried)))
@@ -59,7 +57,15 @@ def _can_be_retried(task: Task) -> bool:
     return standing(task) is Standing.FAILED or task.state == OutcomeKind.BLOCKED
 
 
-def _retry(task: Task, options: Options) -> None:
+def _suits_a_selection(task: Task) -> bool:
+    if has_lost_its_predecessor(task):
+        cause = f"skipped {called(task)}, since a task that it was to follow was closed"
+        complain(f"mw-cli: {cause}; to run it even so: mw-cli retry {handle_of(task)}")
+        return False
+    return _can_be_retried(task)
+
+
+def _retry(task: Task, options: Options, timeout: float | None) -> None:
     refuse_if_busy(task)
     if not _can_be_retried(task):
         way_out = f"to go on, run: mw-cli reply {handle_of(task)}"
@@ -78,7 +84,7 @@ def _retry(task: Task, options: Options) -> None:
         prompt,
         origin=Origin.RETRY,
         lasting_flags=options["<flag>"],
-        timeout=timeout_of(options),
+        timeout=timeout or read_private(task.place).rules.timeout,
     )
     if not options["--dry-run"]:
         send(request)

@@ -6,7 +6,7 @@ import select
 import stat
 
 from mw_agents import AGENT_KINDS, COMMAND, agent_named
-from mw_herdr_client.program import Options, UsageError, complain
+from mw_herdr_client.program import ExitError, Options, UsageError, complain
 from mw_records import Private, Task, TurnStart
 from mw_records.store import FollowUp
 from mw_records.stored_text import TITLE_BYTES, storable
@@ -16,9 +16,8 @@ from ..settings import ProjectSettings, load_settings
 from ..supervisor.command import Command, refuse_if_not_installed
 from ..tasks.lookup import Lookup
 from ..tasks.messages import read_stdin
-from ..tasks.option_values import timeout_of
 from ..tasks.refusals import refuse_unless_ours
-from ..turns.new_task import OPTIONS_HELP, TaskDraft
+from ..turns.new_task import OPTIONS_HELP, TaskOutline
 from ..turns.request import TurnRequest
 from ..turns.resuming import with_launch
 
@@ -50,18 +49,28 @@ Exits with the command's own code, whatever herdr does, and with 124 at the time
 def act(options: Options) -> int:
     _refuse_what_does_not_combine(options)
     argv: list[str] = options["<command>"]
-    timeout, environment, named = timeout_of(options), callers_environment(), agent_named(argv[0])
+    environment, named = callers_environment(), agent_named(argv[0])
     agent = options["--agent"] or (named.kind if named else COMMAND)
     defaults = load_settings().of_project(working_folder()) if options["--worktree"] else ProjectSettings()
-    draft = TaskDraft.parse(options, defaults)
-    private = with_launch(draft.private, argv, environment, may_hold_prompt=True)
-    default_title = f"{os.path.basename(argv[0])} in {draft.details.folder_name}"
+    outline = TaskOutline.parse(options, defaults)
+    private = with_launch(
+        outline.private,
+        argv,
+        environment,
+        may_hold_prompt=True,
+        keep_credentials=bool(named) and _keeps_credentials(),
+    )
+    default_title = f"{os.path.basename(argv[0])} in {outline.details.folder_name}"
     word = options["--task"]
     task, changes = (
-        draft.finished(private, agent, default_title) if word is None else _follow_up(word, draft, private)
+        outline.finished(private, agent, default_title)
+        if word is None
+        else _follow_up(word, outline, private)
     )
     start = TurnStart(agent_is_guess=options["--agent"] is None)
-    request = TurnRequest(task, changes, Command(argv, environment), agent, start, timeout=timeout)
+    request = TurnRequest(
+        task, changes, Command(argv, environment), agent, start, timeout=private.rules.timeout
+    )
     if not options["--detach"]:
         from ..turns.foreground import run_in_foreground  # A detached turn need not load the transcript.
 
@@ -71,7 +80,7 @@ def act(options: Options) -> int:
     stdin = b"" if options["--no-stdin"] else _waiting_input()
     refuse_if_not_installed(request.command)
     run_detached(request._replace(command=request.command._replace(stdin=stdin)))
-    draft.warn()
+    outline.warn()
     tell_started(request.task.place, in_json=options["--json"])
     return 0
 
@@ -89,8 +98,14 @@ def _refuse_what_does_not_combine(options: Options) -> None:
             raise UsageError(f"{option} is for a new task, and does not go with --task")
 
 
-def _follow_up(word: str, draft: TaskDraft, offered: Private) -> tuple[Task, FollowUp]:
-    task, title = Lookup().task(word), storable(draft.title, TITLE_BYTES)
+def _keeps_credentials() -> bool:
+    with contextlib.suppress(ExitError):  # A faulty file must not stop a command that can do without it.
+        return load_settings(warn=lambda _: None).keep_credentials
+    return False
+
+
+def _follow_up(word: str, outline: TaskOutline, offered: Private) -> tuple[Task, FollowUp]:
+    task, title = Lookup().task(word), storable(outline.title, TITLE_BYTES)
     refuse_unless_ours(task)
     return task, FollowUp(title, lambda private: private.with_offer(offered))
 

@@ -11,11 +11,10 @@ from ..queue.dispatching import Queue
 from ..settings import load_settings
 from ..supervisor.command import Command, find_program, refuse_if_not_installed
 from ..tasks.messages import STDIN_HELP, given_text
-from ..tasks.option_values import timeout_of
 from ..tasks.projects import checkout_of
 from ..tasks.refusals import called
 from ..turns.detached import run_detached, tell_started
-from ..turns.new_task import OPTIONS_HELP, TaskDraft
+from ..turns.new_task import OPTIONS_HELP, TaskOutline
 from ..turns.request import TurnRequest
 from ..turns.resuming import command_at, with_launch
 
@@ -53,8 +52,8 @@ def act(options: Options) -> int:
         raise UsageError(
             f"<agent> must be one of {', '.join(AGENTS)}; for any other command, use run --detach"
         )
-    settings, environment, timeout = load_settings(), callers_environment(), timeout_of(options)
-    draft = TaskDraft.parse(options, settings.of_project(working_folder()))
+    settings, environment = load_settings(), callers_environment()
+    outline = TaskOutline.parse(options, settings.of_project(working_folder()))
     program = _installed_program(agent, environment)
     if options["<prompt>"] is None and os.isatty(0):
         raise UsageError("missing <prompt>; give it before the --, or on stdin")
@@ -62,8 +61,8 @@ def act(options: Options) -> int:
     prompt = given_text(options["<prompt>"], options, "the prompt")
 
     flags = agent.with_flags(settings.of_agent(agent.kind).flags, options["<flag>"])
-    private = draft.private._replace(
-        rules=draft.private.rules._replace(resume_after_limit=settings.resume_after_limit)
+    private = outline.private._replace(
+        rules=outline.private.rules._replace(resume_after_limit=settings.resume_after_limit)
     )
     private = with_launch(
         private,
@@ -74,18 +73,25 @@ def act(options: Options) -> int:
     )
     site = Site(program, private.project, environment, is_worktree=bool(private.worktree))
     first_line = prompt.decode("utf-8-sig", "replace").lstrip().partition("\n")[0]
-    start = TurnStart(message=prompt, queue=QueuePlace(counts=not options["--now"], after=draft.after))
+    start = TurnStart(message=prompt, queue=QueuePlace(counts=not options["--now"], after=outline.after))
     command = command_at(site, agent.start(flags, prompt, site))
     run_detached(
         TurnRequest(
-            *draft.finished(private, agent.kind, first_line), command, agent.kind, start, settings, timeout
+            *outline.finished(private, agent.kind, first_line),
+            command,
+            agent.kind,
+            start,
+            settings,
+            private.rules.timeout,
         )
     )
 
-    draft.warn()
+    outline.warn()
+    if private.rules.check and private.launch and private.launch.obstacle:
+        complain(f"mw-cli: a failed check cannot be sent for repair, because {private.launch.obstacle}")
     if not private.worktree:
-        _warn_of_a_neighbour(draft.place, private.folder)
-    tell_started(draft.place, in_json=options["--json"])
+        _warn_of_a_neighbour(outline.place, private.folder)
+    tell_started(outline.place, in_json=options["--json"])
     return 0
 
 
@@ -97,14 +103,11 @@ def _installed_program(agent: Agent, environment: dict[str, str]) -> str:
 
 
 def _warn_of_a_neighbour(place: TaskPlace, folder: str) -> None:
-    running = (
-        [task for task in Queue(place.root).tasks() if task.running]
-        if (checkout := checkout_of(folder))
-        else []
-    )
-    for task in running if place in [task.place for task in running] else ():
-        is_agent = task.place != place and task.turns[-1].agent in AGENTS
-        if is_agent and checkout_of(read_private(task.place).folder) == checkout:
+    running = {task.place: task for task in Queue(place.root).tasks() if task.running}
+    if not (running.pop(place, None) and running and (checkout := checkout_of(folder))):
+        return
+    for task in running.values():
+        if task.turns[-1].agent in AGENTS and checkout_of(read_private(task.place).folder) == checkout:
             risk = f"{called(task)} is running in this checkout too, and one may undo the other's edits"
-            return complain(f"mw-cli: {risk}; --worktree gives each its own")
-    return None
+            complain(f"mw-cli: {risk}; --worktree gives each its own")
+            return

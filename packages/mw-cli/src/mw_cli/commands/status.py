@@ -74,7 +74,7 @@ def _lines(task: Task) -> list[str]:
         f"updated {time_since(task.updated_at_millis)} ago",
         "closed" if task.closed else "",
         _ATTACHMENT_WORDS.get(attachment(task.place), "open on its agent's own screen"),
-        f"cost {'at least ' * spent.is_partial}${spent.dollars:.2f}" if spent.dollars else "",
+        f"cost {'at least ' if spent.is_partial else ''}${spent.dollars:.2f}" if spent.dollars else "",
         _WAKE_WORDS[details.wake] if details.wake else "",
     ]
     lines = [task.heading, ", ".join(filter(None, facts)), *_prompt_lines(task), *_work_lines(task)]
@@ -93,12 +93,11 @@ def _lines(task: Task) -> list[str]:
 def _prompt_lines(task: Task) -> list[str]:
     """The start of the first prompt, unless the title has said it all."""
     lines = read_prompt(task.place).strip().splitlines() if task.ours else []
-    more = [f"… {len(lines) - PROMPT_LINES} more lines, in mw-cli logs --all"] * (len(lines) > PROMPT_LINES)
-    return (
-        []
-        if lines == [task.title]
-        else [f"> {line[:PROMPT_LINE_CHARACTERS]}" for line in lines[:PROMPT_LINES] + more]
-    )
+    if lines == [task.title]:
+        return []
+    if rest := lines[PROMPT_LINES:]:
+        lines[PROMPT_LINES:] = [f"… {len(rest)} more lines, in mw-cli logs --all"]
+    return [f"> {line[:PROMPT_LINE_CHARACTERS]}" for line in lines]
 
 
 def _work_lines(task: Task) -> list[str]:

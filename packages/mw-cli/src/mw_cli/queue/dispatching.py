@@ -16,8 +16,11 @@ from mw_records import (
     RecordError,
     Task,
     TaskPlace,
+    Turn,
+    TurnNotes,
     now_millis,
     read_newest_job,
+    read_private,
     read_task,
 )
 from mw_records.files import make_folder
@@ -25,7 +28,7 @@ from mw_records.store import locked, record_limit_lifted, record_queue_place, ru
 
 from ..settings import Settings, load_settings
 from ..tasks.describing import agent_of
-from ..tasks.refusals import handle_of, orphans_of
+from ..tasks.refusals import handle_of
 from .ordering import Entry, decide
 
 # A sleeping supervisor wakes at this signal, which does nothing to a process that has inherited its pid.
@@ -82,18 +85,24 @@ class Queue:
         }
         if queued:
             with contextlib.suppress(ExitError):
-                self._settings = load_settings(warn=lambda _: None)
+                self._settings = load_settings(
+                    read_private(queued[0].place).rules.settings_path, lambda _: None
+                )
         places, limits = decide(list(entries.values()), self._settings or Settings(), now_millis())
-        for task in queued if self._settings else ():
-            _move(task, places[task.place.key])
+        if self._settings:
+            for task in queued:
+                _move(task, places[task.place.key])
         for place, linked_task in linked.items():
-            entry = entries.get(place)
-            if linked_task and entry and entry.resets_at_millis > now_millis() and place.key not in limits:
-                with contextlib.suppress(OSError, RecordError):
-                    record_limit_lifted(linked_task, linked_task.turns[-1])
-            if not (entry and (entry.has_living_agent or entry.state == "queued" or place.key in limits)):
-                with contextlib.suppress(OSError):
-                    os.unlink(f"{self.folder}/{place.task_id}")
+            if place.key not in limits:
+                self._forget_what_is_over(place, linked_task, entries.get(place))
+
+    def _forget_what_is_over(self, place: TaskPlace, task: Task | None, entry: Entry | None) -> None:
+        """For a task that holds up nobody with a usage limit."""
+        with contextlib.suppress(OSError, RecordError):
+            if task and (turn := _limited_turn(task)):
+                record_limit_lifted(task, turn)
+            if not (entry and (entry.has_living_agent or entry.state == "queued")):
+                os.unlink(f"{self.folder}/{place.task_id}")
 
 
 def _read(place: TaskPlace) -> Task | None:
@@ -108,22 +117,35 @@ def _entry(place: TaskPlace, task: Task | None) -> Entry:
         return Entry(
             place.key, place.task_id[:12], "?", "damaged", QueuePlace(counts=True), bool(running_jobs(place))
         )
-    entry = Entry(
+    limited = _limited_turn(task)
+    return Entry(
         place.key,
         handle_of(task),
         agent_of(task),
         task.state,
         task.details.queue or QueuePlace(),
-        has_living_agent=task.running or bool(orphans_of(task)),
+        has_living_agent=task.running or _has_outlived_its_supervisor(task),
+        limited_at_millis=limited.ended_at_millis if limited else 0,
+        resets_at_millis=task.notes(limited).resets_at_millis if limited else 0,
+        done_at_millis=max(
+            (turn.ended_at_millis for turn in task.turns if turn.state == OutcomeKind.DONE), default=0
+        ),
     )
-    if not task.turns:
-        return entry
-    last, notes = task.turns[-1], task.notes(task.turns[-1])
-    return entry._replace(
-        limited_at_millis=last.ended_at_millis,
-        resets_at_millis=0 if notes.limit_was_lifted else notes.resets_at_millis,
-        done_at_millis=last.ended_at_millis if last.state == OutcomeKind.DONE else 0,
-    )
+
+
+def _limited_turn(task: Task) -> Turn | None:
+    """The newest that met a usage limit, unless that has been reset or lifted since."""
+    turn = next((turn for turn in reversed(task.turns) if task.notes(turn).resets_at_millis), None)
+    notes = task.notes(turn) if turn else TurnNotes()
+    return turn if notes.resets_at_millis > now_millis() and not notes.limit_was_lifted else None
+
+
+def _has_outlived_its_supervisor(task: Task) -> bool:
+    if task.state != OutcomeKind.LOST:
+        return False
+    from ..supervisor.processes import command_is_alive  # psutil is slow to import, and this is rare.
+
+    return command_is_alive(read_newest_job(task))
 
 
 def _move(task: Task, place: QueuePlace) -> None:

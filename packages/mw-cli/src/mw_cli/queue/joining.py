@@ -21,7 +21,7 @@ def place_on_arrival(
     parents: tuple[str, ...] = ()
     for task in active:
         if task.all_turns[-1].job_id == environment.get(TURN_VARIABLE):
-            parents = (*(task.details.queue or QueuePlace()).parents, task.place.task_id)
+            parents = (*(task.details.queue or QueuePlace()).parents, task.place.key)
     is_capped = is_capped and wanted.counts
     if is_capped and len(parents) > MOST_NESTED_LEVELS:
         cause = f"under max_running, tasks may start tasks only {MOST_NESTED_LEVELS} levels deep"
@@ -31,4 +31,5 @@ def place_on_arrival(
         raise ExitError(
             f"{MOST_QUEUED} tasks are queued already; wait for some, or cancel some", os.EX_TEMPFAIL
         )
-    return wanted._replace(arrived_at_millis=now_millis(), parents=parents, waiting_for=FREE_SLOT * may_wait)
+    waiting_for = FREE_SLOT if may_wait else ""
+    return wanted._replace(arrived_at_millis=now_millis(), parents=parents, waiting_for=waiting_for)

@@ -37,10 +37,7 @@ def decide(entries: list[Entry], settings: Settings, now_millis: int) -> Decisio
     by_key = {entry.key: entry for entry in entries}
     limits = _limits_in_force(entries, now_millis)
     held_until = {entry.agent: entry.resets_at_millis for entry in limits}
-    slots = _Slots(settings)
-    for entry in entries:
-        if entry.has_living_agent:
-            slots.take(entry)
+    slots = _Slots(settings, [entry for entry in entries if entry.has_living_agent])
     places = {}
     for entry in sorted((each for each in entries if each.state == "queued"), key=_rank):
         place = _after_the_others(entry.place, by_key)
@@ -57,21 +54,26 @@ def decide(entries: list[Entry], settings: Settings, now_millis: int) -> Decisio
 
 
 class _Slots:
-    """The tasks that a running one has started are counted apart, so that it cannot starve them."""
+    """The tasks that another has started are counted apart while that runs, so that it cannot starve them."""
 
-    def __init__(self, settings: Settings) -> None:
-        self._settings = settings
+    def __init__(self, settings: Settings, living: list[Entry]) -> None:
+        self._settings, self._living = settings, {entry.key for entry in living}
         self._taken: Counter[tuple[tuple[str, ...], str]] = Counter()
+        for entry in living:
+            self.take(entry)
 
     def take(self, entry: Entry) -> None:
         if entry.place.counts:
-            self._taken.update([(entry.place.parents, ""), (entry.place.parents, entry.agent)])
+            self._taken.update((self._parents(entry), agent) for agent in ("", entry.agent))
 
     def has_room_for(self, entry: Entry) -> bool:
         caps = {"": self._settings.max_running, entry.agent: self._settings.of_agent(entry.agent).max_running}
         return all(
-            cap is None or self._taken[entry.place.parents, agent] < cap for agent, cap in caps.items()
+            cap is None or self._taken[self._parents(entry), agent] < cap for agent, cap in caps.items()
         )
+
+    def _parents(self, entry: Entry) -> tuple[str, ...]:
+        return tuple(key for key in entry.place.parents if key in self._living)
 
 
 def _rank(entry: Entry) -> tuple[bool, int]:

@@ -87,6 +87,8 @@ def refuse_if_not_installed(command: Command) -> None:
 
 
 def why_it_cannot_start(command: Command, error: OSError) -> CannotStartError:
+    if command.folder and not os.path.isdir(command.folder):
+        return CannotStartError(command, "its folder has gone", 126)
     if isinstance(error, FileNotFoundError):
         interpreter = _missing_interpreter(command)
         return CannotStartError(

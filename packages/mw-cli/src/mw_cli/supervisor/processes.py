@@ -93,6 +93,14 @@ class TurnProcesses:
         self._known = set(filter(_is_alive, found))
 
 
+def command_is_alive(job: Job) -> bool:
+    """Whether the command itself still runs, whatever it may have left behind."""
+    with contextlib.suppress(*_UNSEEN, OverflowError):
+        process = psutil.Process(job.child_pid)
+        return job.child_pid > 0 and _is_the_command(process, job) and _is_alive(process)
+    return False
+
+
 def _is_the_command(process: psutil.Process, job: Job) -> bool:
     if job.child_start_identity:
         return start_identity(process.pid) == job.child_start_identity

@@ -86,7 +86,7 @@ class RunningTurn:
         self,
         command: Command,
         on_output: Callable[[Log, bytes], None],
-        has_finished: Callable[[], bool] = bool,
+        has_finished: Callable[[], bool] = lambda: False,
     ) -> Exit:
         """Run a command until it ends, is cancelled, or has used up its own time or the turn's."""
         limits = [limit for limit in (command.timeout, self.seconds_left) if limit is not None]

@@ -41,19 +41,16 @@ def remove_worktree(place: TaskPlace, handle: str, *, discard: bool = False) -> 
         raise ExitError(f"task {handle} is left, because {error}; {way_out}") from None
     except WorktreeError as error:
         raise ExitError(f"the worktree of task {handle} could not be removed: {error}", os.EX_IOERR) from None
-    branch, lost, commit, rescued = (
-        removal.kept_branch,
-        removal.lost,
-        removal.discarded_commit,
-        removal.rescued_branches,
-    )
-    notes = {
-        f"kept the branch {branch}, whose work {worktree.target} lacks": branch,
-        f"to get the work back: git branch mw/{worktree.name} {commit}": commit,
-        f"this cannot be restored: {lost}": lost,
-        f"commits that were on no branch are now on {', '.join(rescued)}": rescued,
-    }
-    return [note for note, applies in notes.items() if applies]
+    notes = []
+    if removal.kept_branch:
+        notes.append(f"kept the branch {removal.kept_branch}, whose work {worktree.target} lacks")
+    if removal.discarded_commit:
+        notes.append(f"to get the work back: git branch mw/{worktree.name} {removal.discarded_commit}")
+    if removal.lost:
+        notes.append(f"this cannot be restored: {removal.lost}")
+    if removal.rescued_branches:
+        notes.append(f"commits that were on no branch are now on {', '.join(removal.rescued_branches)}")
+    return notes
 
 
 def finish_closing() -> None:

@@ -5,6 +5,7 @@ import shlex
 from mw_agents import AGENTS
 from mw_records import WAITING_KINDS, OutcomeKind, Private, Task, read_private, read_unsent
 
+from .messages import draft_note
 from .questions import numbered_options, shown_questions
 from .refusals import handle_of
 
@@ -45,7 +46,7 @@ def how_to_allow(task: Task) -> str:
 
 
 def hints(task: Task) -> list[str]:
-    return list(filter(None, [how_to_answer(task), how_to_allow(task)]))
+    return list(filter(None, [how_to_answer(task), how_to_allow(task), draft_note(task.place)]))
 
 
 def options_to_choose_from(task: Task) -> list[str]:

@@ -11,7 +11,7 @@ from mw_records import Attachment, Task, Work, WorkState, attachment
 
 from .describing import agent_of, detail_of, spending, time_since
 from .refusals import handle_of
-from .selection import URGENCIES, urgency
+from .selection import urgency
 
 PIPED_COLUMNS = 80
 _LABEL_CHARACTERS = 14
@@ -51,7 +51,7 @@ def _cells(task: Task) -> dict[str, str]:
         "FOLDER": task.details.folder_name[:_LABEL_CHARACTERS],
         "CHANGES": work.size if work.files else "",
         "CHECK": task.notes(task.turns[-1]).check if task.turns and not task.is_active else "",
-        "COST": f"${spent.dollars:.2f}{'+' * spent.is_partial}" if spent.dollars else "",
+        "COST": f"${spent.dollars:.2f}{'+' if spent.is_partial else ''}" if spent.dollars else "",
         "TIME": f"for {time_since(began)}" if began else f"{time_since(task.updated_at_millis)} ago",
     }
     return {name: printable(cell) for name, cell in cells.items()}
@@ -72,7 +72,8 @@ def _words(task: Task, columns: int) -> str:
 
 
 def _totals(tasks: list[Task]) -> str:
-    counts = ", ".join(f"{count} {URGENCIES[rank]}" for rank, count in Counter(map(urgency, tasks)).items())
+    ranks = Counter(map(urgency, tasks))
+    counts = ", ".join(f"{count} {rank.name.lower().replace('_', ' ')}" for rank, count in ranks.items())
     spent = list(map(spending, tasks))
     dollars, is_partial = sum(each.dollars for each in spent), any(each.is_partial for each in spent)
-    return counts + (f" · {'at least ' * is_partial}${dollars:.2f}" if dollars else "")
+    return counts + (f" · {'at least ' if is_partial else ''}${dollars:.2f}" if dollars else "")

@@ -96,6 +96,12 @@ def read_draft(place: TaskPlace) -> str:
     return ""
 
 
+def draft_note(place: TaskPlace) -> str:
+    return (
+        f"A message of yours was not sent, and is kept in {_draft_path(place)}" if read_draft(place) else ""
+    )
+
+
 def discard_draft(place: TaskPlace, used: str) -> None:
     """Take out the part that the operator has now had before them, or has sent. Any other part stays."""
     with contextlib.suppress(OSError):

@@ -64,9 +64,8 @@ def refuse_unless_ours(task: Task, worker_command: str = "") -> None:
     """`worker_command` does the same for a pool's task, with `{}` for its id."""
     if not task.ours:
         way_out = f"; on the laptop, type: worker task {worker_command.format(task.place.task_id)}"
-        raise ExitError(
-            f"{called(task)} belongs to a pool or a helper, not to mw-cli{way_out * bool(worker_command)}"
-        )
+        cause = f"{called(task)} belongs to a pool or a helper, not to mw-cli"
+        raise ExitError(cause + way_out if worker_command else cause)
 
 
 def refuse_if_attached(task: Task) -> None:

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Collection
-from enum import StrEnum
+from enum import IntEnum, StrEnum
 from typing import NamedTuple
 
 from mw_herdr_client.program import ExitError, Options, UsageError
@@ -32,10 +32,13 @@ class Standing(StrEnum):
     QUEUED = "queued"
 
 
+class Urgency(IntEnum):
+    """This is the order in which tasks are listed. The first three need the operator."""
+
+    WAITING, FAILED, TO_MERGE, RUNNING, QUEUED, DONE = range(6)
+
+
 AT_REST = (Standing.WAITING, Standing.FAILED, Standing.DONE)
-TO_MERGE = "to merge"
-# This is the order in which tasks are listed. The first three need the operator.
-URGENCIES = (Standing.WAITING, Standing.FAILED, TO_MERGE, Standing.RUNNING, Standing.QUEUED, Standing.DONE)
 
 
 def standing(task: Task) -> Standing:
@@ -44,13 +47,14 @@ def standing(task: Task) -> Standing:
     return Standing.WAITING if task.waits_for_operator else Standing.FAILED
 
 
-def urgency(task: Task) -> int:
-    """The task's index in `URGENCIES`. One that is closed, or whose work is merged, needs nobody."""
+def urgency(task: Task) -> Urgency:
+    """A task that is closed, or whose work is merged, needs nobody."""
     work = task.details.work or Work()
     if task.closed or (work.is_tidied and not task.is_active):
-        return URGENCIES.index(Standing.DONE)
-    is_ready = standing(task) is Standing.DONE and work.state == WorkState.UNMERGED
-    return URGENCIES.index(TO_MERGE if is_ready else standing(task))
+        return Urgency.DONE
+    if standing(task) is Standing.DONE and work.state == WorkState.UNMERGED:
+        return Urgency.TO_MERGE
+    return Urgency[standing(task).name]
 
 
 class Selection(NamedTuple):

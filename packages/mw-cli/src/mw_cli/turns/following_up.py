@@ -1,11 +1,12 @@
 """Add a detached turn to a stored task: a reply, a retry, or one that `merge --fix` asks for."""
 
+import functools
 import os
 from collections.abc import Sequence
 
 from mw_agents import NotResumableError
 from mw_herdr_client.program import ExitError, UsageError, complain
-from mw_records import Origin, Private, QueuePlace, Task, TurnStart, read_task
+from mw_records import Origin, Private, QueuePlace, Task, TurnStart, read_private, read_task
 from mw_records.store import FollowUp, change_private, locked
 
 from ..settings import load_settings
@@ -16,6 +17,8 @@ from .resuming import Resumption
 
 # The private file holds them all, and has to stay readable.
 MOST_LEFT_BYTES = 2 * 1024 * 1024
+# A retry of twenty tasks warns of an unknown key only once.
+_settings_once = functools.cache(load_settings)
 
 
 def follow_up(
@@ -42,7 +45,7 @@ def follow_up(
 
     command = resumption._replace(flags=to_keep).command(message, extra_flags)
     start = TurnStart(origin=origin, message=message, queue=_place_for(task, origin))
-    settings = None if origin == Origin.FIX else load_settings()
+    settings = None if origin == Origin.FIX else _settings_once(read_private(task.place).rules.settings_path)
     changes = FollowUp(change=change)
     return TurnRequest(
         task, changes, command, agent.kind, start, settings, timeout, extra_flags, resumption.notice
@@ -76,9 +79,18 @@ def leave_message(task: Task, message: bytes) -> bool:
     return True
 
 
+def has_lost_its_predecessor(task: Task) -> bool:
+    """Whether it ended while waiting for a task that has since been closed without being done."""
+    place = task.details.queue or QueuePlace()
+    return task.ended_in_queue and not set(place.after) <= {*place.seen_done, *_still_stored(task)}
+
+
 def _place_for(task: Task, origin: str) -> QueuePlace:
     """A turn that ended in the queue is retried behind the same tasks, as far as those are still stored."""
-    last = task.details.queue or QueuePlace()
-    after = last.after if origin == Origin.RETRY and last.waiting_for else ()
-    stored = tuple(key for key in after if os.path.isdir(task.place.sibling(key).folder))
-    return QueuePlace(counts=origin != Origin.FIX, is_reply=not origin, after=stored)
+    after = _still_stored(task) if origin == Origin.RETRY and task.ended_in_queue else ()
+    return QueuePlace(counts=origin != Origin.FIX, is_reply=not origin, after=after)
+
+
+def _still_stored(task: Task) -> tuple[str, ...]:
+    after = (task.details.queue or QueuePlace()).after
+    return tuple(key for key in after if os.path.isdir(task.place.sibling(key).folder))

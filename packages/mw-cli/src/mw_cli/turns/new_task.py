@@ -25,9 +25,9 @@ from mw_records.stored_text import DETAIL_BYTES, TITLE_BYTES, storable
 
 from .. import durations
 from ..environment import session_socket, working_folder, worktrees_folder
-from ..settings import MOST_REPAIRS, ProjectSettings
+from ..settings import MOST_REPAIRS, ProjectSettings, settings_path
 from ..tasks.lookup import Lookup
-from ..tasks.option_values import group_of, refuse_both
+from ..tasks.option_values import group_of, refuse_both, timeout_of
 from ..tasks.projects import checkout_of
 from ..tasks.refusals import called, name_is_taken, refuse_unless_ours
 from .request import unstored_task
@@ -44,7 +44,7 @@ OPTIONS_HELP = """\
 _SUBJECT_CHARACTERS = 200
 
 
-class TaskDraft(NamedTuple):
+class TaskOutline(NamedTuple):
     """`title` is the operator's own, if they gave one. `after` has the keys of the tasks that come first."""
 
     place: TaskPlace
@@ -55,7 +55,7 @@ class TaskDraft(NamedTuple):
     warnings: list[str]
 
     @classmethod
-    def parse(cls, options: Options, defaults: ProjectSettings) -> "TaskDraft":
+    def parse(cls, options: Options, defaults: ProjectSettings) -> "TaskOutline":
         """It makes nothing, so a refusal leaves nothing behind."""
         project, socket, name = working_folder(), session_socket(), _free_name(options["--name"])
         place = TurnRecorder.new_place(writable_root(), project)
@@ -64,7 +64,7 @@ class TaskDraft(NamedTuple):
         beside = _callers_pane() if options["--beside"] else ""
         wake = _caller_to_wake(socket) if options["--wake"] else None
         earlier = _earlier_tasks(options.get("--after") or [], place)
-        draft = cls(
+        outline = cls(
             place,
             options["--title"] or "",
             details,
@@ -74,9 +74,9 @@ class TaskDraft(NamedTuple):
         )
         under = tuple(task.place.key for task in earlier if _has_worktree_of(task, project))
         if _wants_worktree(options, by_default=defaults.worktree or bool(under)):
-            draft = draft._in_a_worktree(options["--base"], under)
-        rules = _rules(options, defaults, has_worktree=draft.private.worktree is not None)
-        return draft._replace(private=draft.private._replace(rules=rules))
+            outline = outline._in_a_worktree(options["--base"], under)
+        rules = _rules(options, defaults, has_worktree=outline.private.worktree is not None)
+        return outline._replace(private=outline.private._replace(rules=rules))
 
     def finished(self, private: Private, agent: str, default_title: str) -> tuple[Task, NewTask]:
         title = self.title or default_title
@@ -94,7 +94,7 @@ class TaskDraft(NamedTuple):
         for warning in self.warnings:
             complain(f"mw-cli: {warning}")
 
-    def _in_a_worktree(self, base: str | None, stacked_on: tuple[str, ...]) -> "TaskDraft":
+    def _in_a_worktree(self, base: str | None, stacked_on: tuple[str, ...]) -> "TaskOutline":
         from mw_worktrees import WorktreeError, inspect
 
         try:
@@ -106,16 +106,17 @@ class TaskDraft(NamedTuple):
         path = f"{worktrees_folder()}/{'-'.join(filter(None, [label, self.details.name, id12]))}"
         stored = StoredWorktree(project.root, path, project.branch, self.details.name or id12, project.base)
         work = Work(f"mw/{stored.name}", storable(project.branch, DETAIL_BYTES), stacked_on=stacked_on)
-        warnings = {
-            "your uncommitted changes are not carried over into the worktree": project.has_changes,
-            "submodules are not checked out in the worktree; leave that to `setup`": project.has_submodules,
-        }
+        warnings = []
+        if project.has_changes:
+            warnings.append("your uncommitted changes are not carried over into the worktree")
+        if project.has_submodules:
+            warnings.append("submodules are not checked out in the worktree; leave that to `setup`")
         return self._replace(
             details=self.details._replace(work=work),
             private=self.private._replace(
                 folder=os.path.join(path, project.subfolder).rstrip("/"), worktree=stored
             ),
-            warnings=[warning for warning, applies in warnings.items() if applies],
+            warnings=warnings,
         )
 
 
@@ -140,6 +141,8 @@ def _rules(options: Options, defaults: ProjectSettings, *, has_worktree: bool) -
         check_is_projects=not check,
         repairs=defaults.repairs if repairs is None else int(repairs),
         check_timeout=durations.seconds_in(defaults.check_timeout),
+        timeout=timeout_of(options),
+        settings_path=settings_path(),
     )
 
 

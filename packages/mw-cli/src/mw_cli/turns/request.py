@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from mw_herdr_client.program import ExitError
 from mw_records import (
+    Origin,
     Private,
     QueuePlace,
     RecordError,
@@ -17,6 +18,7 @@ from mw_records import (
     now_millis,
     read_private,
     read_task,
+    read_unsent,
 )
 from mw_records.store import FollowUp, NameTakenError, NewTask, TurnRecorder
 
@@ -28,6 +30,7 @@ from ..settings import Settings
 from ..supervisor.command import Command
 from ..supervisor.phases import Phase
 from ..supervisor.run_command import RunCommand
+from ..tasks.messages import keep_draft, keep_left_messages_as_draft
 from ..tasks.refusals import cause_of, name_is_taken, refuse_if_busy, was_closed
 from .planning import Plan
 
@@ -83,7 +86,7 @@ def begin(request: TurnRequest) -> BegunTurn:
     """It raises `ExitError` if the task is busy or its name is taken. The command must not start then."""
     task, queue = request.task, Queue(request.task.place.root, request.settings)
     wanted = (request.start.queue or QueuePlace())._replace(takes_messages=request.command.detached)
-    is_capped = request.settings is not None and request.settings.caps(request.agent)
+    is_capped = request.settings is not None and request.settings.has_cap_for(request.agent)
     try:
         with queue.arriving(task.place) as active:
             place = place_on_arrival(wanted, active, request.command.environment, is_capped=is_capped)
@@ -110,6 +113,14 @@ def _record_beginning(recorder: TurnRecorder, request: TurnRequest) -> None:
         refuse_if_busy(task)
         if request.start.message and task.turns[-1].job_id != request.task.all_turns[-1].job_id:
             raise ExitError("another reply came first; read its answer, then reply again", os.EX_TEMPFAIL)
+        # After a restart of the machine, no supervisor or guardian was there to do this.
+        keep_left_messages_as_draft(task.place)
+        if (
+            task.ended_in_queue
+            and request.start.origin != Origin.RETRY
+            and (unsent := read_unsent(task.place))
+        ):
+            keep_draft(task.place, unsent)
 
     try:
         if isinstance(request.changes, NewTask):

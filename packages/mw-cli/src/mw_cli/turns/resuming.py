@@ -86,11 +86,11 @@ def with_launch(
 
 def resumption_of(task: Task, *, may_be_running: bool = False, any_account: bool = False) -> Resumption:
     """It refuses if the agent could not start as it first did."""
-    if may_be_running:
+    if may_be_running and task.turns:
         refuse_if_attached(task)
         task = _once_it_has_a_session(task)
     else:
-        refuse_if_busy(task, way_out="add --queue or --interrupt")
+        refuse_if_busy(task, way_out="add --queue or --interrupt" if task.turns else "add --queue")
     return stored_resumption(task, any_account=any_account)
 
 

@@ -6,13 +6,14 @@ from typing import NamedTuple
 
 from mw_agents import AGENTS, Site
 from mw_records import Origin, QueuePlace, RecordError, TurnStart, now_millis, read_private, read_task
-from mw_records.store import FollowUp, TurnRecorder, locked
+from mw_records.store import FollowUp, TurnRecorder, change_private, locked
 
 from ..queue.ordering import FREE_SLOT
 from ..supervisor.command import Command
 from ..supervisor.ending import Ending
 from ..tasks.hints import obstacle_to_resuming
 from ..tasks.messages import keep_left_messages_as_draft
+from ..tasks.refusals import cause_of
 from . import our_words
 from .request import BegunTurn
 from .resuming import Resumption
@@ -34,19 +35,23 @@ class Series:
 
     def end_turn(self, turn: BegunTurn, recorder: TurnRecorder, ending: Ending) -> BegunTurn | None:
         """Record the turn's end, and with it the beginning of the next if there is one."""
-        with contextlib.suppress(OSError, RecordError), locked(recorder.place.folder):
-            with contextlib.suppress(OSError, RecordError):  # The disk may be too full for another turn.
-                if sequel := self._sequel(turn, ending):
-                    return self._go_on(turn, recorder, ending, sequel)
-            keep_left_messages_as_draft(recorder.place)
-            recorder.record_end(ending.stored, ending.exit.status)
+        try:
+            with locked(recorder.place.folder):
+                with contextlib.suppress(OSError, RecordError):  # The disk may be too full for another turn.
+                    if sequel := self._sequel(turn, ending):
+                        return self._go_on(turn, recorder, ending, sequel)
+                keep_left_messages_as_draft(recorder.place)
+                recorder.record_end(ending.stored, ending.exit.status)
+        except (OSError, RecordError) as error:
+            with contextlib.suppress(OSError):
+                recorder.log(f"the turn's end could not be recorded: {cause_of(error)}\n".encode())
         recorder.release()
         return None
 
     def _sequel(self, turn: BegunTurn, ending: Ending) -> Sequel | None:
         private, request = read_private(turn.task.place), turn.request
-        rules, is_ours = private.rules, request.start.origin == Origin.FIX
-        if ending.verdict.resets_at_millis > now_millis() and rules.resume_after_limit and not is_ours:
+        rules, is_fix = private.rules, request.start.origin == Origin.FIX
+        if ending.verdict.resets_at_millis > now_millis() and rules.resume_after_limit and not is_fix:
             if self._origins.count(Origin.LIMIT_RESET) >= MOST_RESUMES or not request.start.message:
                 return None
             again = _resumed(turn, request.start.message) or request.command
@@ -54,9 +59,7 @@ class Series:
         if ending.is_done and private.messages:
             origin, message = Origin.MESSAGES, os.fsencode("\n\n".join(private.messages))
         elif (
-            ending.to_repair is not None
-            and self._origins.count(Origin.REPAIR) < rules.repairs
-            and not is_ours
+            ending.to_repair is not None and self._origins.count(Origin.REPAIR) < rules.repairs and not is_fix
         ):
             origin, message = Origin.REPAIR, our_words.to_repair(rules.check, ending.to_repair)
         else:
@@ -69,12 +72,11 @@ class Series:
             place = place._replace(waiting_for=FREE_SLOT, counts=True, is_reply=True)
         has_sent_messages = sequel.origin == Origin.MESSAGES
         start = TurnStart(origin=sequel.origin, message=sequel.message, queue=place)
-        changes = FollowUp(
-            change=lambda private: private._replace(messages=()) if has_sent_messages else private,
-            ends=(recorder, ending.stored),
-        )
         next_recorder = TurnRecorder(task.place, task.worktree_id, ending.verdict.agent, start)
-        next_recorder.begin_follow_up(lambda _: None, changes)
+        next_recorder.begin_follow_up(lambda _: None, FollowUp(ends=(recorder, ending.stored)))
+        if has_sent_messages:  # They go only now, so that a failure to begin the turn cannot lose them.
+            with contextlib.suppress(OSError, RecordError):
+                change_private(task.place, lambda private: private._replace(messages=()))
         recorder.record_exit(ending.stored, ending.exit.status)
         recorder.release()
         self._origins = [] if has_sent_messages else [*self._origins, sequel.origin]

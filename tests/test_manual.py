@@ -43,6 +43,8 @@ NOT_RUN = {
 }
 # Every other command must exit 0. These wait for a task that asks a question.
 EXIT_CODES = {"mw-cli wait dates csv tests": 2}
+# No other command may complain.
+NOTICES = {"mw-cli close --done": "skipped task docs, which has unmerged work"}
 ANSWERS = {"[y/N] ": "y\n", "Press Enter": "\n"}
 GIT_CONFIG = (
     "[user]\nname = Reader\nemail = reader@example.com\n[init]\ndefaultBranch = main\n[core]\npager = cat\n"
@@ -163,7 +165,8 @@ def type_all(machine, commands, variables):
             code, shown = type_at_a_terminal(machine, command, variables)
             assert code == EXIT_CODES.get(command, 0), f"{command}\n{shown}"
             # Inside `$(…)` or a loop, a command's failure shows only in what it says.
-            assert not re.search(r"(?m)Traceback|not found|^mw-[a-z-]+: ", shown), f"{command}\n{shown}"
+            complaint = re.search(r"(?m)Traceback|not found|^mw-[a-z-]+: ", shown)
+            assert NOTICES[command] in shown if command in NOTICES else not complaint, f"{command}\n{shown}"
 
 
 @pytest.mark.parametrize(
@@ -244,7 +247,7 @@ def test_each_command_on_the_page_of_recipes_is_in_one():
 
 
 def test_each_exception_is_still_in_the_manual_and_is_covered():
-    assert NOT_RUN.keys() | EXIT_CODES.keys() <= {command for page in PAGES for command in commands_of(page)}
+    assert {*NOT_RUN, *EXIT_CODES, *NOTICES} <= {command for page in PAGES for command in commands_of(page)}
     for path, text in NOT_RUN.values():
         assert text in (PROJECT / path).read_text(), path
 

@@ -13,13 +13,15 @@ from pathlib import Path
 from acceptance.private_herdr import PrivateHerdr, herdr_binary
 from mw_cli.demo.stage import Stage, temporary_folder
 from mw_herdr_client import Client
+from mw_herdr_client.siblings import sibling
+from mw_records import Task
 
-from .scenes import GROUP, SCENES
+from .scenes import MERGED, SCENES
 from .svg import as_svg
 
 PICTURE = Path(__file__).parents[1] / "herdr.svg"
-# With fewer lines, herdr's sidebar would not have room for all ten rows.
-COLUMNS, LINES = 130, 46
+# This is room for a shell's whole story, with a task's pane beside it.
+COLUMNS, LINES = 150, 38
 WAIT_SECONDS = 60.0
 
 
@@ -41,19 +43,35 @@ def _screen_with_tasks(herdr: str, folder: Path) -> str:
     with contextlib.ExitStack() as stack:
         server.start()
         stack.callback(server.stop)
-        client.call("workspace.create", {"label": "mine", "focus": True})
+        stage = stack.enter_context(Stage(folder, server.socket_path, env, project="shop"))
+        client.call("workspace.create", {"label": "shop", "cwd": str(stage.project), "focus": True})
         capture = stack.enter_context(_in_tmux(herdr, folder / "tmux.sock", env))
-        _wait_until(lambda: "mine" in capture())
-        stage = stack.enter_context(Stage(folder, server.socket_path, env))
-        for count, scene in enumerate(SCENES, 1):
-            stage.start(scene)
-            _wait_for_rows(client, count)  # The order of the rows would otherwise be left to chance.
+        shell = _open_shell(client, stage)
+        stage.env["HERDR_PANE_ID"] = shell  # `--beside` puts its task next to this pane.
+        for scene in SCENES:
+            stage.run(*stage.prepare(scene))
+            if "--after" not in scene.options:  # The order of the rows would otherwise be left to chance.
+                _wait_for_row(client, stage.task(scene.name))
         _wait_until(lambda: sum(row.agent_status == "working" for row in client.list_agents()) == 2)
-        grid = [row for row in client.list_agents() if row.tokens.get("mw_group") == GROUP]
-        client.focus_pane(next(row.pane_id for row in grid if row.agent_status == "blocked"))
-        _wait_until(lambda: (screen := capture()).count("reply") == 3 and "cancel" in screen)
+        _wait_until(lambda: "turn 1: done" in capture())
+        for command in ("list", f"diff {MERGED.name}", f"merge {MERGED.name}"):
+            _type(client, shell, f"mw-cli {command}")
         time.sleep(2)  # A row's activity is renewed only once a second.
         return capture()
+
+
+def _open_shell(client: Client, stage: Stage) -> str:
+    """Replace the workspace's shell with one that has the stage's variables, and return its pane's id."""
+    path = os.pathsep.join([stage.env["PATH"], os.path.dirname(sibling("mw-cli"))])
+    variables = stage.env | {"PATH": path, "PS1": "\n\x1b[1;34m$\x1b[m ", "GIT_PAGER": ""}
+    root = {"type": "pane", "command": ["/bin/sh"], "cwd": str(stage.project), "env": variables}
+    client.call("layout.apply", {"tab_id": client.snapshot().tabs[0].tab_id, "root": root, "focus": True})
+    return client.snapshot().panes[0].pane_id
+
+
+def _type(client: Client, pane_id: str, line: str) -> None:
+    client.call("pane.send_input", {"pane_id": pane_id, "text": line, "keys": ["Enter"]})
+    _wait_until(lambda: client.read_pane(pane_id).partition(line)[2].rstrip().endswith("\n$"))
 
 
 @contextlib.contextmanager
@@ -71,8 +89,10 @@ def _in_tmux(program: str, socket: Path, env: dict[str, str]) -> Iterator[Callab
         tmux("kill-server")
 
 
-def _wait_for_rows(client: Client, count: int) -> None:
-    _wait_until(lambda: len(client.list_agents()) == count)
+def _wait_for_row(client: Client, task: Task) -> None:
+    _wait_until(
+        lambda: any(row.tokens.get("task") == task.place.task_id[:12] for row in client.list_agents())
+    )
 
 
 def _wait_until(condition: Callable[[], bool]) -> None:

@@ -1,27 +1,38 @@
-"""The ten tasks in the picture: the demo's five, and five more in two other folders."""
+"""The tasks in the picture: the demo's four, and three more."""
 
-from mw_cli.demo import scenes
-from mw_cli.demo.scenes import LONG_SECONDS, Scene
+from mw_cli.demo.scenes import ASKING, CHECK, DOCUMENTING, FIXING, LONG_SECONDS, REPAIR, RUNNING, Scene
 from mw_cli.demo.scripts import Claude, Codex
 
-GROUP = "release"
-
-_MEMBERS = (
-    scenes.FIXING,
-    scenes.ASKING._replace(title="CSV"),
-    Scene(
-        "Soak",
-        Claude().say("I'll run it under load.").run("make soak", "No leaks.", seconds=LONG_SECONDS),
-    ),
-    scenes.DOCUMENTING,
+_LONG_CHECK = ("--check", f"python -c 'import time; time.sleep({LONG_SECONDS})'")
+MERGED = FIXING._replace(script=REPAIR)
+_BESIDE_THE_SHELL = Scene(
+    "paging",
+    "Add paging",
+    Claude()
+    .say("The list loads **every order** at once. I'll page it.")
+    .edit(
+        "paging.py",
+        "+SIZE = 50",
+        "+",
+        "+def page(orders, number):",
+        "+    start = number * SIZE",
+        "+    return orders[start : start + SIZE]",
+    )
+    .edit("README.md", " # The shop", "+Orders come in pages of 50.")
+    .finish("Orders come in pages."),
+    (*CHECK, "--beside"),
 )
 
 SCENES = (
-    *(scene._replace(group=GROUP, folder="shop") for scene in _MEMBERS),
-    Scene("Add paging", Claude().ask("Paging works.", "Which page size?", "50", "100"), "", "api"),
-    Scene("Upgrade deps", Codex().fail("Rate limited."), "", "api"),
-    Scene("Audit orders", Codex().run("make audit", "", seconds=LONG_SECONDS), "", "api"),
-    Scene("Fix footer", Claude().finish("The footer fits."), "", "site"),
-    Scene("Check links", Codex().finish("All links resolve."), "", "site"),
-    Scene("Alt texts", Claude().finish("Added 14 alt texts."), "", "site"),
+    ASKING,
+    _BESIDE_THE_SHELL,
+    MERGED,
+    Scene(
+        "footer", "Fix the footer", Codex().edit("footer.css", "+p { margin: 0 }").finish("It fits."), CHECK
+    ),
+    RUNNING,
+    Scene(
+        "audit", "Audit the orders", Codex().edit("audit.py", "+STRICT = True").finish("Done."), _LONG_CHECK
+    ),
+    DOCUMENTING,
 )

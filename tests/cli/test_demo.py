@@ -1,3 +1,4 @@
+import re
 import signal
 import time
 from pathlib import Path
@@ -6,10 +7,9 @@ import psutil
 import pytest
 
 from tests.support import views
-from tests.support.machine import wait_for
+from tests.support.machine import SCRIPTS, needs, wait_for
 from tests.support.terminals import Pty, Tmux
 
-OUTCOMES = ("done — Leap days now parse.", "needs input — Which time zone?", "failed — Rate limit reached.")
 TOUR_END = "Press Enter here"
 
 
@@ -38,20 +38,48 @@ def row_titled(herdr, title):
     )
 
 
-def test_without_herdr_it_draws_the_fake(machine):
-    machine.program("claude", "touch ~/the-real-one-ran")
+def spoil_the_settings(machine):
+    """Each of these would stop a task or its merge, if the demo heeded it."""
+    machine.write(".config/mw-herdr/config.toml", "max_running = [")
+    machine.program("pre-commit", "exit 1")
+    machine.write(".config/git/ignore", "*.py\n")
+    machine.write(
+        ".gitconfig",
+        "[user]\nuseConfigOnly = true\n[commit]\ngpgSign = true\n[core]\nhooksPath = ~/bin\n"
+        "[diff]\nexternal = false\n",
+    )
+
+
+def test_without_herdr_it_shows_the_whole_job_whatever_the_settings(machine):
+    for agent in ("claude", "codex"):
+        machine.program(agent, "touch ~/the-real-one-ran")
+    spoil_the_settings(machine)
     before = traces(machine)
-    done = machine.run("mw-cli", "demo")
+    done = machine.run("mw-cli", "demo", env={"GIT_DIR": str(machine.folder), "GIT_AUTHOR_NAME": ""})
     assert (done.returncode, done.stderr, traces(machine)) == (0, "", before)
     assert done.stdout.startswith("No herdr is running")
-    assert all(outcome in done.stdout for outcome in OUTCOMES)
+    assert "\n1 waiting, 1 to merge, 1 running, 1 queued\n" in done.stdout
     drawn = [line.partition("│ ") for line in done.stdout.splitlines() if "│" in line]
     sidebar, pane = ([line[side].strip(" │") for line in drawn] for side in (0, 2))
-    assert sidebar[2:4] == ["● ↳ mw-demo · Add CSV export", "Which time zone?"]
-    assert sum(line.endswith("↳ mw-demo · demo-grid") for line in sidebar) == 4
-    assert "Soak · 0m · running a command" in sidebar
-    assert {"-    raise NotImplementedError", "total   order.total      19.90", "1. UTC"} <= set(pane)
-    assert pane[-1].count("r reply") == 1
+    assert {"● ↳ mw-demo · csv", "+3 −1 · Which time zone?", "0m · running a command"} <= set(sidebar)
+    assert {"FAILED: 1900 was no leap year", "check passed", "dates.py +3 −1"} <= set(pane)
+    assert "d diff  m merge" in pane[-1]
+    assert "\n+    return 29 if isleap(year) else 28\n" in done.stdout
+    assert re.search(r"merged into main as (\w{7}).*\n\n.*\n\1 Fix leap days\n", done.stdout)
+
+
+@pytest.mark.parametrize("version", ["", "2.30.2"])
+def test_it_says_when_git_is_missing_or_too_old(machine, version):
+    if version:
+        real = needs("git")
+        machine.program(
+            "git", f'case "$*" in *version) echo git version {version};; *) exec {real} "$@"; esac'
+        )
+    before = traces(machine)
+    done = machine.run("mw-cli", "demo", env={"PATH": f"{machine.home}/bin:{SCRIPTS}"})
+    assert (done.returncode, done.stderr.count("\n"), traces(machine)) == (1, 1, before)
+    assert "git 2.38 or later" in done.stderr
+    assert (version or "no git") in done.stderr
 
 
 def test_with_herdr_the_tasks_appear_there_and_only_they_go(machine, herdr):
@@ -59,12 +87,12 @@ def test_with_herdr_the_tasks_appear_there_and_only_they_go(machine, herdr):
     before = (views.rows(herdr), views.workspaces(herdr), traces(machine))
     assert machine.run("mw-cli", "demo").returncode == 0
     reported = {params["tokens"].get("mw_outcome") for params in views.sent(herdr, "pane.report_metadata")}
-    assert reported >= {"running", "done", "needs_input", "failed"}
+    assert reported >= {"running", "done", "needs_input"}
     assert (views.rows(herdr), views.workspaces(herdr), traces(machine)) == before
 
 
 @pytest.mark.parametrize(
-    ("number", "rows"), [(signal.SIGINT, 0), (signal.SIGINT, 5), (signal.SIGTERM, 2), (signal.SIGHUP, 4)]
+    ("number", "rows"), [(signal.SIGINT, 0), (signal.SIGINT, 3), (signal.SIGTERM, 1), (signal.SIGHUP, 2)]
 )
 def test_a_signal_leaves_nothing_behind(machine, herdr_with_panes, number, rows):
     before = traces(machine)
@@ -79,24 +107,35 @@ def test_a_signal_leaves_nothing_behind(machine, herdr_with_panes, number, rows)
 
 
 @pytest.mark.live
-def test_the_question_is_answered_with_r_on_a_real_herdr(machine, real_herdr):
+def test_the_tour_can_be_followed_on_a_real_herdr(machine, real_herdr):
+    needs("less")
+    spoil_the_settings(machine)
     with Tmux(machine, "herdr", columns=130, lines=35) as tmux:
         tmux.shows("mine")
         processes = traces(machine)[1]
         # The pane lacks this credential, which must not make `reply` refuse.
         demo = Pty(machine, "mw-cli", "demo", env={"ANTHROPIC_API_KEY": "sk-ant-of-this-shell"})
         wait_for(lambda: TOUR_END in demo.read())
-        grid = [pane for pane in views.our_panes(real_herdr) if pane["tokens"].get("mw_group")]
-        assert views.shape(real_herdr, grid) == views.GRID_SHAPES[4]
+        views.visit(real_herdr, row_titled(real_herdr, "Fix leap days"))
+        tmux.shows("d diff")
+        tmux.press("d")
+        tmux.shows("+from calendar import isleap")
+        tmux.press("q")
+        tmux.shows("m merge")
+        tmux.press("m")
+        tmux.shows("Merge this work?")
+        tmux.press("y")
+        wait_for(lambda: not row_titled(real_herdr, "Fix leap days"))
         views.visit(real_herdr, row_titled(real_herdr, "Add CSV export"))
-        tmux.shows("r reply")
+        tmux.shows("2. the customer's own")
         tmux.press("r")
         tmux.shows("Enter sends")
         tmux.press("1", "Enter")
         tmux.shows("turn 2: done — Went with UTC")
+        wait_for(lambda: row_titled(real_herdr, "Document it"))
         tmux.press("a")
         tmux.shows("The real claude would show its own screen")
         demo.type("\n")
         assert demo.process.wait(30) == 0
         assert (views.workspaces(real_herdr), traces(machine)[1]) == (["mine"], processes)
-    assert not list(machine.home.rglob("mw-herdr"))
+    assert list(machine.home.rglob("mw-herdr")) == [machine.home / ".config/mw-herdr"]

@@ -1,69 +1,84 @@
-"""The tasks that the demo shows."""
+"""The repository that the demo makes, and the tasks that work on it."""
 
 from typing import NamedTuple
 
 from .scripts import Claude, Codex, Script
 
-# herdr finds a workspace and a group by name, so these are names that none of the user's is likely to have.
+# herdr finds a workspace by name, so this is a name that none of the user's is likely to have.
 FOLDER = "mw-demo"
-GROUP = "demo-grid"
 # This is long enough to be cancelled, and still ends by itself if the demo is killed.
 LONG_SECONDS = 600
 
+CHECK = ("--check", "python check.py")
+FILES = {
+    "dates.py": "def february(year):\n    return 28\n",
+    "export.py": "def export(orders, file):\n    raise NotImplementedError\n",
+    "README.md": "# The shop\n",
+    "check.py": """from dates import february
+
+if february(1900) != 28:
+    raise SystemExit("FAILED: 1900 was no leap year")
+print("1 passed")
+""",
+}
+
 
 class Scene(NamedTuple):
-    title: str
+    name: str
+    prompt: str
     script: Script
-    group: str = GROUP
-    folder: str = FOLDER
+    options: tuple[str, ...] = ()
 
 
-_COLUMNS = """The export has **three columns**:
-
-| Column | From | Example |
-|---|---|---|
-| `id` | `order.id` | 1042 |
-| `total` | `order.total` | 19.90 |
-| `placed` | `order.placed_at` | 2026-02-28 23:30 |
-"""
-
+FIXING = Scene(
+    "dates",
+    "Fix leap days",
+    Codex()
+    .edit("dates.py", " def february(year):", "-    return 28", "+    return 28 if year % 4 else 29")
+    .finish("Every fourth year has a leap day."),
+    CHECK,
+)
+REPAIR = (
+    Codex()
+    .edit(
+        "dates.py",
+        "+from calendar import isleap",
+        "+",
+        " def february(year):",
+        "-    return 28 if year % 4 else 29",
+        "+    return 29 if isleap(year) else 28",
+    )
+    .finish("Leap days now parse.")
+)
 ASKING = Scene(
+    "csv",
     "Add CSV export",
     Claude()
     .run("grep -n tzinfo orders.py", "41:    placed_at = placed_at.replace(tzinfo=None)")
     .edit(
         "export.py",
+        "+import csv",
+        "+",
         " def export(orders, file):",
         "-    raise NotImplementedError",
         "+    csv.writer(file).writerows(orders)",
     )
-    .say(_COLUMNS)
     .ask("The export works, but for one choice.", "Which time zone?", "UTC", "the customer's own"),
-    group="",
+    CHECK,
 )
-FIXING = Scene(
-    "Fix dates",
-    Codex()
-    .think("Only 29 February fails, so look at leap years.")
-    .run("pytest -q", "FAILED test_leap_day: day is out of range\n1 failed, 11 passed", exit_code=1)
-    .edit("dates.py")
-    .run("pytest -q", "12 passed")
-    .finish("Leap days now parse."),
-)
-FAILING = Scene("Upgrade", Codex().say("I'll see which packages are behind.").fail("Rate limit reached."))
 DOCUMENTING = Scene(
-    "Docs",
-    Claude()
-    .say("The README still names the old flag.")
-    .edit("README.md", " Run the server:", "-    shop --port 80", "+    shop serve --port 80")
-    .finish("The README is current."),
+    "docs",
+    "Document it",
+    Claude().edit("README.md", " # The shop", "+Orders can be exported as CSV.").finish("The README has it."),
+    ("--after", ASKING.name),
 )
 RUNNING = Scene(
-    "Soak",
+    "soak",
+    "Run the soak test",
     Claude()
     .say("This takes ten minutes. Press `c` to cancel it.")
     .run("make soak", "No leaks.", seconds=LONG_SECONDS)
     .finish("The soak test passes."),
 )
 
-SCENES = (ASKING, FIXING, RUNNING, FAILING, DOCUMENTING)
+SCENES = (FIXING, ASKING, DOCUMENTING, RUNNING)

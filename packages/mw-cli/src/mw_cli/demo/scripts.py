@@ -16,11 +16,11 @@ class Script(ABC):
 
     def __init__(self) -> None:
         self._events: list[tuple[dict[str, object], float]] = []
-        self._exit_code = 0
+        self._files: dict[str, str] = {}
 
     def encode(self) -> bytes:
         """One line of JSON, which the stand-in plays."""
-        return orjson.dumps([self._events, self._exit_code])
+        return orjson.dumps([self._events, self._files])
 
     @abstractmethod
     def say(self, text: str) -> Self: ...
@@ -29,10 +29,15 @@ class Script(ABC):
     def run(self, command: str, output: str, *, seconds: float = PAUSE_SECONDS) -> Self: ...
 
     @abstractmethod
-    def edit(self, path: str, *diff: str) -> Self: ...
+    def _report_edit(self, path: str, diff: tuple[str, ...]) -> Self: ...
 
     @abstractmethod
     def finish(self, message: str) -> Self: ...
+
+    def edit(self, path: str, *diff: str) -> Self:
+        """The diff spans the whole file, which the stand-in really writes."""
+        self._files[path] = "".join(f"{line[1:]}\n" for line in diff if not line.startswith("-"))
+        return self._report_edit(path, diff)
 
     def ask(self, summary: str, question: str, *options: str) -> Self:
         questions = [{"text": question, "options": options}]
@@ -57,7 +62,7 @@ class Claude(Script):
     def run(self, command: str, output: str, *, seconds: float = PAUSE_SECONDS) -> Self:
         return self._use("Bash", {"command": command}, output, {}, seconds)
 
-    def edit(self, path: str, *diff: str) -> Self:
+    def _report_edit(self, path: str, diff: tuple[str, ...]) -> Self:
         details = {"structuredPatch": [{"lines": diff}]}
         return self._use("Edit", {"file_path": path}, "", details, PAUSE_SECONDS)
 
@@ -83,25 +88,18 @@ class Codex(Script):
     def say(self, text: str) -> Self:
         return self._complete(type="agent_message", text=text)
 
-    def think(self, text: str) -> Self:
-        return self._complete(type="reasoning", text=text)
-
-    def run(self, command: str, output: str, *, seconds: float = PAUSE_SECONDS, exit_code: int = 0) -> Self:
+    def run(self, command: str, output: str, *, seconds: float = PAUSE_SECONDS) -> Self:
         item = {"id": str(len(self._events)), "type": "command_execution", "command": command}
         self._add(seconds, type="item.started", item=item)
-        return self._complete(**item, aggregated_output=output, exit_code=exit_code)
+        return self._complete(**item, aggregated_output=output, exit_code=0)
 
-    def edit(self, path: str, *diff: str) -> Self:
+    def _report_edit(self, path: str, diff: tuple[str, ...]) -> Self:
         """Codex names the file that it has changed, and prints no diff."""
         return self._complete(type="file_change", changes=[{"path": path, "kind": "update"}])
 
     def finish(self, message: str) -> Self:
         usage = {"input_tokens": 18200, "output_tokens": 410}
         return self.say(message)._add(0, type="turn.completed", usage=usage)
-
-    def fail(self, reason: str) -> Self:
-        self._exit_code = 1
-        return self._add(0, type="turn.failed", error={"message": reason})
 
     def _complete(self, **item: object) -> Self:
         return self._add(type="item.completed", item=item)

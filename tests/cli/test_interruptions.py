@@ -1,0 +1,179 @@
+"""A kill or a full disk just before a git command of ours. Afterwards the same command finishes the job.
+
+Each test tries one of those moments, and with `--rounds` above 1 every one.
+"""
+
+import shutil
+import subprocess
+
+import pytest
+
+from tests.cli import shell_claude
+from tests.cli.shell_claude import settle, stored_tasks
+from tests.support.machine import CRASH, needs
+from tests.support.repository import Repository
+
+SHIM = """if [ -e ~/countdown ]; then
+  read -r left <~/countdown
+  echo $((left - 1)) >~/countdown
+  [ "$left" != 0 ] || {{ echo "$*" >~/struck; {accident}; }}
+fi
+exec {git} "$@"
+"""
+# A git that runs the operator's hooks has a shell between it and us.
+KILL = """victim=$PPID
+case $(ps -o comm= -p $victim) in sh | */sh) victim=$(ps -o ppid= -p $victim) ;; esac
+kill -9 $victim; exit 1"""
+FILL = "cat /dev/zero >~/disk/filler 2>/dev/null"
+NEVER = 10_000
+
+
+class Scene:
+    """The repository, the worktrees and the records are all in `disk`. The operator has work under way."""
+
+    def __init__(self, cli, disk):
+        self.cli, self.machine = cli, cli.machine
+        self.machine.folder, self.machine.own_root = disk / "shop", disk / "records"
+        self.machine.env |= {"MW_ROOT": str(self.machine.own_root), "XDG_DATA_HOME": str(disk)}
+        self.machine.folder.mkdir()
+        shell_claude.install(self.machine)
+        self.git = Repository(self.machine)
+        self.git.write({"a.txt": "mine\n", "notes": "mine too\n"})
+        self.prepare()
+
+    def prepare(self):
+        self.cli.start("echo c >c.txt", "--worktree", "--title=Job")
+        settle(self.machine)
+        self.git.commit({"later.txt": "later\n"})
+
+    def succeed(self, *words):
+        done = self.cli(*words)
+        assert done.returncode == 0, done.stderr
+
+    def verify_the_operators_files(self):
+        assert self.git("status", "--short").split() == ["M", "a.txt", "??", "notes"]
+        assert (self.git.folder / "a.txt").read_text() == "mine\n"
+
+    def verify_no_worktree_is_left(self):
+        assert len(self.git("worktree", "list").splitlines()) == 1
+        assert not list(self.git.folder.parent.glob("mw-herdr/worktrees/**/*.txt"))
+
+
+class Merging(Scene):
+    command = ("merge", "t")
+
+    def finish(self):
+        assert self.git.subjects() in (["Change later.txt"], ["Change later.txt", "Job"])
+        self.succeed(*self.command)
+        assert (self.git.subjects(), self.git.branches()) == (["Change later.txt", "Job"], ["main"])
+        assert (self.git.folder / "c.txt").read_text() == "c\n"
+        work = stored_tasks(self.machine)["t"].details.work
+        assert (work.state, work.commit, work.files) == ("merged", self.git("rev-parse", "HEAD"), 1)
+        self.verify_no_worktree_is_left()
+
+
+class Closing(Scene):
+    command = ("close", "t")
+
+    def prepare(self):
+        super().prepare()
+        self.machine.write(f"{self.cli('path', 't').stdout.strip()}/late.txt", "late\n")
+
+    def finish(self):
+        if stored_tasks(self.machine):  # A full disk need not stop a deletion.
+            self.succeed(*self.command)
+        assert (stored_tasks(self.machine), self.git.branches()) == ({}, ["main", "mw/t"])
+        assert self.git("show", "mw/t:c.txt", "mw/t:late.txt") == "c\nlate"
+        self.verify_no_worktree_is_left()
+
+
+class Supervising(Scene):
+    """Each run of the agent leaves a file of its own, so a retry cannot hide the loss of an earlier one."""
+
+    command = ("start", "claude", "echo $$ >run-$$ && echo run-$$ >>~/runs", "--worktree", "--name=t")
+
+    def prepare(self):
+        pass
+
+    def finish(self):
+        try:
+            if not (task := stored_tasks(self.machine).get("t")):
+                self.succeed(*self.command)
+            elif task.state != "done":
+                self.succeed("retry", "t")
+            settle(self.machine)
+            task, runs = stored_tasks(self.machine)["t"], (self.machine.home / "runs").read_text().split()
+        finally:
+            (self.machine.home / "runs").unlink(missing_ok=True)
+        assert (task.state, self.git.branches()) == ("done", ["main", "mw/t"]), task.turns[-1].outcome
+        saved = self.git("diff", "--name-only", "main", "mw/t").split()
+        assert (set(runs) - set(saved), task.details.work.files) == (set(), len(saved))
+
+
+def restore(disk, pristine):
+    """The folder itself stays, because it may be a mount point."""
+    for path in disk.iterdir():
+        shutil.rmtree(path)
+    shutil.copytree(pristine, disk, symlinks=True, dirs_exist_ok=True)
+
+
+def interrupt(scene, disk, step):
+    """Run the scene's command with the accident before that git command. Returns how many it came to."""
+    machine = scene.machine
+    countdown = machine.write("countdown", f"{step}\n")
+    try:
+        scene.cli(*scene.command)
+    finally:
+        settle(machine)
+        count = step - int(countdown.read_text())
+        countdown.unlink()
+        (disk / "filler").unlink(missing_ok=True)
+    return count
+
+
+def try_moments(scene, disk, accident, rng, rounds):
+    machine = scene.machine
+    machine.program("git", SHIM.format(accident=accident, git=needs("git")))
+    pristine = shutil.copytree(disk, machine.home / "pristine", symlinks=True)
+    restore(disk, pristine)
+    moments, faults = range(interrupt(scene, disk, NEVER)), []
+    scene.finish()
+    for step in moments if rounds > 1 else [rng.choice(moments)]:
+        restore(disk, pristine)
+        try:
+            assert interrupt(scene, disk, step) > step
+            scene.finish()
+            scene.verify_the_operators_files()
+            for log in machine.own_root.glob("jobs/*/*/*/supervisor.log"):
+                assert not CRASH.search(log.read_text())
+        except AssertionError as fault:
+            command = (machine.home / "struck").read_text().rpartition("-c ")[2].strip()
+            faults.append(f"before git command {step} ({command}): {fault}")
+    print(f"{type(scene).__name__} runs {len(moments)} git commands.")
+    assert not faults, "\n".join(faults)
+
+
+@pytest.fixture
+def disk(machine):
+    (machine.home / "disk").mkdir()
+    return machine.home / "disk"
+
+
+@pytest.fixture
+def small_disk(disk):
+    if subprocess.run(
+        ["mount", "-t", "tmpfs", "-o", "size=2m", "tmpfs", disk], capture_output=True
+    ).returncode:
+        pytest.skip("cannot mount a tmpfs")
+    yield disk
+    subprocess.run(["umount", "--lazy", disk], check=True)
+
+
+@pytest.mark.parametrize("scene", [Merging, Closing, Supervising])
+def test_a_kill_before_a_git_command(cli, disk, scene, rng, rounds):
+    try_moments(scene(cli, disk), disk, KILL, rng, rounds)
+
+
+@pytest.mark.parametrize("scene", [Merging, Closing, Supervising])
+def test_a_disk_that_fills_before_a_git_command(cli, small_disk, scene, rng, rounds):
+    try_moments(scene(cli, small_disk), small_disk, FILL, rng, rounds)

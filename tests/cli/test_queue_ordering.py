@@ -1,0 +1,216 @@
+"""Who goes next, in simulated days that start no process, and the limits on what may wait."""
+
+import time
+from collections import Counter
+
+import pytest
+
+from mw_cli.queue.joining import place_on_arrival
+from mw_cli.queue.ordering import FREE_SLOT, Entry, decide
+from mw_cli.settings import AgentSettings, Settings
+from mw_herdr_client.program import ExitError
+from mw_records import Details, Private, QueuePlace, TurnStart, read_task
+from mw_records.store import NewTask, TurnRecorder
+from tests.cli.shell_claude import settle, stored_tasks
+from tests.support.machine import wait_for
+from tests.support.own_tasks import OwnTask
+
+AGENTS = ("claude", "codex", "pi")
+ENDED = ("done", "failed", "needs_input", "cancelled", "lost")
+
+
+class Day:
+    """It keeps its own account of limits and closed tasks, by which it judges every decision."""
+
+    def __init__(self, rng, seen):
+        self.rng, self.seen, self.now = rng, seen, 1
+        self.tasks, self.limits, self.closed_as = {}, {}, {}
+        self.change_caps()
+
+    def change(self, key, **changes):
+        self.tasks[key] = self.tasks[key]._replace(**changes)
+
+    def all_in(self, *states):
+        return [task for task in self.tasks.values() if task.state in states]
+
+    def one_in(self, *states, and_alive=None):
+        """A list of one task at most, so that an event with nobody to happen to is a loop of no rounds."""
+        found = [task for task in self.all_in(*states) if and_alive in (None, task.has_living_agent)]
+        return self.rng.sample(found, min(len(found), 1))
+
+    def arrival(self, **wanted):
+        return QueuePlace(arrived_at_millis=self.now, waiting_for=FREE_SLOT, **wanted)
+
+    def change_caps(self):
+        agents = {agent: AgentSettings(max_running=self.rng.choice([None, None, 1, 2])) for agent in AGENTS}
+        self.settings = Settings(self.rng.choice([None, 1, 2, 3, 4]), agents=agents)
+
+    def start(self):
+        rng, key = self.rng, f"t{self.now}"
+        starter = [
+            task for task in self.one_in("running") if rng.random() < 0.3 and not task.place.parents[1:]
+        ]
+        place = self.arrival(
+            counts=rng.random() < 0.9,
+            parents=(*starter[0].place.parents, starter[0].key) if starter else (),
+            after=tuple(rng.sample(list(self.tasks)[-5:], min(rng.choice([0, 0, 1, 2]), len(self.tasks)))),
+        )
+        self.tasks[key] = Entry(key, key, rng.choice(AGENTS), "queued", place)
+
+    def reply(self):
+        for task in self.one_in(*ENDED, and_alive=False):
+            self.change(task.key, state="queued", place=self.arrival(counts=True, is_reply=True))
+
+    def retry(self):
+        for task in self.one_in("failed", "cancelled", "lost", and_alive=False):
+            after = tuple(key for key in task.place.after if key in self.tasks and task.place.waiting_for)
+            self.change(task.key, state="queued", place=self.arrival(counts=True, after=after))
+
+    def end(self, task, state, **more):
+        self.change(task.key, state=state, has_living_agent=False, **more)
+
+    def succeed(self):
+        for task in self.one_in("running"):
+            self.end(task, "done", done_at_millis=self.now)
+            self.limits = {key: limit for key, limit in self.limits.items() if limit[0] != task.agent}
+
+    def fail(self):
+        for task in self.one_in("running"):
+            self.end(task, self.rng.choice(["failed", "needs_input"]))
+
+    def meet_a_limit(self):
+        for task in self.one_in("running"):
+            resets_at = self.now + self.rng.randrange(1, 40)
+            self.end(task, "failed", limited_at_millis=self.now, resets_at_millis=resets_at)
+            self.limits[task.key] = (task.agent, resets_at)
+
+    def cancel(self):
+        for task in self.one_in("running", "queued"):
+            self.end(task, "cancelled")
+
+    def crash(self):
+        for task in self.one_in("running", "queued"):
+            self.change(task.key, state="lost", has_living_agent=task.has_living_agent and self.now % 2 == 0)
+
+    def lose_an_orphan(self):
+        for task in self.one_in("lost", and_alive=True):
+            self.end(task, "lost")
+
+    def close(self):
+        for task in self.one_in("queued", *ENDED, and_alive=False):
+            self.closed_as[task.key] = self.tasks.pop(task.key).state
+            self.limits.pop(task.key, None)
+
+    def happen(self, event):
+        self.now += 1
+        event()
+        while self.dispatch():
+            continue
+
+    def dispatch(self):
+        """Returns whether a task was taken out, since its supervisor then dispatches again."""
+        entries = self.rng.sample(list(self.tasks.values()), len(self.tasks))
+        places, limits = decide(entries, self.settings, self.now)
+        assert limits == {key for key, (_, resets_at) in self.limits.items() if resets_at > self.now}
+        self.judge(places, {self.tasks[key].agent for key in limits})
+        for key in [task.key for task in entries if task.resets_at_millis and task.key not in limits]:
+            self.change(key, resets_at_millis=0)
+        for key, place in places.items():
+            self.change(key, place=place)
+            if place.is_abandoned:
+                self.change(key, state="cancelled")
+            elif not place.waiting_for:
+                self.change(key, state="running", has_living_agent=True, resets_at_millis=0, done_at_millis=0)
+                self.limits.pop(key, None)
+        return any(place.is_abandoned for place in places.values())
+
+    def judge(self, places, limited_agents):
+        queued = self.all_in("queued")
+        assert places.keys() == {task.key for task in queued}
+        holders = [task for task in self.tasks.values() if task.has_living_agent]
+        # Each is judged beside those ahead of it alone, so one that jumps the queue leaves another wronged.
+        for task in sorted(queued, key=lambda task: (not task.place.is_reply, task.place.arrived_at_millis)):
+            place, obstacle = places[task.key], self.obstacle(task, holders, limited_agents)
+            self.seen[obstacle] += 1
+            assert (bool(place.waiting_for), place.is_abandoned) == (bool(obstacle), obstacle == "closed")
+            assert (place.waiting_for == FREE_SLOT) == obstacle.endswith("cap")
+            if not obstacle:
+                holders.append(task)
+
+    def obstacle(self, task, holders, limited_agents):
+        if any(self.closed_as.get(key, "done") != "done" for key in task.place.after):
+            return "closed"
+        if any(self.tasks[key].state != "done" for key in task.place.after if key in self.tasks):
+            return "after"
+        if not task.place.counts:
+            return ""
+        if task.agent in limited_agents:
+            return "limit"
+        rivals = [
+            each.agent for each in holders if each.place.counts and each.place.parents == task.place.parents
+        ]
+        if (cap := self.settings.max_running) and len(rivals) >= cap:
+            return "nested cap" if task.place.parents else "cap"
+        if (cap := self.settings.of_agent(task.agent).max_running) and rivals.count(task.agent) >= cap:
+            return "agent's cap"
+        return ""
+
+    def leave_for_the_night(self):
+        """Every turn succeeds and every limit resets. Just those that asked for the operator are left."""
+        stuck = {task.key for task in self.all_in("queued") if task.place.needs_operator}
+        self.now += 1000
+        self.happen(self.lose_an_orphan)
+        while any(task.has_living_agent for task in self.tasks.values()):
+            self.happen(self.lose_an_orphan)
+            self.happen(self.succeed)
+        assert {task.key for task in self.all_in("queued")} == stuck
+        self.seen["operator"] += len(stuck)
+
+
+def test_no_cap_is_passed_no_slot_is_wasted_and_nothing_waits_for_ever(rng, rounds):
+    seen = Counter()
+    for _ in range(60 * rounds):
+        day = Day(rng, seen)
+        events = [day.start] * 7 + [day.succeed] * 3 + [day.reply, day.close] * 2
+        events += [day.retry, day.fail, day.meet_a_limit, day.cancel, day.crash, day.lose_an_orphan]
+        for event in rng.choices([*events * 2, day.change_caps], k=100):
+            day.happen(event)
+        day.leave_for_the_night()
+    assert set(+seen) == {"", "closed", "after", "limit", "cap", "nested cap", "agent's cap", "operator"}
+
+
+def test_at_most_500_wait_and_what_need_not_wait_is_let_in_even_then(machine):
+    place = TurnRecorder.new_place(str(machine.own_root), "/shop")
+    recorder = TurnRecorder(
+        place, place.project_id, "codex", TurnStart(queue=QueuePlace(waiting_for=FREE_SLOT))
+    )
+    recorder.begin_task(NewTask("It waits", Details(), Private()))
+    runner = OwnTask(machine.own_root)
+    almost_full = [read_task(runner.place)] * 4 + [read_task(place)] * 499
+    full, counted = [*almost_full, read_task(place)], QueuePlace(counts=True)
+    recorder.release()
+    runner.end()
+    assert place_on_arrival(counted, almost_full, {}, is_capped=True).waiting_for == FREE_SLOT
+    for wanted, is_capped in [(counted, True), (QueuePlace(after=(place.key,)), False)]:
+        with pytest.raises(ExitError, match="500 tasks are queued") as refusal:
+            place_on_arrival(wanted, full, {}, is_capped=is_capped)
+        assert refusal.value.code == 75
+    for wanted, is_capped in [(counted, False), (QueuePlace(counts=False), True)]:
+        assert place_on_arrival(wanted, full, {}, is_capped=is_capped).waiting_for == ""
+
+
+def test_a_task_resumes_after_a_limit_three_times_at_most(cli, machine):
+    def standing():
+        task = stored_tasks(machine)["t"]
+        return task.state, len(task.turns)
+
+    machine.env["MW_HERDR_REPORT"] = "0"
+    cli.settings("resume_after_limit = true")
+    machine.write("resets", str(int(time.time()) + 3600))
+    cli.start("limit")
+    for turns in (1, 2, 3):
+        wait_for(lambda turns=turns: standing() == ("queued", turns))
+        cli.start("hi", "--now", name=f"lifts-{turns}")
+    settle(machine, 30)
+    assert standing() == ("failed", 4)
+    assert [call["prompt"] for call in cli.calls()] == ["limit", "hi"] * 3 + ["limit"]

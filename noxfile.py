@@ -116,10 +116,19 @@ def acceptance(session: nox.Session) -> None:
 
 @nox.session
 def fuzz(session: nox.Session) -> None:
-    """Run the parsers' property tests for longer, from a fresh seed, or from `-- --seed=N`."""
+    """Run the property and stress tests in full, from a fresh seed, or from `-- --seed=N`."""
     install_product(session, *group("tests"))
     seed = f"--seed={int.from_bytes(os.urandom(4))}"
-    session.run("pytest", "tests/fuzz", "--numprocesses=auto", "--rounds=100", seed, *session.posargs)
+    seeded = (
+        "tests/fuzz",
+        "tests/worktrees/test_interruptions.py",
+        "tests/worktrees/test_properties.py",
+        "tests/cli/test_interruptions.py",
+        "tests/cli/test_no_work_is_lost.py",
+        "tests/cli/test_queue_ordering.py",
+        "tests/cli/test_races.py",
+    )
+    session.run("pytest", *seeded, "--numprocesses=auto", "--rounds=100", seed, *session.posargs)
 
 
 @nox.session

@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from tests.bench import following, pool, rendering, rows, starting, tasks
+from tests.bench import following, pool, queueing, rendering, rows, starting, tasks, worktrees
 from tests.support.machine import Machine
 
 PARTS = {
@@ -16,6 +16,12 @@ PARTS = {
     "start": tasks.start,
     "wait": tasks.wait,
     "many": tasks.many,
+    "worktree": worktrees.turn,
+    "worktree-large": worktrees.large,
+    "merge": worktrees.merge,
+    "worktree-list": worktrees.listing,
+    "queue-gap": queueing.gap,
+    "queue-long": queueing.long_queue,
     "render": rendering.recordings,
     "terminal": rendering.for_a_terminal,
     "long-line": rendering.long_line,

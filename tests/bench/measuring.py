@@ -56,13 +56,13 @@ def medians(rounds, *trials):
     return [statistics.median(column) for column in zip(*results[1:], strict=True)]  # The first warms up.
 
 
-def timed(machine, *argv, expecting=None, env=None):
+def timed(machine, *argv, expecting=None, env=None, cwd=None):
     """A trial: the whole process, from spawn to exit."""
 
     def trial():
         output = subprocess.PIPE if expecting else subprocess.DEVNULL
         began = time.perf_counter()
-        done = subprocess.run(argv, env=machine.env | (env or {}), stdout=output, check=True)
+        done = subprocess.run(argv, env=machine.env | (env or {}), cwd=cwd, stdout=output, check=True)
         seconds = time.perf_counter() - began
         assert not expecting or expecting in done.stdout, done.stdout
         return seconds

@@ -1,6 +1,5 @@
 """Kills, full disks and races. Whatever happens, the same call again finishes the job."""
 
-import itertools
 import multiprocessing
 import os
 import shutil
@@ -76,52 +75,65 @@ def removing_merged(repo):
 
 SCENES = [ensuring, saving, landing, removing, removing_merged]
 # Before any other command the state is the same as before the next of these, but for unused objects.
-# With `--rounds=2` no command is passed over.
 CHANGING = {"update-ref", "read-tree", "reset", "add", "checkout-index", "commit", "merge"}
 
 
 def interrupt(call, step, accident, everywhere):
-    """Runs `call` in a child, with `accident` before git command number `step`. Says if it got there."""
+    """Runs `call` in a child, with `accident` before git command number `step`. Counts those it came to."""
 
     def child():
-        steps, start = itertools.count(), subprocess.Popen
+        start = subprocess.Popen
 
         def popen(command, **options):
-            if (everywhere or CHANGING.intersection(command)) and next(steps) == step:
-                reached.set()
-                accident()
+            if everywhere or CHANGING.intersection(command):
+                count.value += 1
+                if count.value - 1 == step:
+                    accident()
             return start(command, **options)
 
         subprocess.Popen = popen
         with suppress(w.WorktreeError):
             call()
 
-    reached = processes.Event()
+    count = processes.RawValue("i")
     process = processes.Process(target=child)
     process.start()
     process.join()
     assert process.exitcode in (0, -signal.SIGKILL)
-    return reached.is_set()
+    return count.value
 
 
-def at_every_step(repo, scene, rounds, accident, afterwards=lambda: None):
+@pytest.fixture
+def scenes(rng, rounds):
+    return SCENES if rounds > 1 else [rng.choice(SCENES)]
+
+
+def try_steps(folder, scene, rng, rounds, accident, afterwards=lambda: None):
+    """One step that changes something is tried, and with `--rounds` above 1 every step."""
+    (folder / scene.__name__ / "disk").mkdir(parents=True)
+    repo = Repository.create(folder / scene.__name__ / "disk" / "my project")
     call, verify = scene(repo)
-    disk = repo.root.parent
+    disk, everywhere = repo.root.parent, rounds > 1
     pristine = shutil.copytree(disk, disk.parent / "pristine")
-    for step in itertools.count():
-        if not interrupt(call, step, accident, everywhere=rounds > 1):
-            break
+
+    def from_the_start(step):
+        shutil.rmtree(disk)
+        shutil.copytree(pristine, disk)
+        return interrupt(call, step, accident, everywhere)
+
+    steps = range(from_the_start(None))
+    assert steps
+    for step in steps if everywhere else [rng.choice(steps)]:
+        assert from_the_start(step) > step
         afterwards()
         call()
         verify()
-        shutil.rmtree(disk)
-        shutil.copytree(pristine, disk)
-    assert step > 0
+    shutil.rmtree(disk.parent)
 
 
-@pytest.mark.parametrize("scene", SCENES)
-def test_a_kill_before_any_git_command(repo, scene, rounds):
-    at_every_step(repo, scene, rounds, lambda: os.kill(os.getpid(), signal.SIGKILL))
+def test_a_kill_before_any_git_command(tmp_path, scenes, rng, rounds):
+    for scene in scenes:
+        try_steps(tmp_path, scene, rng, rounds, lambda: os.kill(os.getpid(), signal.SIGKILL))
 
 
 @pytest.fixture
@@ -136,15 +148,14 @@ def small_disk(tmp_path):
     subprocess.run(["umount", disk], check=True)
 
 
-@pytest.mark.parametrize("scene", SCENES)
-def test_a_disk_that_fills_before_any_git_command(small_disk, scene, rounds):
+def test_a_disk_that_fills_before_any_git_command(small_disk, scenes, rng, rounds):
     def fill():
         with suppress(OSError):
             filler.write_bytes(bytes(2**21))
 
     filler = small_disk / "filler"
-    (small_disk / "disk").mkdir()
-    at_every_step(Repository.create(small_disk / "disk" / "project"), scene, rounds, fill, filler.unlink)
+    for scene in scenes:
+        try_steps(small_disk, scene, rng, rounds, fill, filler.unlink)
 
 
 def test_a_kill_just_after_the_branch_is_made_takes_no_second_one(repo):

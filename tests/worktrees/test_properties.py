@@ -57,7 +57,7 @@ class Day:
 def test_nothing_is_lost(repo, rng, rounds):
     day = Day(repo, rng)
     actions = [day.agent_edits] * 5 + [day.operator_edits, day.land] * 2 + [day.remove]
-    for step in range(40 * rounds):
+    for step in range(10 * rounds):
         if len(day.left) < 3:
             day.left[repo.worktree(name=f"w{step}")] = {}
         rng.choice(actions)(rng.choice(list(day.left)), {rng.choice(NAMES): f"written in step {step}"})

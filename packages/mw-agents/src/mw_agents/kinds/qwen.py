@@ -66,8 +66,7 @@ def _grant(attempts: list[Attempt], _: list[Flag]) -> list[str]:
     for (verb, subject, _depth), tool, _arguments in attempts:
         if verb == RUN:
             commands = simple_commands(subject)
-            # Qwen ignores a command's leading variables when it compares the command with a rule.
-            rules += [tool + "(" + re.sub(r"^(?:\w+=\S* +)+", "", command) + ")" for command in commands]
+            rules += [f"{tool}({_as_compared(command)})" for command in commands]
             files += [file for command in commands for file in written_files(command, _WRITERS)]
         elif verb in ("Write", "Edit"):
             files.append(subject)
@@ -76,6 +75,16 @@ def _grant(attempts: list[Attempt], _: list[Flag]) -> list[str]:
     rules += [f"{tool}({path_pattern(file)})" for file in files for tool in ("edit", "write_file")]
     # Qwen splits a rule at any comma, so a wildcard has to stand for that.
     return [f"--allowed-tools={rule.replace(',', '*')}" for rule in rules]
+
+
+def _as_compared(command: str) -> str:
+    """Qwen drops a command's quotes and leading variables before it compares the command with a rule."""
+    import shlex
+
+    try:
+        return re.sub(r"^(?:\w+=\S* )+", "", " ".join(shlex.split(command)))
+    except ValueError:
+        return command
 
 
 def _account_keys(request: Request, _: str) -> list[str]:

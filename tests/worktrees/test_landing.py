@@ -1,9 +1,11 @@
 import subprocess
+import sys
 from pathlib import Path
 
 import pytest
 
 import mw_worktrees as w
+from tests.support.machine import wait_for
 from tests.worktrees.repositories import LINES, commit, git, paths, read, write
 
 UNHELPFUL_SETTINGS = """
@@ -88,7 +90,7 @@ def test_the_target_is_found_wherever_it_is(repo):
     assert not (repo.root / "one").exists()
     worktree = repo.worktree({"three": "3"})
     repo.git("branch", "-m", "main", "renamed")
-    with pytest.raises(w.TargetGoneError):
+    with pytest.raises(w.WorktreeError, match="no longer exists"):
         w.land(worktree, "three")
 
 
@@ -107,6 +109,19 @@ def test_a_conflict_lands_only_once_its_markers_are_gone(repo):
     write(worktree.path, {"b": "both\n"})
     w.land(worktree, "landed")
     assert read(repo.root, "b") == "both\n"
+
+
+def test_a_conflict_without_markers_lasts_until_someone_has_seen_to_it(repo):
+    worktree = repo.worktree({"image": "\0mine", "b": "edited"})
+    write(repo.root, {"b": None, "image": "\0theirs"})
+    repo.git("add", "-A")
+    repo.git("commit", "-m", "theirs")
+    assert w.merge_target_in(worktree) == w.merge_target_in(worktree) == ["b", "image"]
+    write(worktree.path, {"image": "\0both"})
+    with pytest.raises(w.ConflictError, match=r"not been resolved: b$"):
+        w.land(worktree, "landed")
+    w.mark_resolved(worktree)
+    assert paths(w.land(worktree, "landed").work) == ["b", "image"]
 
 
 def test_a_failed_check_saw_the_combined_tree_and_leaves_all_as_it_was(repo):
@@ -152,8 +167,9 @@ def test_relative_hooks_are_the_projects_and_not_the_agents(repo):
     repo.hook("pre-commit", "echo no: $(git diff --cached --name-only); exit 1", folder="ignored")
     worktree = repo.worktree({"new": "new"})
     repo.hook("pre-commit", "exit 0", folder=f"{worktree.path}/ignored")
-    with pytest.raises(w.CommitRefusedError, match=r"no: new$"):
+    with pytest.raises(w.CommitRefusedError) as raised:
         w.land(worktree, "landed")
+    assert raised.value.output == "no: new\n"
     assert repo.subjects() == ["first"]
     assert git(worktree.path, "status", "--short", "--branch") == "## mw/x"
 
@@ -161,8 +177,9 @@ def test_relative_hooks_are_the_projects_and_not_the_agents(repo):
 def test_the_commit_is_signed_if_the_operator_signs(repo):
     repo.git("config", "commit.gpgSign", "true")
     repo.git("config", "gpg.program", "false")
-    with pytest.raises(w.CommitRefusedError, match="sign"):
+    with pytest.raises(w.CommitRefusedError) as raised:
         w.land(repo.worktree({"new": "new"}), "landed")
+    assert "sign" in raised.value.output
 
 
 def test_a_target_that_moves_is_tried_three_times(repo):
@@ -189,7 +206,21 @@ def test_a_half_written_fast_forward_is_named_with_the_command_that_finishes_it(
             w.land(each, "landed")
         assert raised.value.files == ("a", "b", "new")
     repo.git("config", "--unset", "filter.dies.smudge")
-    subprocess.run(raised.value.command, shell=True, check=True)
+    subprocess.run(raised.value.way_out, shell=True, check=True)
     assert w.land(worktree, "again").commit == repo.git("rev-parse", "main")
     assert repo.git("status", "--porcelain") == " M src/c"
     assert not Path(repo.root, "a").exists()
+
+
+def test_a_fast_forward_that_ended_without_us_is_not_taken_for_half_written(repo):
+    worktree = repo.worktree({"b": "landed"})
+    repo.hook("post-merge", f"kill -9 $(cat {repo.root}/.git/pid)")
+    script = f"import os; import mw_worktrees as w; print(os.getpid(), flush=True); w.land(w.{worktree}, 'x')"
+    with open(repo.root / ".git/pid", "w") as pid:
+        assert subprocess.run([sys.executable, "-c", script], stdout=pid).returncode == -9
+    wait_for(lambda: not (repo.root / ".git/mw-worktrees/forwarding").exists())
+    (repo.root / ".git/hooks/post-merge").unlink()
+    repo.git("reset", "--hard", "HEAD^")
+    write(repo.root, {"b": "the operator's"})
+    w.land(repo.worktree({"new": "new"}, "other"), "other")
+    assert read(repo.root, "b") == "the operator's"

@@ -20,13 +20,13 @@ def test_inspect_describes_the_checkout(repo):
 def test_inspect_says_why_nothing_can_start(repo, home):
     with pytest.raises(w.NoRepositoryError):
         w.inspect(str(home))
-    with pytest.raises(w.UnknownBaseError, match=r"^--no\\nsuch names no commit$"):
+    with pytest.raises(w.WorktreeError, match=r"^--no\\nsuch names no commit$"):
         w.inspect(str(repo.root), "--no\nsuch")
     repo.git("switch", "--detach")
-    with pytest.raises(w.DetachedHeadError):
+    with pytest.raises(w.WorktreeError, match="detached"):
         w.inspect(str(repo.root))
     repo.git("switch", "--orphan", "empty")
-    with pytest.raises(w.NoCommitError):
+    with pytest.raises(w.WorktreeError, match="no commit yet"):
         w.inspect(str(repo.root))
 
 

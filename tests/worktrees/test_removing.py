@@ -70,3 +70,13 @@ def test_a_project_that_has_moved(repo):
     assert read(worktree.path, "new") == "new"
     assert w.remove(worktree, discard=True).lost
     assert w.remove(worktree) == w.Removal()
+
+
+def test_a_ledger_that_a_power_cut_has_emptied_loses_nothing(repo):
+    worktree = repo.worktree({"new": "new"})
+    w.save(worktree, "save")
+    (repo.root / ".git/mw-worktrees/by-key/x/ledger.json").write_text("")
+    with pytest.raises(w.LeftOutError):
+        w.remove(worktree)
+    w.remove(worktree, discard=True)
+    assert repo.git("show", "mw/x:new") == "new"

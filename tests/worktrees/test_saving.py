@@ -1,3 +1,4 @@
+import contextlib
 import os
 import shutil
 import subprocess
@@ -81,6 +82,14 @@ def test_undoing_a_merge_of_the_target_is_not_work(repo):
     assert paths(w.save(worktree, "save")) == ["new"]
 
 
+def test_going_back_beyond_the_first_base_is_work(repo):
+    commit(repo.root, {"b": "a mistake"})
+    worktree = repo.worktree()
+    git(worktree.path, "reset", "--hard", "HEAD^")
+    w.land(worktree, "landed")
+    assert read(repo.root, "b") == "b\n"
+
+
 def test_a_commit_added_to_the_branch_from_outside_joins_the_work(repo):
     worktree = repo.worktree({"new": "new"})
     repo.git("switch", "--detach")
@@ -100,9 +109,9 @@ def test_a_nested_repository_is_named_and_never_linked(repo, kind):
         git(worktree.path, "add", "-A")
     work = w.save(worktree, "save")
     assert (paths(work), work.left_out) == (["new"], "inner is a repository of its own")
-    for refusing in (lambda: w.land(worktree, "landed"), lambda: w.remove(worktree)):
-        with pytest.raises(w.LeftOutError, match="inner"):
-            refusing()
+    assert paths(w.land(worktree, "landed").work) == ["new"]
+    with pytest.raises(w.LeftOutError, match="inner"):
+        w.remove(worktree)
     assert w.remove(worktree, discard=True).lost == work.left_out
 
 
@@ -117,6 +126,7 @@ def test_a_submodule_is_left_out_only_while_it_holds_work(repo):
     newer = commit(library.root, {"b": "newer"})
     git(worktree.path, "submodule", "update", "--init")
     commit(f"{worktree.path}/lib", {"b": "only here"})
+    git(f"{worktree.path}/lib", "tag", "never-pushed")
     assert w.save(worktree, "save") == ("mw/x", (), "lib is a repository of its own")
     git(f"{worktree.path}/lib", "checkout", newer)
     assert paths(w.land(worktree, "landed").work) == ["lib"]
@@ -133,8 +143,11 @@ def test_too_much_is_left_out_even_across_a_check(repo, monkeypatch):
     assert work.left_out == "101 MiB of new files is too much to commit, and the largest part is big/"
     monkeypatch.setattr("mw_worktrees.snapshot.MAX_NEW_FILES", 2)
     write(worktree.path, {"many/a/1": "", "many/b/2": ""})
+    git(worktree.path, "add", "many")
     assert w.save(worktree, "save").left_out.endswith("too many to commit, and the largest part is many/")
     assert not w.is_merged(worktree)
+    with pytest.raises(w.LeftOutError, match="many/"):
+        w.land(worktree, "landed")
 
 
 def test_what_only_setup_changed_is_not_work_until_it_is_written_again(repo):
@@ -150,7 +163,23 @@ def test_what_only_setup_changed_is_not_work_until_it_is_written_again(repo):
             write(worktree.path, {"junk": "again"})
     write(worktree.path, {"a": "lock"})
     assert paths(w.save(worktree, "save")) == ["a", "new"]
-    assert repo.git("show", f"{w.remove(worktree).byproducts_commit}:new") == "formatted"
+    removal = w.remove(worktree)
+    repo.git("gc", "--prune=now")
+    assert removal.byproducts == ("b", "dependency/", "junk", "new")
+    assert repo.git("show", f"{removal.byproducts_commit}:new") == "formatted"
+
+
+@pytest.mark.parametrize("origin", ["setup", "agent"])
+def test_no_program_is_run_that_a_nested_repositorys_config_names(repo, home, origin):
+    worktree = repo.worktree({".gitmodules": '[submodule "inner"]\npath = inner\n'})
+    with w.not_work(worktree) if origin == "setup" else contextlib.nullcontext():
+        repo.git("clone", repo.root, inner := f"{worktree.path}/inner")
+    if origin == "agent":
+        git(worktree.path, "add", "inner")
+    git(inner, "config", "filter.own.clean", f"touch {home}/ran; cat")
+    write(inner, {".git/info/attributes": "* filter=own", "b": "B\n"})
+    assert w.save(worktree, "save").left_out == "inner is a repository of its own"
+    assert not (home / "ran").exists()
 
 
 def test_diff_shows_the_work_as_it_is_and_changes_nothing(repo):

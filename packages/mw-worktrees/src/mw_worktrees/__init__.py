@@ -6,15 +6,10 @@ from .errors import (
     CheckFailedError as CheckFailedError,
     CommitRefusedError as CommitRefusedError,
     ConflictError as ConflictError,
-    DetachedHeadError as DetachedHeadError,
-    GitTooOldError as GitTooOldError,
     HalfWrittenError as HalfWrittenError,
     InTheWayError as InTheWayError,
     LeftOutError as LeftOutError,
-    NoCommitError as NoCommitError,
     NoRepositoryError as NoRepositoryError,
-    TargetGoneError as TargetGoneError,
-    UnknownBaseError as UnknownBaseError,
     WorktreeError as WorktreeError,
 )
 from .git import without_git_variables as without_git_variables
@@ -22,6 +17,7 @@ from .landing import (
     Landing as Landing,
     land as land,
     mark_checked as mark_checked,
+    mark_resolved as mark_resolved,
     merge_target_in as merge_target_in,
     would_land as would_land,
 )

@@ -6,10 +6,10 @@ Such a file stays on disk, and the ledger has its fingerprint. Once anyone write
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from .disk import fingerprint, is_folder
+from .disk import is_folder
 from .saving import opened
 from .site import Site, Worktree
-from .snapshot import Snapshot, list_files, scratch_index, snapshot
+from .snapshot import Snapshot, list_files, mark_of, scratch_index, snapshot
 
 
 @contextmanager
@@ -34,7 +34,7 @@ def set_aside(site: Site, before: Snapshot) -> None:
         git("read-tree", "--reset", "-i", before.tree)
         entries, changed = list_files(git)
     byproducts = {
-        path: [fingerprint(f"{site.path}/{path}"), entries.get(path, "")]
+        path: [mark_of(site.path, path), entries.get(path, "")]
         for path in changed - before.skipped
         if path.endswith("/") or not is_folder(f"{site.path}/{path}")
     }

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from functools import cache
 from typing import NamedTuple
 
-from .errors import GitTooOldError, WorktreeError
+from .errors import WorktreeError
 
 # These say which repository is meant, or how paths are read. A hook passes many of them on.
 _VARIABLES = re.compile(
@@ -46,9 +46,9 @@ def require_git() -> None:
     try:
         version = Git("/")("version")
     except FileNotFoundError:
-        raise GitTooOldError("worktrees need git 2.38 or later, and there is no git on PATH") from None
+        raise WorktreeError("worktrees need git 2.38 or later, and there is no git on PATH") from None
     if [int(number) for number in re.findall(r"\d+", version)[:2]] < [2, 38]:
-        raise GitTooOldError(f"worktrees need git 2.38 or later, and this is {version}")
+        raise WorktreeError(f"worktrees need git 2.38 or later, and this is {version}")
 
 
 def complaint(output: str) -> str:
@@ -86,14 +86,15 @@ class Git(NamedTuple):
         return os.fsdecode(done.stdout).removesuffix("\n")
 
     def as_operator(
-        self, setting: str, command: Sequence[str], *, lock: int, log: str, outlive_us: bool = False
+        self, setting: str, command: Sequence[str], *, lock: int, log: str, note: str = ""
     ) -> str:
-        """Runs git with the operator's hooks and settings, plus `setting`. Gives "", or why it failed.
+        """Runs git with the operator's hooks and settings, plus `setting`. If it fails, gives its output.
 
         A shell holds the lock as its stdin while git runs, so that a daemon which a hook starts does not
         inherit it. The output goes to a file, because a pipe would kill git if we died first.
+        Given a `note`, no signal to us reaches git, and the shell deletes that file once git has succeeded.
         """
-        shell = ["/bin/sh", "-c", '"$@" </dev/null; exit $?', "sh"]
+        shell = ["/bin/sh", "-c", '"$@" </dev/null && { [ -z "$0" ] || rm -f -- "$0"; }', note]
         with open(log, "w+b") as output:
             status = subprocess.Popen(
                 [*shell, "git", "-c", "gc.auto=0", "-c", "maintenance.auto=false", "-c", setting, *command],
@@ -102,10 +103,10 @@ class Git(NamedTuple):
                 stdin=lock,
                 stdout=output,
                 stderr=output,
-                start_new_session=outlive_us,
+                start_new_session=bool(note),
             ).wait()
             output.seek(0)
-            return complaint(os.fsdecode(output.read())) if status else ""
+            return (os.fsdecode(output.read()) or f"exit {status}") if status else ""
 
     def _environment(self) -> dict[str, str]:
         return {**without_git_variables(os.environ), **self.variables}

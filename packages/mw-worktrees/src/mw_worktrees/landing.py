@@ -16,7 +16,7 @@ from .errors import (
     WorktreeError,
 )
 from .ledger import write_whole
-from .moving import attach, move, put_files
+from .moving import move, put_files, put_on_branch
 from .saving import commit_work, opened
 from .site import Site, Worktree, disk_errors
 from .snapshot import snapshot
@@ -47,11 +47,11 @@ def land(
         require_nothing_half_written(site)
         for _ in range(_ATTEMPTS):
             view = commit_work(site, message)
-            if view.landed and not view.left_out:
+            if view.landed and not view.is_past_limit:
                 break
             target = site.require_target()
             if not (tree := _combine(site, view, target)):
-                return Landing("", describe(site, view.base, view.tree))
+                return Landing("", describe(site, view.base, view.tree, view.left_out))
             require_clear_way(site, target, tree)
             if _try_to_land(site, target, tree, message, check, lock):
                 break
@@ -62,13 +62,14 @@ def land(
 
 
 @disk_errors()
-def would_land(worktree: Worktree) -> bool:
-    """Whether there is anything to merge. Changes nothing, and raises as `land` would before it commits."""
+def would_land(worktree: Worktree) -> Work | None:
+    """What there is to merge. Changes nothing, and raises as `land` would before it commits."""
     site = Site(worktree)
     target = site.require_target()
-    if tree := _combine(site, observe(site), target):
-        require_clear_way(site, target, tree)
-    return bool(tree)
+    if not (tree := _combine(site, observe(site), target)):
+        return None
+    require_clear_way(site, target, tree)
+    return describe(site, target, tree)
 
 
 def mark_checked(worktree: Worktree) -> None:
@@ -84,21 +85,36 @@ def merge_target_in(worktree: Worktree) -> list[str]:
     """Merges the target into the branch and its files, markers and all. Gives the files that conflict."""
     with opened(worktree) as site:
         view = commit_work(site, f"Save the work before merging {worktree.target}")
-        _require_all_committed(view)
+        _require_within_limits(view)
         target = site.require_target()
         tree, conflicts = site.repository.merge(view.base, view.tree, target)
+        conflicts = sorted({*conflicts, *_unresolved(site, view), *_files_with_markers(site, view, target)})
+        site.record(conflicts=conflicts, conflicted_tree=tree)
         _catch_up(site, target, tree)
-        return sorted({*conflicts, *_files_with_markers(site, view, target)})
+        return conflicts
 
 
-def _require_all_committed(view: View) -> None:
-    if view.left_out:
-        raise LeftOutError(f"the worktree holds what no commit has: {view.left_out}")
+def mark_resolved(worktree: Worktree) -> None:
+    """Someone has been through the conflicts, so a file that they left as it was is meant to be so."""
+    with opened(worktree) as site:
+        site.record(conflicts=[])
+
+
+def _unresolved(site: Site, view: View) -> list[str]:
+    if not (conflicts := site.ledger.conflicts):
+        return []
+    edited = site.repository.changes("diff-tree", site.ledger.conflicted_tree, view.tree)
+    return [path for path in conflicts if path not in edited]
+
+
+def _require_within_limits(view: View) -> None:
+    if view.is_past_limit:
+        raise LeftOutError(view.left_out, way_out="delete those, or have git ignore them")
 
 
 def _combine(site: Site, view: View, target: str) -> str:
     """The target's tree with the work in it, or "" if that is nothing new."""
-    _require_all_committed(view)
+    _require_within_limits(view)
     if view.landed:
         return ""
     tree, conflicts = site.repository.merge(view.base, view.tree, target)
@@ -106,6 +122,8 @@ def _combine(site: Site, view: View, target: str) -> str:
         raise ConflictError(f"the work conflicts with {site.worktree.target}", conflicts)
     if marked := _files_with_markers(site, view, target):
         raise ConflictError("conflict markers are left", marked)
+    if unresolved := _unresolved(site, view):
+        raise ConflictError(f"a conflict with {site.worktree.target} has not been resolved", unresolved)
     return "" if tree == site.repository.tree_of(target) else tree
 
 
@@ -164,10 +182,10 @@ def _commit_as_operator(site: Site, target: str, message: str) -> str:
     )
     commit = git.resolve("HEAD")
     set_aside(site, before)
-    attach(site, tip)
+    put_on_branch(site, tip)
     site.record(move=[])
     if failure or commit == target:
-        raise CommitRefusedError(f"git commit was refused: {failure or 'a hook undid it'}")
+        raise CommitRefusedError(failure or "a hook undid it")
     return commit
 
 

@@ -10,6 +10,8 @@ class Ledger:
     branch: str = ""
     # The work is how the files differ from `base`. The branch contains it, so gc spares it.
     base: str = ""
+    # The first base. A HEAD that goes back beyond it undoes something, and that is work.
+    start: str = ""
     # The commit that was last saved. It is "" until the branch is known to be ours.
     tip: str = ""
     # The keys of the worktrees whose work is in the base, each after those that it builds on.
@@ -26,6 +28,10 @@ class Ledger:
     # While the files are being changed: the tree that they come from, and the next tip and base.
     move: list[str] = field(default_factory=list)
 
+    # A binary or deleted file has no markers, so it is in conflict for as long as it is as in this tree.
+    conflicted_tree: str = ""
+    conflicts: list[str] = field(default_factory=list)
+
     checked_tree: str = ""
     # The commit made for the target, and the tip that it was made from. Only the target says if it landed.
     landing: str = ""
@@ -36,7 +42,8 @@ def read_ledger(folder: str) -> Ledger:
     try:
         with open(f"{folder}/ledger.json", "rb") as file:
             return Ledger(**json.load(file))
-    except FileNotFoundError:
+    except (FileNotFoundError, ValueError):
+        # A power cut can leave the file empty. Without a ledger, no file or branch is taken to be ours.
         return Ledger()
 
 

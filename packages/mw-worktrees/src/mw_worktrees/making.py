@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from .branches import take_branch
 from .byproducts import set_aside
 from .disk import is_file, obstacle
-from .errors import ConflictError, UnknownBaseError, WorktreeError
+from .errors import ConflictError, WorktreeError
 from .git import nul_ended
 from .ledger import read_ledger, write_whole
 from .removing import delete_branch, dismantle
@@ -61,7 +61,7 @@ def _starting_point(site: Site, base: str, after: Sequence[Worktree]) -> str:
     # Their ledgers are read before the target, so work that lands meanwhile is in one or the other.
     ledgers = {key: read_ledger(private_folder(site.common, key)) for key in keys}
     if not (start := git.resolve(base) if base else site.require_target()):
-        raise UnknownBaseError(f"{base} names no commit")
+        raise WorktreeError(f"{base} names no commit")
     for theirs in ledgers.values():
         has_landed = theirs.landing_tip == theirs.tip and git.resolve(theirs.landing)
         if not theirs.tip or (has_landed and git.contains(start, theirs.landing)):
@@ -71,7 +71,7 @@ def _starting_point(site: Site, base: str, after: Sequence[Worktree]) -> str:
             raise ConflictError(f"the work on {theirs.branch} conflicts with the rest of the base", conflicts)
         if tree != git.tree_of(start):
             start = git.commit(tree, start, message=f"Start from the work on {theirs.branch}")
-    site.record(after=list(ledgers), landing="", landing_tip="")
+    site.record(start=start, after=list(ledgers), conflicts=[], landing="", landing_tip="")
     return start
 
 
@@ -90,7 +90,7 @@ def _check_out(site: Site) -> None:
         site.git.as_operator(
             f"core.hooksPath={hooks}", hook, lock=site.git.locks[0], log=f"{site.private}/log"
         )
-        set_aside(site, Snapshot(site.git.tree_of(tip), "", set()))
+        set_aside(site, Snapshot(site.git.tree_of(tip)))
     site.record(making=False)
 
 

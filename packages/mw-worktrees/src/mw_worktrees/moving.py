@@ -22,12 +22,12 @@ def finish_move(site: Site) -> None:
     _, commit, base = site.ledger.move
     changes = {path: new for path, (_, new) in site.git.changes("diff-tree", view.on_disk, view.tree).items()}
     put_files(site, view.tree, changes)
-    attach(site, commit)
+    put_on_branch(site, commit)
     byproducts = {path: each for path, each in site.ledger.byproducts.items() if path not in changes}
     site.record(move=[], tip=commit, base=base, byproducts=byproducts)
 
 
-def attach(site: Site, commit: str) -> None:
+def put_on_branch(site: Site, commit: str) -> None:
     """Puts the branch at `commit`, and HEAD and the index on the branch. No file changes."""
     git = site.git
     if git("symbolic-ref", "--quiet", "HEAD", ok=(0, 1)) == site.ref:

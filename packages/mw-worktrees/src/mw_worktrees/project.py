@@ -4,7 +4,7 @@ import os
 from typing import NamedTuple
 
 from .checkouts import checkout_root
-from .errors import DetachedHeadError, NoCommitError, NoRepositoryError, UnknownBaseError
+from .errors import NoRepositoryError, WorktreeError
 from .git import Git, require_git
 
 
@@ -27,12 +27,12 @@ def inspect(folder: str, base: str | None = None) -> Project:
     lines = git.fields("status", "--porcelain=v2", "-z", *options)
     headers = dict(line[2:].split(" ", 1) for line in lines if line.startswith("# "))
     if headers["branch.oid"] == "(initial)":
-        raise NoCommitError(f"{headers['branch.head']} has no commit yet; make one first")
+        raise WorktreeError(f"{headers['branch.head']} has no commit yet; make one first")
     if headers["branch.head"] == "(detached)":
-        raise DetachedHeadError("HEAD is detached; switch to the branch that the work is for")
+        raise WorktreeError("HEAD is detached; switch to the branch that the work is for")
     commit = git.resolve(base) if base else ""
     if base and not commit:
-        raise UnknownBaseError(f"{base} names no commit")
+        raise WorktreeError(f"{base} names no commit")
     return Project(
         root=root,
         subfolder=os.path.realpath(folder).removeprefix(root).lstrip("/"),

@@ -10,8 +10,10 @@ from .errors import LeftOutError, NoRepositoryError
 from .git import Git
 from .saving import commit_work, opened
 from .site import Site, Worktree, disk_errors, find_repository, holds_files
+from .snapshot import is_untouched
 from .work import target_has
 
+SET_ASIDE_REF = "refs/mw-worktrees/set-aside"
 _LEFT_DETACHED_HEAD = re.compile(r"^checkout: moving from ([0-9a-f]{40,}) to ", re.MULTILINE)
 
 
@@ -20,7 +22,8 @@ class Removal(NamedTuple):
     discarded_commit: str = ""  # The commit from which discarded work can be got back.
     lost: str = ""  # Words for what was discarded and is in no commit.
     rescued_branches: tuple[str, ...] = ()  # These hold commits that were left behind off the branch.
-    byproducts_commit: str = ""  # Its history has what changed during setup, hooks and checks.
+    byproducts: tuple[str, ...] = ()  # These changed during setup, a hook or a check, and so were no work.
+    byproducts_commit: str = ""  # It has them.
 
 
 @disk_errors()
@@ -40,15 +43,22 @@ def remove(worktree: Worktree, discard: bool = False, message: str = "Save the w
         lost = unknown if site.has_files and not site.is_whole else view.left_out if view else ""
         _refuse_to_lose(lost, discard)
         is_unmerged = view is not None and not target_has(site, view)
-        dismantle(site)
         ledger, git = site.ledger, site.repository
-        removal = Removal("", "", lost, tuple(ledger.rescued), git.resolve(site.private_ref))
+        byproducts = [
+            path for path, (mark, _) in ledger.byproducts.items() if is_untouched(site.path, path, mark)
+        ]
+        dismantle(site)
+        removal = Removal(
+            "", "", lost, tuple(ledger.rescued), tuple(sorted(byproducts)), git.resolve(site.private_ref)
+        )
         if view and ((is_unmerged and not discard) or site.checkout_of(ledger.branch)):
             # The ledger stays with the branch, so that `ensure` can go on from there.
             removal = removal._replace(kept_branch=ledger.branch)
         elif is_unmerged:
             removal = removal._replace(discarded_commit=ledger.tip)
         if removal.byproducts_commit:
+            # A person's edit may be among them. The reflog keeps it for a month, and then lets it go.
+            git("update-ref", "--create-reflog", SET_ASIDE_REF, removal.byproducts_commit)
             git("update-ref", "-d", site.private_ref)
         if not removal.kept_branch:
             delete_branch(site, ledger.tip)

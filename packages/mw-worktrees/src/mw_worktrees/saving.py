@@ -6,7 +6,7 @@ from contextlib import contextmanager
 
 from .branches import confirm_branch, rescue, take_branch
 from .disk import locked
-from .moving import attach, finish_move, move
+from .moving import finish_move, move, put_on_branch
 from .site import Site, Worktree, disk_errors, find_repository, private_folder
 from .work import View, Work, describe, observe
 
@@ -57,7 +57,7 @@ def commit_work(site: Site, message: str) -> View:
         if site.git("symbolic-ref", "--quiet", "HEAD", ok=(0, 1)) != site.ref:
             _reclaim_branch(site, commit, view.base)
         if view.on_disk == view.tree:
-            attach(site, commit)
+            put_on_branch(site, commit)
         else:
             move(site, view.on_disk, commit, view.base)
         for marker, command in UNDER_WAY.items():

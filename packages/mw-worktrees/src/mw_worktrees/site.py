@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from .checkouts import common_folder, follow, worktree_entries
 from .disk import delete, locked
-from .errors import NoRepositoryError, TargetGoneError, WorktreeError
+from .errors import NoRepositoryError, WorktreeError
 from .git import Git, require_git
 from .ledger import read_ledger, write_ledger
 
@@ -75,7 +75,8 @@ class Site:
 
     def require_target(self) -> str:
         if not (tip := self.target_tip()):
-            raise TargetGoneError(f"the branch {self.worktree.target} no longer exists")
+            way_out = "make it again with git branch"
+            raise WorktreeError(f"the branch {self.worktree.target} no longer exists", way_out=way_out)
         return tip
 
     def hooks(self) -> str:
@@ -121,9 +122,10 @@ def private_folder(common: str, key: str) -> str:
 
 def find_repository(worktree: Worktree) -> str:
     """The common git folder. The worktree may still know it when the project has gone."""
-    in_project, in_folder = common_folder(worktree.project), common_folder(worktree.path)
-    if in_folder and os.path.exists(f"{private_folder(in_folder, worktree.key)}/ledger.json"):
-        return in_folder
+    in_project = common_folder(worktree.project)
+    for common in filter(None, [in_project, common_folder(worktree.path)]):
+        if os.path.exists(f"{private_folder(common, worktree.key)}/ledger.json"):
+            return common
     if not in_project:
         raise NoRepositoryError(f"the repository at {worktree.project} has been moved or deleted")
     return in_project

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from typing import NamedTuple
 
+from .checkouts import common_folder
 from .disk import delete, fingerprint, is_file, is_folder
 from .git import SUBMODULE_MODE, Git, nul_ended
 from .site import Site
@@ -16,8 +17,9 @@ MAX_NEW_BYTES = 100 * 2**20
 
 class Snapshot(NamedTuple):
     tree: str
-    left_out: str  # Words for what the tree lacks, or "".
-    skipped: set[str]  # The same as paths.
+    left_out: str = ""  # Words for what the tree lacks.
+    skipped: frozenset[str] = frozenset()  # The same as paths.
+    is_past_limit: bool = False
 
 
 class Listing(NamedTuple):
@@ -65,22 +67,25 @@ def snapshot(site: Site, base: str, byproducts: Mapping[str, list[str]]) -> Snap
         changed |= in_base.keys() - entries.keys()
 
         # These paths get the given entry, whatever is on disk.
-        fixed = {path: entry for path, (mark, entry) in byproducts.items() if _is_untouched(root, path, mark)}
+        fixed = {path: entry for path, (mark, entry) in byproducts.items() if is_untouched(root, path, mark)}
         fixed |= {path: "" for path in site.ledger.copied if not in_base.get(path)}
         # A nested repository loses its slash once it has been staged.
         fixed |= {path[:-1]: "" for path in fixed if path.endswith("/")}
         links = {path for path, entry in entries.items() if entry.startswith(SUBMODULE_MODE)}
         folders = {path for path in changed - fixed.keys() if is_folder(f"{root}/{path}")}
         nested = {path for path in (links | folders) - fixed.keys() if os.path.lexists(f"{root}/{path}/.git")}
-        foreign = {path for path in nested if not _is_plain_submodule(git, path, in_base.get(path, ""))}
+        foreign = {path for path in nested if not _is_plain_submodule(site, path, in_base.get(path, ""))}
         fixed |= {path: in_base.get(path, "") if path in links else "" for path in foreign}
 
         changed -= fixed.keys()
         present = {path for path in changed if path in nested or is_file(root, path)}
         fixed |= dict.fromkeys(changed - present - (links & folders), "")
-        new = present - in_base.keys()
+        staged = {path for path in entries.keys() - fixed.keys() if not in_base[path] and is_file(root, path)}
+        new = staged | (present - in_base.keys())
         too_much = _describe_excess(root, new)
-        present -= new if too_much else set()
+        excess = new if too_much else set()
+        present -= excess
+        fixed |= dict.fromkeys(excess, "")
 
         # Entering a path afresh clears marks such as assume-unchanged, which would hide an edit.
         lines = [f"{entries[path]}\t{path}" for path in present if path in entries]
@@ -97,29 +102,41 @@ def snapshot(site: Site, base: str, byproducts: Mapping[str, list[str]]) -> Snap
 
     repositories = sorted(foreign) + ([".git"] if is_folder(f"{root}/.git") else [])
     words = [too_much, *(f"{path.rstrip('/')} is a repository of its own" for path in repositories)]
-    return Snapshot(tree, "; ".join(filter(None, words)), foreign | (new if too_much else set()))
+    return Snapshot(tree, "; ".join(filter(None, words)), frozenset(foreign | excess), bool(excess))
 
 
-def _is_untouched(root: str, path: str, mark: str) -> bool:
-    if path.endswith("/"):
-        return os.path.exists(f"{root}/{path}.git") and not _holds_work(f"{root}/{path}")
-    return fingerprint(f"{root}/{path}") == mark
+def mark_of(root: str, path: str) -> str:
+    """For a repository this follows its config, in which an agent could name programs for our git to run."""
+    return fingerprint(
+        f"{common_folder(f'{root}/{path}')}/config" if path.endswith("/") else f"{root}/{path}"
+    )
 
 
-def _is_plain_submodule(git: Git, path: str, base_entry: str) -> bool:
-    """Whether a link to the repository at `path` is all that needs keeping."""
-    declared = git.fields("config", "-z", "--file=.gitmodules", "--get-regexp", r"\.path$", ok=(0, 1))
-    is_declared = any(setting.partition("\n")[2] == path for setting in declared)
-    return is_declared and not _holds_work(f"{git.folder}/{path}", *base_entry.split()[1:])
+def is_untouched(root: str, path: str, mark: str) -> bool:
+    if mark_of(root, path) != mark:
+        return False
+    return not path.endswith("/") or not _holds_work(f"{root}/{path}", submodules="dirty")
 
 
-def _holds_work(folder: str, *published: str) -> bool:
+def _is_plain_submodule(site: Site, path: str, base_entry: str) -> bool:
+    """Whether a link to the repository at `path` is all that needs keeping.
+
+    git is not run in one that keeps its config inside the worktree, since that would lead out of a sandbox.
+    """
+    declared = site.git.fields("config", "-z", "--file=.gitmodules", "--get-regexp", r"\.path$", ok=(0, 1))
+    return (
+        any(setting.partition("\n")[2] == path for setting in declared)
+        and common_folder(folder := f"{site.path}/{path}").startswith(f"{site.common}/")
+        and not _holds_work(folder, *base_entry.split()[1:], submodules="none")
+    )
+
+
+def _holds_work(folder: str, *published: str, submodules: str) -> bool:
     """Whether a nested repository has changes, a stash or commits that its remotes lack."""
-    git = Git(folder)
-    elsewhere = ("--not", "--remotes", "--tags", *published)
+    git, local = Git(folder), ("HEAD", "--branches", "refs/stash")
     return bool(
-        git("status", "--porcelain", "-unormal", "--ignore-submodules=none")
-        or git("rev-list", "-1", "--ignore-missing", "--all", *elsewhere)
+        git("status", "--porcelain", "-unormal", f"--ignore-submodules={submodules}")
+        or git("rev-list", "-1", "--ignore-missing", *local, "--not", "--remotes", *published)
     )
 
 

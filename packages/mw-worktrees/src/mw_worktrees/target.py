@@ -6,7 +6,7 @@ import shlex
 from .checkouts import git_folder, read_line, worktree_entries
 from .disk import delete, obstacle
 from .errors import HalfWrittenError, InTheWayError, WorktreeError
-from .git import Git, nul_ended
+from .git import Git, complaint, nul_ended
 from .ledger import write_whole
 from .saving import UNDER_WAY
 from .site import Site
@@ -27,35 +27,37 @@ def require_clear_way(site: Site, old: str, new: str) -> str:
     for entry in (site.common, *worktree_entries(site.common)):
         for name, command in _NAMES_ITS_BRANCH.items():
             if read_line(f"{entry}/{name}").removeprefix("refs/heads/") == target:
-                raise InTheWayError(f"a {command} of {target} is under way; finish or abort it first")
+                raise InTheWayError(f"a {command} of {target} is under way", way_out="finish or abort it")
     if not (checkout := site.checkout_of(target)):
         return ""
     if not (entry := git_folder(checkout)):
         raise InTheWayError(f"{target} is checked out in {checkout}, which is missing")
     for marker, command in UNDER_WAY.items():
         if os.path.exists(f"{entry}/{marker}"):
-            raise InTheWayError(f"a {command} is under way in {checkout}; finish or abort it first")
+            raise InTheWayError(f"a {command} is under way in {checkout}", way_out="finish or abort it")
     if files := _files_in_the_way(checkout, old, new):
-        raise InTheWayError(f"uncommitted files in {checkout} are in the way", files)
+        raise InTheWayError(
+            f"uncommitted files in {checkout} are in the way", files, way_out="commit or move them"
+        )
     return checkout
 
 
 def fast_forward(site: Site, old: str, new: str, lock: int) -> bool:
     """Says whether it moved the target, which it does not if someone else has moved it from `old`."""
-    target = site.worktree.target
+    target, note = site.worktree.target, f"{site.shared}/forwarding"
     if site.target_tip() != old:
         return False
     if not (checkout := require_clear_way(site, old, new)):
         setting, command = "core.logAllRefUpdates=true", ["update-ref", f"refs/heads/{target}", new, old]
     else:
         setting, command = f"branch.{target}.mergeOptions=", [*_FAST_FORWARD, "--quiet", new]
-        write_whole(f"{site.shared}/forwarding", nul_ended([checkout, old, new]))
+        write_whole(note, nul_ended([checkout, old, new]))
     git = Git(checkout or site.repository.folder)
-    failure = git.as_operator(setting, command, lock=lock, log=f"{site.private}/log", outlive_us=True)
+    failure = git.as_operator(setting, command, lock=lock, log=f"{site.private}/log", note=note)
     require_nothing_half_written(site)
     tip = site.require_target()
     if tip == old:
-        raise WorktreeError(f"{target} could not be moved: {failure}")
+        raise WorktreeError(f"{target} could not be moved: {complaint(failure)}")
     return site.repository.contains(tip, new)
 
 
@@ -79,7 +81,7 @@ def require_nothing_half_written(site: Site) -> None:
             [*here, *_FAST_FORWARD, new],
         )
         message = f"git was cut short in {checkout}, and left a merge half written"
-        raise HalfWrittenError(message, files, " && ".join(map(shlex.join, steps)))
+        raise HalfWrittenError(message, files, way_out=" && ".join(map(shlex.join, steps)))
     delete(note)
     delete(paths)
 

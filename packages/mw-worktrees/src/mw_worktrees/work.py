@@ -1,6 +1,5 @@
 """Say what a worktree's work is now, wherever HEAD was left. Nothing here changes what anyone can see."""
 
-import os
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -38,6 +37,7 @@ class View(NamedTuple):
     parents: list[str]  # The commits that `tree` follows from, HEAD first.
     on_disk: str  # This is `tree`, unless the files have yet to catch up with the branch.
     left_out: str = ""
+    is_past_limit: bool = False
     landed: bool = False  # Whether the ledger's landing put exactly this work on the target.
 
 
@@ -66,7 +66,14 @@ def _view_of_folder(site: Site, tip: str, target: str) -> View:
     if ledger.move:
         start, commit, base = ledger.move
         files = snapshot(site, base, ledger.byproducts)
-        return View(base, git.merge(start, files.tree, commit)[0], [commit], files.tree, files.left_out)
+        return View(
+            base,
+            git.merge(start, files.tree, commit)[0],
+            [commit],
+            files.tree,
+            files.left_out,
+            files.is_past_limit,
+        )
 
     head = git.resolve("HEAD") or tip or ledger.base
     # A commit that reached the branch from outside the folder is missing from its reflog, and its files.
@@ -78,7 +85,7 @@ def _view_of_folder(site: Site, tip: str, target: str) -> View:
     base = _moved_base(site, target, parents)
     files = snapshot(site, base, ledger.byproducts)
     tree = git.merge(git.merge_base(head, tip) or base, files.tree, tip)[0] if from_outside else files.tree
-    return View(base, tree, parents, files.tree, files.left_out)
+    return View(base, tree, parents, files.tree, files.left_out, files.is_past_limit)
 
 
 def _moved_base(site: Site, target: str, heads: list[str]) -> str:
@@ -88,7 +95,7 @@ def _moved_base(site: Site, target: str, heads: list[str]) -> str:
     if not shared or shared == base:
         return base
     if git.contains(target, base):
-        return shared
+        return site.ledger.start if git.contains(site.ledger.start, shared) else shared
     if not (fork := git.merge_base(base, shared)) or fork == shared:
         return base
     # The base has commits that the target lacks, and they must stay out of the work.
@@ -135,5 +142,5 @@ def diff_command(worktree: Worktree, arguments: Sequence[str] = (), commit: str 
     else:
         view = observe(site)
         sides = [view.base, view.tree]
-    in_folder = site.is_whole and os.path.isfile(f"{site.path}/.git")
-    return ["git", "-C", site.path if in_folder else site.repository.folder, "diff", *sides, *arguments]
+    # It runs in the project, since the agent may have pointed the worktree's `.git` at settings of its own.
+    return ["git", "-C", site.repository.folder, "diff", *sides, *arguments]

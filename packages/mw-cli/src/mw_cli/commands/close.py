@@ -22,7 +22,7 @@ from ..environment import session_socket
 from ..queue.dispatching import Queue
 from ..reporting import remove_rows
 from ..tasks.cancelling import cancel_turn
-from ..tasks.closing import UnmergedError, finish_closing, refuse_if_unmerged, remove_worktree
+from ..tasks.closing import UnmergedError, finish_closing, has_unmerged_work, remove_worktree
 from ..tasks.describing import say
 from ..tasks.each_task import Refusals
 from ..tasks.lookup import Lookup, read_or_refuse
@@ -169,12 +169,8 @@ class _Closing:
             return
         self._refuse_unless_closable(task, may_be_queued=not self._keep)
         if self._is_dry:
-            is_unmerged = (
-                task.details.work and task.details.work.state == WorkState.UNMERGED and not self._keep
-            )
-            self._notes = (
-                ["discarding its work" if self._discard else "keeping its branch"] if is_unmerged else []
-            )
+            if not self._keep and has_unmerged_work(task):
+                self._notes = ["discarding its work" if self._discard else "keeping its branch"]
         elif self._keep:
             self._dismiss(task)
         else:
@@ -191,8 +187,8 @@ class _Closing:
             refuse_if_in_use(task)
         if self._keep or not task.details.work:
             return
-        if not (is_named or self._discard):
-            refuse_if_unmerged(task)
+        if not (is_named or self._discard) and has_unmerged_work(task):
+            raise UnmergedError(task)
         if task.details.work.state != WorkState.MERGED:
             self._refuse_if_built_on(task)
 
@@ -201,6 +197,7 @@ class _Closing:
             if (
                 upper.details.work
                 and task.place.key in upper.details.work.stacked_on
+                and upper.details.work.state != WorkState.MERGED
                 and upper.place not in self._gone
             ):
                 both = f"mw-cli close {handle_of(upper)} {handle_of(task)}"

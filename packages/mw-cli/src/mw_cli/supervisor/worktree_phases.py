@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import mw_worktrees
 from mw_records import OutcomeKind, Work, WorkState
+from mw_records.files import make_folder
 from mw_records.logs import Log
 from mw_records.store import record_work
 from mw_records.stored_text import DETAIL_BYTES, TITLE_BYTES, storable
@@ -30,6 +31,7 @@ class SetUp(Phase):
 
     def run(self, turn: RunningTurn, ending: Ending) -> Ending:
         try:
+            make_folder(os.path.dirname(self.worktree.path))  # It is private, as secrets are copied into it.
             mw_worktrees.ensure(self.worktree, self.base, self.stacked_on)
             os.makedirs(self.folder, exist_ok=True)  # The operator's subfolder may hold no tracked file.
             if self.setup and not mw_worktrees.is_set_up(self.worktree):

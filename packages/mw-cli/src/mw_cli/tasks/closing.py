@@ -19,13 +19,13 @@ class UnmergedError(ExitError):
         super().__init__(f"skipped {called(task)}, which has unmerged work; run: {ways_out}")
 
 
-def refuse_if_unmerged(task: Task) -> None:
+def has_unmerged_work(task: Task) -> bool:
     """The records may be behind the worktree, or someone else may have merged the branch, so git is asked."""
-    if task.details.work:
-        from mw_worktrees import is_merged
+    if not task.details.work:
+        return False
+    from mw_worktrees import is_merged
 
-        if not is_merged(worktree_or_refuse(task)):
-            raise UnmergedError(task)
+    return not is_merged(worktree_or_refuse(task))
 
 
 def remove_worktree(place: TaskPlace, handle: str, *, discard: bool = False) -> list[str]:
@@ -50,6 +50,10 @@ def remove_worktree(place: TaskPlace, handle: str, *, discard: bool = False) -> 
         notes.append(f"this cannot be restored: {removal.lost}")
     if removal.rescued_branches:
         notes.append(f"commits that were on no branch are now on {', '.join(removal.rescued_branches)}")
+    if paths := removal.byproducts:
+        named = ", ".join(paths[:3]) + (f" and {len(paths) - 3} more" if paths[3:] else "")
+        see = f"git show {removal.byproducts_commit[:12]}"
+        notes.append(f"left out {named}, changed during setup or a check (see: {see})")
     return notes
 
 

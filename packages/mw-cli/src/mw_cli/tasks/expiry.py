@@ -18,7 +18,7 @@ from mw_records import (
 )
 from mw_records.store import delete_task, half_deleted, locked
 
-from .closing import finish_closing, refuse_if_unmerged, remove_worktree
+from .closing import UnmergedError, finish_closing, has_unmerged_work, remove_worktree
 from .refusals import handle_of, refuse_if_busy
 
 RETENTION_MILLIS = 30 * 24 * 60 * 60 * 1000
@@ -55,7 +55,8 @@ def _give_up_worktree(task: Task) -> None:
     refuse_if_busy(task)
     if not _has_expired(task):
         raise ExitError("it has just had another turn")
-    refuse_if_unmerged(task)
+    if has_unmerged_work(task):
+        raise UnmergedError(task)
     remove_worktree(task.place, handle_of(task))
 
 

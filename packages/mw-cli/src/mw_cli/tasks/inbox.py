@@ -66,7 +66,8 @@ def _state(task: Task, work: Work) -> str:
 
 def _words(task: Task, columns: int) -> str:
     """The title leaves most of the line to what the task said, and gives way to a name that stands for it."""
-    detail = printable(detail_of(task))
+    left_out = task.details.work.left_out if task.details.work and task.state == "done" else ""
+    detail = printable(f"not committed: {left_out}" if left_out else detail_of(task))
     title = "" if detail and task.shown_title != task.title else printable(task.title)
     return " — ".join(filter(None, [Look(width=columns // 3).clip(title, 0) if detail else title, detail]))
 

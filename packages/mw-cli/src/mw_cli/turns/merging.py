@@ -3,30 +3,37 @@
 import contextlib
 import dataclasses
 import os
+import shlex
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 import mw_worktrees
+from mw_agents.verdict import most_telling_line
 from mw_herdr_client.polling import polls
 from mw_herdr_client.program import ExitError
 from mw_herdr_client.text import printable, redact_secrets
 from mw_records import Attachment, Origin, OutcomeKind, Task, TaskPlace, Work, WorkState, read_private
 from mw_records.store import attached, record_work
-from mw_worktrees import CheckFailedError, ConflictError, HalfWrittenError, WorktreeError
+from mw_worktrees import CheckFailedError, CommitRefusedError, ConflictError, HalfWrittenError, WorktreeError
 
+from ..environment import working_folder
 from ..reporting import remove_rows
 from ..supervisor.worktree_phases import described
-from ..tasks.closing import remove_worktree
+from ..tasks.closing import has_unmerged_work, remove_worktree
 from ..tasks.describing import state_line
+from ..tasks.hints import obstacle_to_resuming
 from ..tasks.lookup import read_or_refuse
+from ..tasks.projects import checkout_of
 from ..tasks.refusals import BeingMergedError, handle_of, refuse_if_busy
 from ..tasks.results import reread
 from ..tasks.waiting import Awaited, await_ends
-from ..tasks.worktrees import stacked_under, worktree_at, worktree_or_refuse
+from ..tasks.worktrees import stacked_under, worktree_or_refuse
 from . import our_words
 from .between_turns import plan_of, run_now, set_up_now
 from .following_up import follow_up, send
 from .resuming import resumption_of, stored_resumption
+
+OUTPUT_LINES = 15
 
 
 class MergeOptions(NamedTuple):
@@ -69,9 +76,20 @@ class Merge:
             except (ConflictError, CheckFailedError) as error:
                 raise self._fixable(error, may_fix=may_fix) from None
             except HalfWrittenError as error:
-                raise ExitError(f"{error}; to finish that, run: {error.command}") from None
+                warning = "copy any that you have edited since, and then finish it with"
+                raise ExitError(f"{error}; {warning}: {error.way_out}") from None
             except WorktreeError as error:
-                raise ExitError(f"{error}; when that is mended, run: mw-cli merge {self._handle}") from None
+                cause = str(error)
+                if isinstance(error, CommitRefusedError):
+                    self._tell_the_end_of(error.output)
+                    cause += f": {printable(most_telling_line(error.output))}"
+                raise ExitError(f"{cause}; {error.way_out}, then run: mw-cli merge {self._handle}") from None
+
+    def _tell_the_end_of(self, output: str) -> None:
+        from mw_follow_turn.transcript import clean  # It is slow to import, and most merges need not.
+
+        for line in clean(output).splitlines()[-OUTPUT_LINES:]:
+            self._tell(f"│ {line}")
 
     @contextlib.contextmanager
     def _held(self) -> Iterator[None]:
@@ -90,8 +108,9 @@ class Merge:
 
     def _refuse_if_ahead_of_its_base(self) -> None:
         for place in set(stacked_under(self._task)) - self._merged:
-            if (under := worktree_at(place)) and not mw_worktrees.is_merged(under):
-                first = handle_of(read_or_refuse(place))
+            under = read_or_refuse(place)
+            if (under.details.work or Work()).state != WorkState.MERGED and has_unmerged_work(under):
+                first = handle_of(under)
                 raise ExitError(
                     f"it starts from the work of {first}; run: mw-cli merge {first} {self._handle}"
                 )
@@ -101,13 +120,21 @@ class Merge:
         return self._task.details.work or Work()
 
     @property
+    def _target(self) -> str:
+        """A selection takes the tasks of every project, so one other than the operator's is named."""
+        target, project = self._worktree.target, self._worktree.project
+        return (
+            target if project == checkout_of(working_folder()) else f"{target} of {os.path.basename(project)}"
+        )
+
+    @property
     def _has_nothing_new(self) -> bool:
         return self._work.state != WorkState.UNMERGED and mw_worktrees.is_merged(self._worktree)
 
     def _preview(self) -> str:
-        if self._has_nothing_new or not mw_worktrees.would_land(self._worktree):
+        if self._has_nothing_new or not (found := mw_worktrees.would_land(self._worktree)):
             return "nothing to merge"
-        return f"would merge {self._work.size} into {self._worktree.target}"
+        return f"would merge {described(found, self._work).size} into {self._target}"
 
     def _land(self) -> str:
         if self._has_nothing_new:
@@ -126,7 +153,9 @@ class Merge:
         if commit or found.files:  # Without a commit, someone else has put the same work on the target.
             work = work._replace(state=WorkState.MERGED, commit=commit)
         record_work(self._task.place, work)
-        return self._tidy(work) if work.state == WorkState.MERGED else "nothing to merge"
+        if work.state == WorkState.MERGED:
+            return self._tidy(work)
+        return f"nothing to merge, but {work.left_out}" if work.left_out else "nothing to merge"
 
     def _check(self) -> str:
         self._tell("checking")
@@ -135,11 +164,13 @@ class Merge:
         # The library itself keeps what the check changes out of the work.
         ending = run_now(dataclasses.replace(check, worktree=None, needs_work=False))
         self._check_output = ending.to_repair
+        if ending.to_repair:
+            self._tell_the_end_of(ending.to_repair.decode(errors="replace"))
         return "" if ending.is_done else ending.verdict.reason
 
     def _tidy(self, work: Work) -> str:
         """The record says `is_tidied` last, so that a merge that was killed is taken up again."""
-        place, target = self._task.place, self._worktree.target
+        place, target = self._task.place, self._target
         landed = (
             f"merged into {target} as {work.commit[:12]}, {work.size}"
             if work.commit
@@ -169,6 +200,9 @@ class Merge:
         is_conflict, target = isinstance(error, ConflictError), self._worktree.target
         if not (is_conflict or self._check_output is not None):
             return ExitError(f"{error}; to merge without the check, add --no-check")
+        if obstacle_to_resuming(self._task, read_private(self._task.place)):
+            by_hand = f'cd "$(mw-cli path {self._handle})" && git merge {shlex.quote(target)}'
+            return ExitError(f"{error}; it has no agent to ask, so mend that after: {by_hand}")
         if not may_fix or self._options.is_dry:
             fix = f"mw-cli merge {self._handle} --fix"
             return ExitError(f"{error}; to have its agent mend that, run: {fix}")
@@ -191,3 +225,5 @@ class Merge:
             raise ExitError(
                 f"{fault}; the fix ended {state_line(awaited.task)}; see: mw-cli logs {self._handle}"
             )
+        with contextlib.suppress(WorktreeError):  # The next attempt then says what is wrong.
+            mw_worktrees.mark_resolved(self._worktree)

@@ -221,10 +221,12 @@ def test_close_spares_unmerged_work(cli, repository):
     assert len(repository("worktree", "list").splitlines()) == 1
 
 
-def test_a_worktree_that_holds_what_no_commit_has_is_left(cli):
+def test_a_worktree_that_holds_what_no_commit_has_is_left(cli, repository):
     assert "not committed" in work(cli, "git init -q inner && echo x >inner/x && echo c >c.txt").stdout
     assert_refused(cli("close", "t"), 1, "--discard")
-    assert_refused(cli("merge", "t"), 1, "inner")
+    assert "not committed: inner" in cli("list").stdout
+    assert "+1 −0; task t is left, because" in cli("merge", "t").stdout
+    assert (repository.folder / "c.txt").exists()
     assert "cannot be restored" in cli("close", "t", "--discard").stdout
 
 

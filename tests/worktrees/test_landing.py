@@ -214,7 +214,7 @@ def test_a_half_written_fast_forward_is_named_with_the_command_that_finishes_it(
 
 def test_a_fast_forward_that_ended_without_us_is_not_taken_for_half_written(repo):
     worktree = repo.worktree({"b": "landed"})
-    repo.hook("post-merge", f"kill -9 $(cat {repo.root}/.git/pid)")
+    repo.hook("post-merge", "kill -9 $(cat .git/pid)")
     script = f"import os; import mw_worktrees as w; print(os.getpid(), flush=True); w.land(w.{worktree}, 'x')"
     with open(repo.root / ".git/pid", "w") as pid:
         assert subprocess.run([sys.executable, "-c", script], stdout=pid).returncode == -9

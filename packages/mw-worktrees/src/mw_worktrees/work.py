@@ -142,5 +142,12 @@ def diff_command(worktree: Worktree, arguments: Sequence[str] = (), commit: str 
     else:
         view = observe(site)
         sides = [view.base, view.tree]
-    # It runs in the project, since the agent may have pointed the worktree's `.git` at settings of its own.
-    return ["git", "-C", site.repository.folder, "diff", *sides, *arguments]
+    # git is told where it is, since the agent may have pointed the worktree's `.git` at settings of its own.
+    in_folder = ["-C", site.path, f"--git-dir={site.entry}", "--work-tree=."]
+    return [
+        "git",
+        *(in_folder if site.is_whole else ["-C", site.repository.folder]),
+        "diff",
+        *sides,
+        *arguments,
+    ]

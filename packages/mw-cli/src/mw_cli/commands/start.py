@@ -54,7 +54,7 @@ def act(options: Options) -> int:
         )
     settings, environment = load_settings(), callers_environment()
     outline = TaskOutline.parse(options, settings.of_project(working_folder()))
-    program = _installed_program(agent, environment)
+    program = _installed_program(agent, options["<agent>"], environment)
     if options["<prompt>"] is None and os.isatty(0):
         raise UsageError("missing <prompt>; give it before the --, or on stdin")
     # Stdin is read last, so that a refusal leaves the prompt where it was.
@@ -95,9 +95,9 @@ def act(options: Options) -> int:
     return 0
 
 
-def _installed_program(agent: Agent, environment: dict[str, str]) -> str:
-    installed = (name for name in agent.programs if find_program(Command([name], environment)))
-    program = next(installed, agent.programs[0])
+def _installed_program(agent: Agent, typed: str, environment: dict[str, str]) -> str:
+    names = [typed] if typed in agent.programs[1:] else agent.programs
+    program = next((name for name in names if find_program(Command([name], environment))), names[0])
     refuse_if_not_installed(Command([program], environment))
     return program
 

@@ -39,12 +39,18 @@ class Resumption(NamedTuple):
     site: Site
     unset: Sequence[str] = ()
     """The credentials that the first turn had, and that this one has to do without."""
+    may_start_afresh: bool = False
 
     def command(self, message: bytes, extra_flags: Sequence[str] = ()) -> Command:
         if not self.session_id:
             flags = self.agent.with_flags(self.flags, extra_flags)
             return command_at(self.site, self.agent.start(flags, message, self.site))
-        invocation = self.agent.resume(self.flags, extra_flags, self.session_id, message, self.site)
+        try:
+            invocation = self.agent.resume(self.flags, extra_flags, self.session_id, message, self.site)
+        except NotResumableError as error:
+            if self.may_start_afresh:
+                return self._replace(session_id="").command(message, extra_flags)
+            raise ExitError(f"{error}; start a new task") from None
         return command_at(self.site, invocation)
 
     def screen(self) -> Command:
@@ -123,6 +129,7 @@ def stored_resumption(task: Task, *, any_account: bool = False, may_start_afresh
         session.session_id if session and not obstacle else "",
         site,
         unset,
+        may_start_afresh,
     )
 
 

@@ -5,6 +5,7 @@ import os
 from typing import NamedTuple
 
 from mw_agents import AGENTS, Site
+from mw_herdr_client.program import ExitError
 from mw_records import Origin, QueuePlace, RecordError, TurnStart, now_millis, read_private, read_task
 from mw_records.store import FollowUp, TurnRecorder, change_private, locked
 
@@ -94,4 +95,6 @@ def _resumed(turn: BegunTurn, message: bytes) -> Command | None:
         return None
     site = Site(launch.program, private.folder, turn.request.command.environment, bool(private.worktree))
     resumption = Resumption(AGENTS[launch.agent], launch.flags, session.session_id, site)
-    return resumption.command(message, turn.request.extra_flags)._replace(detached=True)
+    with contextlib.suppress(ExitError):  # The agent has lost the session.
+        return resumption.command(message, turn.request.extra_flags)._replace(detached=True)
+    return None

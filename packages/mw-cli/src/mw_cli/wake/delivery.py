@@ -38,7 +38,8 @@ def caller_to_wake(socket: str) -> WakeTarget:
             raise _refusal(f"cannot reach herdr ({error.kind}), as happens in a sandbox") from None
         target = None
     if target is None:
-        raise _refusal("needs an interactive agent in its own herdr pane (start Codex with --no-daemon)")
+        how = "start Codex with --no-daemon, and OpenCode 2 with --standalone"
+        raise _refusal(f"needs an interactive agent in its own herdr pane ({how})")
     if not screen_check_of(target):
         raise _refusal(f"cannot tell when it is safe to type into {target.agent}")
     return target

@@ -19,6 +19,13 @@ def test_it_prints_a_skill_with_the_header_that_agents_require(machine):
     assert re.match(r"---\nname: mw-herdr\ndescription: [^:#\n]{1,1024}\n---\n", done.stdout)
 
 
+def test_it_is_short_and_has_the_diff_read_before_the_merge():
+    verbs = [line.split()[0] for line in COMMANDS]
+    assert len(SKILL_TEXT.splitlines()) < 60
+    assert verbs.index("diff") < verbs.index("merge")
+    assert all("--worktree --check=" in line for line in COMMANDS if line.startswith("start"))
+
+
 @pytest.mark.parametrize("line", COMMANDS)
 def test_each_command_in_it_fits_that_commands_usage(machine, line):
     words = shlex.split(line)

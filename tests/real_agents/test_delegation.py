@@ -12,6 +12,7 @@ from tests.real_agents.scripted_model import Held, structured_result
 from tests.real_agents.tasks import stored_tasks, transcripts
 from tests.support import views
 from tests.support.machine import wait_for
+from tests.support.repository import Repository
 from tests.support.terminals import Tmux
 
 CLAUDE = CLIS["claude"]
@@ -25,7 +26,7 @@ for path in skill_paths():
 
 
 def test_an_agent_finds_the_skill_when_it_is_the_only_one_installed(machine, model, cli):
-    for other in CLIS.keys() - {cli.name}:
+    for other in CLIS.keys() - {cli.name, cli.name.removesuffix("2")}:  # OpenCode 2 has both names.
         (machine.home / "bin" / other).unlink()
     machine.run(sys.executable, "-c", _INSTALL_THE_SKILL, env={"PATH": str(machine.home / "bin")})
     scene = model.on("Hello", "Good morning.")
@@ -34,7 +35,9 @@ def test_an_agent_finds_the_skill_when_it_is_the_only_one_installed(machine, mod
 
 
 def test_every_command_in_the_skill_works(machine, real_herdr, model):
-    model.on("Fix the date parser", "The parser is fixed.")
+    repository = Repository(machine)
+    machine.program("make", "touch ~/checked")
+    model.on("Fix the date parser", CLAUDE.shell("echo leap > dates.txt"), "The parser is fixed.")
     model.on("Add CSV export", "The export is there.")
     model.on("Use UTC", Held("This turn is cancelled first."))
     blocks = re.findall(r"```sh\n(.*?)```", SKILL_TEXT, re.DOTALL)
@@ -49,6 +52,8 @@ def test_every_command_in_the_skill_works(machine, real_herdr, model):
     assert "all 2 ran" in printed, printed
     assert "\nThe parser is fixed.\n" in printed
     assert '"message":"The export is there."' in printed
+    assert "\n+leap\n" in printed
+    assert (repository.subjects(), (machine.home / "checked").exists()) == (["Fix the date parser"], True)
     assert stored_tasks(machine) == {}
     assert views.our_panes(real_herdr) == []
 

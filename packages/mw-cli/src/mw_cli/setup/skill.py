@@ -4,11 +4,14 @@ import os
 import shutil
 from pathlib import Path
 
-from mw_agents import AGENTS
+from mw_agents import AGENTS, agent_named
 
 SKILL_TEXT = Path(__file__).with_name("SKILL.md").read_text(encoding="utf-8")
 
-_READ_THE_SHARED_FOLDER = [agent.programs[0] for agent in AGENTS.values() if agent.kind != "claude"]
+# Other programs than Cursor are called `agent` too, and `agent_named` leaves that name out.
+_READ_THE_SHARED_FOLDER = [
+    name for agent in AGENTS.values() for name in agent.programs if name != "claude" and agent_named(name)
+]
 
 
 def skill_paths() -> list[Path]:

@@ -34,7 +34,9 @@ def turn_heading(turn: Turn, reply: str, look: Look, *, full: bool, origin: str)
     heading = f"{paint(look.dim, rule)}\n\n"
     if not (reply := clean(reply.replace("\r\n", "\n")).strip()):
         return heading
-    if not full:
+    if not full and origin == Origin.REPAIR:  # The rest repeats the check's output, which stands just above.
+        reply = reply.partition("\n")[0]
+    elif not full:
         lines = reply.split("\n")
         more = [f"… {counted(len(lines) - REPLY_LINES, 'more line')}"] if len(lines) > REPLY_LINES else []
         reply = "\n".join([look.clip(line, 2, REPLY_LINE_ROWS) for line in lines[:REPLY_LINES]] + more)

@@ -137,6 +137,10 @@ class Day:
             if not obstacle:
                 holders.append(task)
 
+    def level(self, task):
+        """A task is counted apart only for as long as the one that started it runs."""
+        return [key for key in task.place.parents if key in self.tasks and self.tasks[key].has_living_agent]
+
     def obstacle(self, task, holders, limited_agents):
         if any(self.closed_as.get(key, "done") != "done" for key in task.place.after):
             return "closed"
@@ -146,11 +150,10 @@ class Day:
             return ""
         if task.agent in limited_agents:
             return "limit"
-        rivals = [
-            each.agent for each in holders if each.place.counts and each.place.parents == task.place.parents
-        ]
+        level = self.level(task)
+        rivals = [each.agent for each in holders if each.place.counts and self.level(each) == level]
         if (cap := self.settings.max_running) and len(rivals) >= cap:
-            return "nested cap" if task.place.parents else "cap"
+            return "nested cap" if level else "cap"
         if (cap := self.settings.of_agent(task.agent).max_running) and rivals.count(task.agent) >= cap:
             return "agent's cap"
         return ""

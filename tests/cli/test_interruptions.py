@@ -96,15 +96,12 @@ class Supervising(Scene):
         pass
 
     def finish(self):
-        try:
-            if not (task := stored_tasks(self.machine).get("t")):
-                self.succeed(*self.command)
-            elif task.state != "done":
-                self.succeed("retry", "t")
-            settle(self.machine)
-            task, runs = stored_tasks(self.machine)["t"], (self.machine.home / "runs").read_text().split()
-        finally:
-            (self.machine.home / "runs").unlink(missing_ok=True)
+        if not (task := stored_tasks(self.machine).get("t")):
+            self.succeed(*self.command)
+        elif task.state != "done":
+            self.succeed("retry", "t")
+        settle(self.machine)
+        task, runs = stored_tasks(self.machine)["t"], (self.machine.home / "runs").read_text().split()
         assert (task.state, self.git.branches()) == ("done", ["main", "mw/t"]), task.turns[-1].outcome
         saved = self.git("diff", "--name-only", "main", "mw/t").split()
         assert (set(runs) - set(saved), task.details.work.files) == (set(), len(saved))
@@ -120,6 +117,7 @@ def restore(disk, pristine):
 def interrupt(scene, disk, step):
     """Run the scene's command with the accident before that git command. Returns how many it came to."""
     machine = scene.machine
+    machine.write("runs", "")
     countdown = machine.write("countdown", f"{step}\n")
     try:
         scene.cli(*scene.command)
@@ -137,7 +135,6 @@ def try_moments(scene, disk, accident, rng, rounds):
     pristine = shutil.copytree(disk, machine.home / "pristine", symlinks=True)
     restore(disk, pristine)
     moments, faults = range(interrupt(scene, disk, NEVER)), []
-    scene.finish()
     for step in moments if rounds > 1 else [rng.choice(moments)]:
         restore(disk, pristine)
         try:

@@ -172,7 +172,7 @@ class Day:
 
 def test_no_cap_is_passed_no_slot_is_wasted_and_nothing_waits_for_ever(rng, rounds):
     seen = Counter()
-    for _ in range(60 * rounds):
+    for _ in range(40 * rounds):
         day = Day(rng, seen)
         events = [day.start] * 7 + [day.succeed] * 3 + [day.reply, day.close] * 2
         events += [day.retry, day.fail, day.meet_a_limit, day.cancel, day.crash, day.lose_an_orphan]

@@ -2,6 +2,7 @@
 
 import time
 from collections import Counter
+from functools import partial
 
 import pytest
 
@@ -45,17 +46,16 @@ class Day:
         agents = {agent: AgentSettings(max_running=self.rng.choice([None, None, 1, 2])) for agent in AGENTS}
         self.settings = Settings(self.rng.choice([None, 1, 2, 3, 4]), agents=agents)
 
-    def start(self):
+    def start(self, parents=()):
         rng, key = self.rng, f"t{self.now}"
-        starter = [
-            task for task in self.one_in("running") if rng.random() < 0.3 and not task.place.parents[1:]
-        ]
-        place = self.arrival(
-            counts=rng.random() < 0.9,
-            parents=(*starter[0].place.parents, starter[0].key) if starter else (),
-            after=tuple(rng.sample(list(self.tasks)[-5:], min(rng.choice([0, 0, 1, 2]), len(self.tasks)))),
-        )
+        after = rng.sample(list(self.tasks)[-5:], min(rng.choice([0, 0, 0, 1, 2]), len(self.tasks)))
+        place = self.arrival(counts=rng.random() < 0.9, parents=parents, after=tuple(after))
         self.tasks[key] = Entry(key, key, rng.choice(AGENTS), "queued", place)
+
+    def delegate(self):
+        for task in self.one_in("running"):
+            for _ in range(0 if task.place.parents[1:] else 3):
+                self.happen(partial(self.start, (*task.place.parents, task.key)))
 
     def reply(self):
         for task in self.one_in(*ENDED, and_alive=False):
@@ -174,7 +174,7 @@ def test_no_cap_is_passed_no_slot_is_wasted_and_nothing_waits_for_ever(rng, roun
     seen = Counter()
     for _ in range(40 * rounds):
         day = Day(rng, seen)
-        events = [day.start] * 7 + [day.succeed] * 3 + [day.reply, day.close] * 2
+        events = [day.start, day.succeed] * 4 + [day.reply, day.close] * 2 + [day.delegate]
         events += [day.retry, day.fail, day.meet_a_limit, day.cancel, day.crash, day.lose_an_orphan]
         for event in rng.choices([*events * 2, day.change_caps], k=100):
             day.happen(event)

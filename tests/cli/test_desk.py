@@ -60,6 +60,10 @@ def test_open_visits_each_task_that_needs_the_operator_in_turn(cli, machine, her
     wait_for(lambda: not machine.processes())
     cli("close", "fail", "--keep")
     assert [cli("open").stdout.partition(":")[0] for _ in range(3)] == ["ask", "fail", "ask"]
+    cli.finish("ask", name="answered")
+    cli("open", "answered")
+    cli("reply", "answered", "fail", "--wait")
+    assert cli("open").stdout.startswith("ask:")
     cli("open", "hi")
     (focused,) = (pane for pane in views.our_panes(herdr) if pane["focused"])
     assert focused["tokens"]["task"] == ids["hi"]

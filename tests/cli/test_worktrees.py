@@ -270,3 +270,11 @@ def test_list_runs_no_git(cli, machine):
     machine.program("git", f'touch ~/ran; exec {needs("git")} "$@"')
     assert "+1 −0" in cli("list").stdout
     assert not (machine.home / "ran").exists()
+
+
+def test_a_failed_task_that_is_merged_even_so_frees_those_after_it(cli):
+    work(cli, "echo c >c.txt", "--check=no-such-program")
+    cli.start("hi", "--after=t", name="next")
+    cli("merge", "t", "--no-check")
+    assert cli("wait", "next").returncode == 0
+    assert "no such task" in cli("retry", "--failed").stderr

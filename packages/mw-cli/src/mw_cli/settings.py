@@ -73,6 +73,11 @@ _RULES: dict[str, tuple[str, Callable[[Any], object]]] = {
     "check_timeout": (durations.EXPECTED, lambda value: _is_text(value) and durations.seconds_in(value)),
     "flags": ("a list of strings", lambda value: isinstance(value, list) and all(map(_is_text, value))),
 }
+_HOMES = {
+    **dict.fromkeys(ProjectSettings._fields, 'it belongs under [projects."FOLDER"]'),
+    **dict.fromkeys(AgentSettings._fields, "it belongs under [agents.KIND]"),
+    **dict.fromkeys(Settings._fields, "it belongs above the first [table]"),
+}
 
 
 def settings_path() -> str:
@@ -89,8 +94,9 @@ def load_settings(path: str = "", warn: Callable[[str], object] = complain) -> S
             raise _fault(path, f"{where.rstrip('.')} must be a table")
         for key, value in table.items():
             if key not in keys:
+                home = _HOMES.get(key) or did_you_mean(key, keys)
                 ignored = f"mw-cli: warning: {path}: {where}{key} is not known, and is ignored"
-                warn("; ".join(filter(None, [ignored, did_you_mean(key, keys)])))
+                warn(f"{ignored}; {home}" if home else ignored)
             elif key in _RULES and not _RULES[key][1](value):
                 raise _fault(path, f"{where}{key} must be {_RULES[key][0]}")
         return {key: value for key, value in table.items() if key in keys}

@@ -98,11 +98,13 @@ def complain(line: str) -> None:
         return
 
 
-def did_you_mean(word: str, known: Iterable[str]) -> str:
+def did_you_mean(word: str, known: Iterable[str], likeness: float = 0.6) -> str:
     """A question that names the nearest known word, or nothing if none is near."""
     import difflib  # It is slow to import, and only a mistake needs it.
 
-    return "".join(f"did you mean {near}?" for near in difflib.get_close_matches(word[:64], known, 1))
+    return "".join(
+        f"did you mean {near}?" for near in difflib.get_close_matches(word[:64], known, 1, likeness)
+    )
 
 
 def write_all(descriptor: int, data: bytes) -> None:
@@ -124,9 +126,13 @@ def _explain(usage: str, argv: list[str]) -> str:
     if "--" not in argv and " -- <" in usage:
         return "put -- before the command, as in: -- <command>"
     for word in own:
-        if word.startswith("-") and word.partition("=")[0] not in usage.partition("Examples:")[0]:
-            hint = "; the agent's own flags go after --" if "[-- <flag>" in usage else ""
-            return f"unknown option {word.partition('=')[0]}{hint}"
+        name, declared = word.partition("=")[0], usage.partition("Examples:")[0]
+        if name.startswith("-") and name not in declared:
+            hint = "the agent's own flags go after --" if "[-- <flag>" in usage else ""
+            options = [each.partition("=")[0] for each in declared.split() if each.startswith("--")]
+            return "; ".join(
+                filter(None, [f"unknown option {name}", did_you_mean(name, options, 0.8) or hint])
+            )
     for count in (1, 2, 3):
         for name, value in _attempt(usage, argv + [_PLACEHOLDER] * count).items():
             if value in (_PLACEHOLDER, [_PLACEHOLDER]) and name.startswith("<"):

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from .ids import TurnIds, task_name
 from .outcome import WAITING_KINDS, Outcome, Question
-from .progress import Check, QueuePlace, TurnNotes, Work
+from .progress import Check, QueuePlace, TurnNotes, Work, WorkState
 
 
 class RecordError(Exception):
@@ -144,6 +144,14 @@ class Task(_TaskFields):
     @property
     def waiting_for(self) -> str:
         return self.details.queue.waiting_for if self.details.queue and self.details.queued_turn else ""
+
+    @property
+    def is_merged(self) -> bool:
+        """Whether merging its work is the last that has happened to it, however its last turn ended."""
+        work = self.details.work or Work()
+        return (
+            work.state == WorkState.MERGED and not self.is_active and (work.is_tidied or self.state == "done")
+        )
 
     @property
     def ended_in_queue(self) -> bool:

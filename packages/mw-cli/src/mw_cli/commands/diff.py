@@ -33,7 +33,7 @@ def act(options: Options) -> int:
     refuse_unless_ours(task := Lookup().task(options["<task>"]))
     worktree, work = worktree_or_refuse(task), task.details.work or Work()
     arguments = [*(["--stat"] if options["--stat"] else []), *options["<git-diff-argument>"]]
-    if not (os.path.isdir(worktree.path) or work.commit) and work.state != WorkState.UNMERGED:
+    if not work.commit and work.state != WorkState.UNMERGED and is_merged(worktree):
         complain(f"mw-cli: {called(task)} has no work to show")
         return 0
     try:

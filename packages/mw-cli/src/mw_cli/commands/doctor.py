@@ -55,6 +55,9 @@ def _settings_here() -> tuple[dict[str, str], list[str]]:
         settings = load_settings()
     except ExitError as error:
         return {}, [str(error)]
+    for folder in settings.projects:
+        if not os.path.isdir(os.path.expanduser(folder)):
+            complain(f"mw-cli: warning: {settings_path()} names the project {folder}, which is no folder")
     tables: dict[str, Settings | AgentSettings | ProjectSettings] = {
         "": settings._replace(agents={}, projects={}),
         **{f"agents.{kind}.": each for kind, each in settings.agents.items()},

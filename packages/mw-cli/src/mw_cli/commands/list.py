@@ -40,7 +40,7 @@ def act(options: Options) -> int:
 
         print("\n".join(inbox(tasks)))
     elif not selection.is_empty:
-        print("No such tasks.")
+        print("No task matches.")
     for note in filter(None, map(survivor_note, tasks)):
         complain(f"mw-cli: {note}")
     return 0 if lookup.is_complete else os.EX_DATAERR

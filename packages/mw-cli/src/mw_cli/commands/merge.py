@@ -61,9 +61,17 @@ def act(options: Options) -> int:
                     raise ExitError(f"{handle} was not merged: {refusal}", refusal.code) from None
                 lines.append(f"{handle}: not merged: {refusal}")
                 codes.add(refusal.code)
+                if not chosen.is_dry:
+                    tell("not merged")
+    except KeyboardInterrupt:
+        raise ExitError(
+            "interrupted; nothing is half merged, and the same command finishes the job", 130
+        ) from None
     finally:
         for line in lines:
             say(line)
+    if chosen.is_dry and len(merged) > 1:
+        complain("mw-cli: no check was run, and a conflict among these shows only when they are merged")
     return min(codes - {0}, default=0)
 
 

@@ -6,7 +6,8 @@ import os
 from mw_herdr_client import Client, HerdrError
 from mw_herdr_client.program import ExitError, Options, complain
 from mw_herdr_client.siblings import Hook
-from mw_records import Task, read_private
+from mw_records import Task, read_private, writable_root
+from mw_records.files import replace_file
 
 from ..environment import session_socket
 from ..tasks.describing import say, state_line
@@ -45,6 +46,8 @@ def act(options: Options) -> int:
     ):
         way_out = f"run mw-cli doctor, or read it with: mw-cli logs {handle_of(task)}"
         raise ExitError(f"herdr did not show {called(task)}; {way_out}", os.EX_UNAVAILABLE)
+    with contextlib.suppress(OSError):
+        replace_file(_last_opened_path(), task.turns[-1].job_id.encode(), durable=False)
     say(f"{handle_of(task)}: {state_line(task)}")
     return 0
 
@@ -54,12 +57,26 @@ def _socket_of(task: Task) -> str:
 
 
 def _next_in_need(lookup: Lookup) -> Task | None:
-    """The one after that whose pane has the focus, so that nothing needs to be remembered between calls."""
+    """The first, unless the operator is still looking at the turn that was opened last: then the next."""
     in_need = [task for task in sorted(lookup.all_tasks(), key=urgency) if urgency(task) <= Urgency.TO_MERGE]
     session = os.path.realpath(session_socket())
     here = [task for task in in_need if os.path.realpath(_socket_of(task)) == session] or in_need
-    id12s, focused = [task.place.task_id[:12] for task in here], _focused_task()
-    return here[(id12s.index(focused) + 1) % len(here) if focused in id12s else 0] if here else None
+    focused, last_opened = _focused_task(), _last_opened()
+    for index, task in enumerate(here):
+        if task.place.task_id[:12] == focused:
+            has_moved_on = task.turns[-1].job_id != last_opened and index > 0
+            return here[0 if has_moved_on else (index + 1) % len(here)]
+    return next(iter(here), None)
+
+
+def _last_opened_path() -> str:
+    return f"{writable_root()}/opened"
+
+
+def _last_opened() -> str:
+    with contextlib.suppress(OSError), open(_last_opened_path(), errors="replace") as file:
+        return file.read()
+    return ""
 
 
 def _focused_task() -> str:

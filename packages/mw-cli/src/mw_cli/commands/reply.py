@@ -5,6 +5,7 @@ import shlex
 from typing import NamedTuple
 
 from mw_herdr_client.program import ExitError, Options, UsageError, complain, importing
+from mw_herdr_client.text import printable
 from mw_records import Question, Task, read_private
 
 from ..tasks import messages
@@ -136,7 +137,7 @@ def _reply(task: Task, message: bytes, choices: Choices) -> None:
         request = request._replace(task=read_or_refuse(task.place))
     send(request)
     if granted:
-        complain(f"Granted for the rest of the task: {shlex.join(granted)}")
+        complain(f"Granted for the rest of the task: {printable(' '.join(granted))}")
 
 
 def _grant(task: Task) -> tuple[str, ...]:

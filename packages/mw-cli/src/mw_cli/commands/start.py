@@ -3,7 +3,7 @@
 import os
 
 from mw_agents import AGENTS, Agent, Site, agent_named
-from mw_herdr_client.program import Options, UsageError, complain
+from mw_herdr_client.program import Options, UsageError, complain, did_you_mean
 from mw_records import QueuePlace, TaskPlace, TurnStart, read_private
 
 from ..environment import callers_environment, working_folder
@@ -49,9 +49,8 @@ Examples:
 def act(options: Options) -> int:
     agent = AGENTS.get(options["<agent>"]) or agent_named(options["<agent>"], loosely=True)
     if agent is None or "/" in options["<agent>"]:
-        raise UsageError(
-            f"<agent> must be one of {', '.join(AGENTS)}; for any other command, use run --detach"
-        )
+        way_out = did_you_mean(options["<agent>"], AGENTS, 0.8) or "for any other command, use run --detach"
+        raise UsageError(f"<agent> must be one of {', '.join(AGENTS)}; {way_out}")
     settings, environment = load_settings(), callers_environment()
     outline = TaskOutline.parse(options, settings.of_project(working_folder()))
     program = _installed_program(agent, options["<agent>"], environment)

@@ -122,7 +122,7 @@ def _entry(place: TaskPlace, task: Task | None) -> Entry:
         place.key,
         handle_of(task),
         agent_of(task),
-        task.state,
+        OutcomeKind.DONE if task.is_merged else task.state,
         task.details.queue or QueuePlace(),
         has_living_agent=task.running or _has_outlived_its_supervisor(task),
         limited_at_millis=limited.ended_at_millis if limited else 0,

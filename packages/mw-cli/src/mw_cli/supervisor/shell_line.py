@@ -22,11 +22,13 @@ class ShellResult(NamedTuple):
 def shell_command(line: str, like: Command, folder: str, timeout: float | None) -> Command:
     """It has the environment of the turn's own command, and no input."""
     environment = like.environment | {"PWD": folder}
-    return Command(["/bin/sh", "-c", line], environment, folder, timeout, stdin=b"", detached=like.detached)
+    return Command(
+        ["/bin/sh", "-c", line, "sh"], environment, folder, timeout, stdin=b"", detached=like.detached
+    )
 
 
 def run_shell_line(what: str, command: Command, log: Log, turn: RunningTurn, ending: Ending) -> ShellResult:
-    turn.say(log, f"{what}: $ {command.argv[-1]}")
+    turn.say(log, f"{what}: $ {command.argv[2]}")
     with contextlib.closing(turn.open_log(log)) as writer:
         exit = turn.execute(command, lambda _, data: turn.write(writer, data))
         writer.restore_tail()

@@ -7,7 +7,7 @@ from wcwidth import ljust, width
 
 from mw_follow_turn.transcript import Look
 from mw_herdr_client.text import printable
-from mw_records import Attachment, Task, Work, WorkState, attachment
+from mw_records import Attachment, Task, Work, attachment
 
 from .describing import agent_of, detail_of, spending, time_since
 from .refusals import handle_of
@@ -45,7 +45,7 @@ def _cells(task: Task) -> dict[str, str]:
     work, spent = task.details.work or Work(), spending(task)
     cells = {
         "TASK": handle_of(task),
-        "STATE": _state(task, work),
+        "STATE": _state(task),
         "AGENT": agent_of(task),
         "GROUP": task.details.group[:_LABEL_CHARACTERS],
         "FOLDER": task.details.folder_name[:_LABEL_CHARACTERS],
@@ -57,11 +57,10 @@ def _cells(task: Task) -> dict[str, str]:
     return {name: printable(cell) for name, cell in cells.items()}
 
 
-def _state(task: Task, work: Work) -> str:
+def _state(task: Task) -> str:
     if task.ours and (where := attachment(task.place)) is not Attachment.NONE:
         return "merging" if where is Attachment.MERGING else "attached"
-    is_merged = work.state == WorkState.MERGED and (work.is_tidied or task.state == "done")
-    return "merged" if is_merged and not task.is_active else task.state
+    return "merged" if task.is_merged else task.state
 
 
 def _words(task: Task, columns: int) -> str:

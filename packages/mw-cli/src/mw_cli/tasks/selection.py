@@ -42,15 +42,16 @@ AT_REST = (Standing.WAITING, Standing.FAILED, Standing.DONE)
 
 
 def standing(task: Task) -> Standing:
+    if task.is_merged:
+        return Standing.DONE
     if task.state in (OutcomeKind.DONE, "running", "queued"):
         return Standing(task.state)
     return Standing.WAITING if task.waits_for_operator else Standing.FAILED
 
 
 def urgency(task: Task) -> Urgency:
-    """A task that is closed, or whose work is merged, needs nobody."""
     work = task.details.work or Work()
-    if task.closed or (work.is_tidied and not task.is_active):
+    if task.closed:
         return Urgency.DONE
     if standing(task) is Standing.DONE and work.state == WorkState.UNMERGED:
         return Urgency.TO_MERGE

@@ -17,6 +17,7 @@ from mw_records.store import attached, record_work
 from mw_worktrees import CheckFailedError, CommitRefusedError, ConflictError, HalfWrittenError, WorktreeError
 
 from ..environment import working_folder
+from ..queue.dispatching import Queue
 from ..reporting import remove_rows
 from ..supervisor.worktree_phases import described
 from ..tasks.closing import has_unmerged_work, remove_worktree
@@ -184,6 +185,7 @@ class Merge:
             notes = [str(refusal)]
         remove_rows({read_private(place).socket: [place.task_id]})
         record_work(place, work._replace(is_tidied=not os.path.lexists(self._worktree.path)))
+        Queue(place.root).dispatch()  # A task that had failed counts as done now, for those that follow it.
         return "; ".join([landed, *notes])
 
     def _message(self) -> str:

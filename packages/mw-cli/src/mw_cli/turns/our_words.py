@@ -25,6 +25,7 @@ def to_fix_conflict(target: str, files: Sequence[str]) -> bytes:
     return _encoded(
         f"The branch {target} has been merged into this folder, and these files conflict with your work:\n\n"
         f"{listing}\n\nEdit them so that the purpose of both sides is kept, and leave no conflict marker. "
+        "Your side of a conflict comes first. "
         "The paths start at the repository's root. Run no git command that changes anything, since we commit."
     )
 

@@ -106,9 +106,10 @@ def stored_resumption(task: Task, *, any_account: bool = False, may_start_afresh
     launch, session = private.launch, private.last_session(task.turns)
     obstacle = obstacle_to_resuming(task, private)
     if obstacle == NO_SESSION and read_unsent(task.place) and not may_start_afresh:
-        raise ExitError(
-            f"{called(task)} cannot be resumed, because {obstacle}; use: mw-cli retry {handle_of(task)}"
+        ways_out = (
+            f"if a flag was wrong, close it and start again, or else use: mw-cli retry {handle_of(task)}"
         )
+        raise ExitError(f"{called(task)} cannot be resumed, because {obstacle}; {ways_out}")
     if launch is None or (obstacle and not (obstacle == NO_SESSION and may_start_afresh)):
         way_out = by_hand(task, private, "your message", [])
         raise ExitError(

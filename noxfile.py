@@ -126,6 +126,7 @@ def fuzz(session: nox.Session) -> None:
         "tests/cli/test_interruptions.py",
         "tests/cli/test_no_work_is_lost.py",
         "tests/cli/test_queue_ordering.py",
+        "tests/cli/test_queue_races.py",
         "tests/cli/test_races.py",
     )
     session.run("pytest", *seeded, "--numprocesses=auto", "--rounds=100", seed, *session.posargs)

@@ -171,6 +171,6 @@ def test_a_kill_before_a_git_command(cli, disk, scene, rng, rounds):
     try_moments(scene(cli, disk), disk, KILL, rng, rounds)
 
 
-@pytest.mark.parametrize("scene", [Closing])
+@pytest.mark.parametrize("scene", [Merging, Closing, Supervising])
 def test_a_disk_that_fills_before_a_git_command(cli, small_disk, scene, rng, rounds):
     try_moments(scene(cli, small_disk), small_disk, FILL, rng, rounds)

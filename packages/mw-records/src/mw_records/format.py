@@ -312,6 +312,8 @@ def end_turn(status: Json, job_id: str, end: TurnEnd) -> None:
         ended_at_millis=now_millis(),
     )
     add_notes(status, job_id, end.notes)
+    if end.work:
+        set_work(status, end.work)
     if entry is status["turns"][-1]:
         status.update(
             state="open",

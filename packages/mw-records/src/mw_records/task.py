@@ -208,6 +208,8 @@ class TurnEnd(NamedTuple):
     files_changed: tuple[str, ...] = ()
     log_truncated: bool = False
     notes: TurnNotes = TurnNotes()
+    work: Work | None = None
+    """It is written with the end, for which room is reserved, in case the disk was full when it was saved."""
 
     @property
     def outcome(self) -> Outcome:

@@ -57,6 +57,7 @@ class Ending(NamedTuple):
             tuple(_storable_list(verdict.files_changed)),
             self.log_truncated,
             notes,
+            self.work,
         )
 
 

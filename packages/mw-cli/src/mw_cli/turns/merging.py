@@ -25,7 +25,7 @@ from ..tasks.describing import state_line
 from ..tasks.hints import obstacle_to_resuming
 from ..tasks.lookup import read_or_refuse
 from ..tasks.projects import checkout_of
-from ..tasks.refusals import BeingMergedError, handle_of, refuse_if_busy
+from ..tasks.refusals import BeingMergedError, cause_of, handle_of, refuse_if_busy
 from ..tasks.results import reread
 from ..tasks.waiting import Awaited, await_ends
 from ..tasks.worktrees import stacked_under, worktree_or_refuse
@@ -65,10 +65,14 @@ class Merge:
     def run(self) -> str:
         """Returns the words for what was done."""
         try:
-            return self._attempt(may_fix=self._options.fix)
-        except _ToFixError as fault:
-            self._have_it_fixed(fault)
-        return self._attempt(may_fix=False)
+            try:
+                return self._attempt(may_fix=self._options.fix)
+            except _ToFixError as fault:
+                self._have_it_fixed(fault)
+            return self._attempt(may_fix=False)
+        except OSError as error:
+            way_out = f"to finish the job, mend that, then run: mw-cli merge {self._handle}"
+            raise ExitError(f"its records cannot be written ({cause_of(error)}); {way_out}") from None
 
     def _attempt(self, *, may_fix: bool) -> str:
         with self._held():

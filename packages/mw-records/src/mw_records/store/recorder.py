@@ -147,10 +147,12 @@ class TurnRecorder:
     def record_end(self, end: TurnEnd, exit_status: int) -> None:
         """If the end cannot be recorded, the turn reads `lost` from now on."""
         try:
-            with edited_status(self.place, draft=self._reserve) as status:
-                self.record_exit(end, exit_status)
-                format.end_turn(status, self.ids.job_id, end)
-                if end.kind in (OutcomeKind.DONE, OutcomeKind.NEEDS_INPUT):  # Nothing is left to retry.
+            with locked(self.place.folder):
+                with edited_status(self.place, draft=self._reserve) as status:
+                    self.record_exit(end, exit_status)
+                    format.end_turn(status, self.ids.job_id, end)
+                # This comes second, or a kill in between would leave the turn lost with nothing to retry.
+                if end.kind in (OutcomeKind.DONE, OutcomeKind.NEEDS_INPUT):
                     _unlink(f"{self.place.folder}/{UNSENT}")
         finally:
             self.release()

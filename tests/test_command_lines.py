@@ -125,10 +125,10 @@ def test_a_new_option_changes_no_old_command_line(words, expected):
         ("--workt", "did you mean --worktree?"),
         ("--no-s", "did you mean --no-stdin?"),
         ("--ti=5", "did you mean --title or --timeout?"),
-        ("-- --check=true", "--check is an option of mw-cli"),
+        ("-- --wake", "--wake is an option of mw-cli"),
     ],
 )
-def test_a_new_option_is_spelled_out_and_goes_before_the_agents_flags(line, refusal):
+def test_a_new_option_is_spelled_out_and_a_misplaced_one_is_refused(line, refusal):
     with pytest.raises(UsageError, match=refusal):
         arguments.parse(GROWN_USAGE, ["start", *line.split()], "")
 

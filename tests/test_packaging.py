@@ -74,7 +74,10 @@ def test_each_member_installs_with_its_siblings_alone(machine, source, name):
         "mw-reporter": (["sync"], "absent"),
     }
     arguments, expected = real_work[name]
-    done = machine.run(folder / "bin" / name, *arguments, env={"PATH": "/usr/bin:/bin"})
+    # The follower's own code for a turn that it cannot read is 70, as that of a crash is.
+    done = machine.run(
+        folder / "bin" / name, *arguments, env={"PATH": "/usr/bin:/bin"}, may_crash=name == "mw-follow-turn"
+    )
     assert expected in done.stdout + done.stderr
 
 

@@ -138,7 +138,8 @@ def test_a_signal_cuts_short_the_wait_for_a_stalling_herdr(machine, herdr, statu
 
 
 def test_a_line_for_which_memory_runs_out_does_not_end_the_turn(machine):
-    done = run_script(machine, "head -c 60000000 /dev/zero; echo; exit 3", preexec_fn=memory_cap(100))
+    # Near 100 MB, glibc's arena of 64 MB for the second thread would just fit, and leave room for nothing.
+    done = run_script(machine, "head -c 60000000 /dev/zero; echo; exit 3", preexec_fn=memory_cap(80))
     assert (done.returncode, done.stdout.endswith("exited 3\n")) == (3, True)
 
 

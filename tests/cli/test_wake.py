@@ -11,7 +11,7 @@ import pytest
 from mw_cli.wake.agent_pane import Readiness, readiness
 from mw_herdr_client import Client
 from mw_records import Details, Private, TurnEnd, WakeTarget, read_task
-from mw_records.store import NewTask, TurnRecorder
+from mw_records.store import FollowUp, NewTask, TurnRecorder
 from tests.support.machine import wait_for
 from tests.support.views import sent
 
@@ -231,7 +231,7 @@ def test_a_newer_turn_supersedes_it(pane, ended, deliver):
     process = deliver(first := ended(kind="needs_input"))
     pane.is_looked_at_again()
     second = TurnRecorder(first.place, "b" * 64, "codex")
-    second.begin_follow_up(lambda task: None)
+    second.begin_follow_up(lambda task: None, FollowUp())
     pane.status = "idle"
     finish(process)
     assert pane.prompts == []

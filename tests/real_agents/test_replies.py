@@ -98,7 +98,7 @@ def test_a_session_that_the_agent_has_lost_is_named_and_the_reply_is_kept(machin
     assert succeed(machine, "result", "job", "--turn=1").strip() == "Begun."
 
 
-def test_nothing_stored_holds_a_credential_or_the_first_prompt(machine, model, cli):
+def test_no_file_holds_a_credential_and_only_its_own_holds_the_first_prompt(machine, model, cli):
     model.on("Fix the dates", "Fixed.")
     model.on("Carry on", "Finished.")
     finish_first_turn(machine, cli, "Fix the dates\nThey concern heliotropes.", *cli.permissive)
@@ -112,7 +112,7 @@ def test_nothing_stored_holds_a_credential_or_the_first_prompt(machine, model, c
         assert SECRET.encode() not in content, path
         # Gemini and pi repeat the prompt in their own output, which is stored as it is.
         is_echo = cli.name in ("gemini", "pi") and path.name in ("stdout.log", "tail.log")
-        assert is_echo or b"heliotropes" not in content, path
+        assert is_echo or path.name == "prompt.txt" or b"heliotropes" not in content, path
 
 
 @pytest.mark.parametrize("name", ["claude", "opencode", "opencode2", "gemini", "qwen"])

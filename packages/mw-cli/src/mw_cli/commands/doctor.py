@@ -42,7 +42,8 @@ def act(options: Options) -> int:
     else:
         _print(examination)
         lines = [f"{key} = {value}" for key, value in settings.items()] or ["none, so the defaults hold"]
-        print_section(f"settings for this folder, from {settings_path()}", [] if fault else lines, [])
+        if os.path.lexists(settings_path()):
+            print_section(f"settings for this folder, from {settings_path()}", [] if fault else lines, [])
     config = examination.config or Config()
     for problem in [*(f"warning: {warning}" for warning in config.warnings), *config.errors, *fault]:
         complain(f"mw-cli: {problem}")

@@ -65,7 +65,8 @@ def tests(session: nox.Session) -> None:
     """Run the tests on the installed packages. Those that need a real herdr skip without one."""
     install_product(session, *group("tests"))
     # There are more workers than cores, because many tests only wait for a deadline to pass.
-    session.run("pytest", f"--numprocesses={min((os.cpu_count() or 1) + 2, 8)}", *session.posargs)
+    workers = min((os.cpu_count() or 1) + 3, 8)
+    session.run("pytest", f"--numprocesses={workers}", "--dist=worksteal", *session.posargs)
 
 
 @nox.session
@@ -129,6 +130,7 @@ def fuzz(session: nox.Session) -> None:
         "tests/cli/test_queue_races.py",
         "tests/cli/test_races.py",
     )
+    session.run("pytest", "-m", "sampled", "--numprocesses=auto", "--rounds=2", seed)
     session.run("pytest", *seeded, "--numprocesses=auto", "--rounds=100", seed, *session.posargs)
 
 

@@ -9,14 +9,27 @@ from tests.support.machine import Machine
 from tests.support.privacy import check_requests
 from tests.support.real_herdr import RealHerdr
 
-# A shell starts a background job with Ctrl-C ignored, and every program under test would inherit that.
+# A background job or `nohup` starts with these ignored, and every program under test would inherit that.
 signal.signal(signal.SIGINT, signal.default_int_handler)
+signal.signal(signal.SIGHUP, signal.SIG_DFL)
 
 
 def pytest_addoption(parser):
     parser.addoption("--seed", type=int, default=1, help="where the property tests start")
     parser.addoption("--rounds", type=int, default=1, help="how many times their usual length they run")
     parser.addoption("--load", action="store_true", help="also run the load tests, which take minutes")
+
+
+def pytest_collection_modifyitems(config, items):
+    """Of a slow test's many cases, the seed picks a few, unless `--rounds` asks for more."""
+    cases, left_out = {}, set()
+    for item in items:
+        if (mark := item.get_closest_marker("sampled")) and config.getoption("--rounds") == 1:
+            cases.setdefault((item.originalname, *mark.args), []).append(item)
+    for (_, count), each in cases.items():
+        left_out.update(random.Random(config.getoption("--seed")).sample(each, max(len(each) - count, 0)))
+    config.hook.pytest_deselected(items=list(left_out))
+    items[:] = [item for item in items if item not in left_out]
 
 
 @pytest.fixture

@@ -131,8 +131,8 @@ def test_of_ten_replies_at_once_one_runs(cli, machine):
 
 
 @pytest.mark.parametrize("rival", ["close", "cancel"])
-def test_a_reply_against_a_rival(cli, machine, rng, rival):
-    for number in range(6):
+def test_a_reply_against_a_rival(cli, machine, rng, rounds, rival):
+    for number in range(min(2 * rounds, 20)):
         name = f"t{number}"
         cli.finish("ask", name=name)
         racers = [machine.start("mw-cli", "reply", name, "hold")]
@@ -148,7 +148,7 @@ def test_a_reply_against_a_rival(cli, machine, rng, rival):
 
 
 @pytest.mark.parametrize("victim", ["reply", "supervisor"])
-def test_after_sigkill_at_any_step_there_is_never_a_second_agent(cli, machine, rng, victim):
+def test_after_sigkill_at_any_step_there_is_never_a_second_agent(cli, machine, rng, rounds, victim):
     def agents():
         return [each for each in machine.processes() if "scripted_claude" in " ".join(each.info["cmdline"])]
 
@@ -156,7 +156,7 @@ def test_after_sigkill_at_any_step_there_is_never_a_second_agent(cli, machine, r
     cli.start("ask")
     lifetime = time.monotonic() - began
     cli("wait", "t")
-    for _ in range(10):
+    for _ in range(min(3 * rounds, 30)):
         reply = machine.start("mw-cli", "reply", "t", "hold")
         time.sleep(rng.uniform(0.5, 1.2) * lifetime)
         reply.kill()

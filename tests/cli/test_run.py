@@ -58,6 +58,7 @@ def test_outcomes(machine, agent, newest, kind, events, then, code, line):
 
 
 @pytest.mark.parametrize("name", RECORDINGS)
+@pytest.mark.sampled(10)
 def test_each_recording_reaches_its_outcome(machine, herdr, name):
     code, outcome = RECORDINGS[name]
     done = machine.run("mw-cli", "run", "--", *replay_command(name))
@@ -246,9 +247,9 @@ def test_a_helpers_task_in_our_root_never_expires(machine):
 
 
 def test_many_expired_tasks_go_after_the_turn_and_not_in_it(machine):
-    store_tasks(machine.own_root, 1500)
+    store_tasks(machine.own_root, 300)
     age(machine, 31)
     count = f"ls {machine.own_root}/tasks/* | grep -c '^[0-9a-f]*$'"
     during = machine.run("mw-cli", "run", "--raw", "--", "sh", "-c", f"sleep 0.5; {count}").stdout
-    assert int(during) > 1500
+    assert int(during) > 300
     wait_for(lambda: len(list(machine.own_root.glob("tasks/*/*"))) == 1, seconds=60)

@@ -18,8 +18,9 @@ def runs(rng, rounds):
 
 
 def test_the_scrubber(rng, rounds):
+    starts = ("", "/a", "'/", "token: ", "://")
     for run in runs(rng, rounds):
-        for start in ("", "/a", "'/", "token: ", "://"):
+        for start in starts if rounds > 1 else [rng.choice(starts)]:
             with within(5):
                 assert "\x1b" not in scrub(f"{start}{run} /-=")
 

@@ -27,6 +27,7 @@ def with_uv(pool):
 
 
 @pytest.mark.parametrize("tool", ["uv", "pipx", "python"])
+@pytest.mark.sampled(1)
 def test_it_installs_with_what_the_worker_has(pool, laptop, herdr, tool):
     pool.worker.program("python3", "exit 1")  # As a Python 3.9 answers our question.
     pool.give("python3.11", sys.executable)

@@ -59,6 +59,7 @@ def test_it_reports_to_the_default_session_whatever_it_inherits(machine, new_fak
 
 @pytest.mark.parametrize("command", ["start", "terminal", "close", "gc", "sync"])
 @pytest.mark.parametrize("delay", ["slow answers", "the lock"])
+@pytest.mark.sampled(5)
 def test_the_budget_holds(machine, herdr, report, task, command, delay):
     report("start", *task.ids)
     task.end().close() if command == "gc" else task.end().begin()

@@ -1,5 +1,6 @@
 """Put a worktree's work on its target as one commit."""
 
+import os
 import re
 from collections import Counter
 from collections.abc import Callable
@@ -24,6 +25,7 @@ from .target import fast_forward, require_clear_way, require_nothing_half_writte
 from .work import View, Work, describe, observe
 
 _ATTEMPTS = 3
+_COMMIT_HOOKS = ("pre-commit", "prepare-commit-msg", "commit-msg", "post-commit")
 _MARKER = "^(<{7,}|>{7,}) "
 
 Check = Callable[[], str]
@@ -46,13 +48,14 @@ def land(
     with locked(f"{Site(worktree).shared}/landing", on_wait) as lock, opened(worktree) as site:
         require_nothing_half_written(site)
         for _ in range(_ATTEMPTS):
-            view = commit_work(site, message)
+            view = commit_work(site, observe(site), message)
             if view.landed and not view.is_past_limit:
                 break
             target = site.require_target()
             if not (tree := _combine(site, view, target)):
                 return Landing("", describe(site, view.base, view.tree, view.left_out))
-            require_clear_way(site, target, tree)
+            if check:  # This spares a long check for a merge that would then be refused.
+                require_clear_way(site, target, tree)
             if _try_to_land(site, target, tree, message, check, lock):
                 break
         else:
@@ -84,7 +87,7 @@ def mark_checked(worktree: Worktree) -> None:
 def merge_target_in(worktree: Worktree) -> list[str]:
     """Merges the target into the branch and its files, markers and all. Gives the files that conflict."""
     with opened(worktree) as site:
-        view = commit_work(site, f"Save the work before merging {worktree.target}")
+        view = commit_work(site, observe(site), f"Save the work before merging {worktree.target}")
         _require_within_limits(view)
         target = site.require_target()
         tree, conflicts = site.repository.merge(view.base, view.tree, target)
@@ -173,7 +176,8 @@ def _commit_as_operator(site: Site, target: str, message: str) -> str:
     git, tip, hooks = site.git, site.ledger.tip, site.hooks()
     write_whole(f"{site.private}/message", message.replace("\0", ""))
     command = ("commit", "--quiet", "--cleanup=whitespace", f"--file={site.private}/message")
-    before = snapshot(site, target, site.ledger.byproducts)
+    has_hooks = any(os.access(f"{hooks}/{name}", os.X_OK) for name in _COMMIT_HOOKS)
+    before = snapshot(site, target, site.ledger.byproducts) if has_hooks else None
     # A move that goes nowhere makes the next call put HEAD back if we are killed.
     site.record(move=[tip, tip, target])
     git("update-ref", "--no-deref", "HEAD", target)
@@ -181,7 +185,8 @@ def _commit_as_operator(site: Site, target: str, message: str) -> str:
         f"core.hooksPath={hooks}", command, lock=git.locks[0], log=f"{site.private}/log"
     )
     commit = git.resolve("HEAD")
-    set_aside(site, before)
+    if before:
+        set_aside(site, before)
     put_on_branch(site, tip)
     site.record(move=[])
     if failure or commit == target:

@@ -11,7 +11,7 @@ from .git import Git
 from .saving import commit_work, opened
 from .site import Site, Worktree, disk_errors, find_repository, holds_files
 from .snapshot import is_untouched
-from .work import target_has
+from .work import observe, target_has
 
 SET_ASIDE_REF = "refs/mw-worktrees/set-aside"
 _LEFT_DETACHED_HEAD = re.compile(r"^checkout: moving from ([0-9a-f]{40,}) to ", re.MULTILINE)
@@ -39,7 +39,9 @@ def remove(worktree: Worktree, discard: bool = False, message: str = "Save the w
         return Removal(lost=lost)
 
     with opened(worktree) as site:
-        view = commit_work(site, message) if site.is_whole or site.branch_tip() else None
+        view = observe(site) if site.is_whole or site.branch_tip() else None
+        if view and not (view.landed and view.parents == [site.ledger.tip]):
+            commit_work(site, view, message)
         lost = unknown if site.has_files and not site.is_whole else view.left_out if view else ""
         _refuse_to_lose(lost, discard)
         is_unmerged = view is not None and not target_has(site, view)

@@ -37,17 +37,16 @@ def opened(worktree: Worktree) -> Iterator[Site]:
 def save(worktree: Worktree, message: str) -> Work:
     """Commits the work, and leaves the branch checked out. If the folder has gone, describes the branch."""
     with opened(worktree) as site:
-        view = commit_work(site, message)
+        if site.is_whole:
+            # Until an index is written again, each command rereads all the files that are as young as it is.
+            site.git("update-index", "-q", "--unmerged", "--ignore-submodules", "--refresh", ok=(0, 1))
+        view = commit_work(site, observe(site), message)
         return describe(site, view.base, view.tree, view.left_out)
 
 
-def commit_work(site: Site, message: str) -> View:
+def commit_work(site: Site, view: View, message: str) -> View:
     """Afterwards the ledger's tip has the work, and its base is up to date."""
-    if site.is_whole:
-        # Until an index is written again, each command rereads all the files that are as young as it is.
-        site.git("update-index", "-q", "--unmerged", "--ignore-submodules", "--refresh", ok=(0, 1))
-    view, git = observe(site), site.repository
-    commit = view.parents[0]
+    git, commit = site.repository, view.parents[0]
     if site.is_whole:
         parents = list(dict.fromkeys([*view.parents, view.base]))
         needed = git("merge-base", "--independent", *parents).split() if parents[1:] else parents

@@ -16,8 +16,6 @@ from ..tasks.questions import open_questions, with_option_spelled_out
 from ..tasks.refusals import WORKER_SAY, called, handle_of, refuse_unless_ours
 from ..tasks.waiting import wait_and_tell
 from ..turns.account import may_use_any_account
-from ..turns.detached import tell_started
-from ..turns.following_up import follow_up, leave_message, send
 from ..turns.resuming import resumption_of
 
 USAGE = f"""Answer a task: add a turn in its agent's same session, with the first turn's folder and flags.
@@ -76,6 +74,8 @@ def act(options: Options) -> int:
         message, choices = _ask(task, draft, choices)
     else:
         message = messages.given_text(argument, options, "the message")
+    from ..turns.detached import tell_started  # The supervisor is slow to import, so the prompt comes first.
+
     try:
         _reply(task, with_option_spelled_out(task, message, is_filled_in=is_asked), choices)
     except (ExitError, KeyboardInterrupt) as error:
@@ -118,6 +118,8 @@ def _ask(task: Task, draft: str, choices: Choices) -> tuple[bytes, Choices]:
 
 
 def _reply(task: Task, message: bytes, choices: Choices) -> None:
+    from ..turns.following_up import follow_up, leave_message, send
+
     if choices.queue:
         if (choices.flags or choices.allow or choices.timeout) and task.is_active:
             raise UsageError("--queue leaves only a message, and takes no flags, --allow or --timeout")

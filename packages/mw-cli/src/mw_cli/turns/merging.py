@@ -31,7 +31,6 @@ from ..tasks.waiting import Awaited, await_ends
 from ..tasks.worktrees import stacked_under, worktree_or_refuse
 from . import our_words
 from .between_turns import plan_of, run_now, set_up_now
-from .following_up import follow_up, send
 from .resuming import resumption_of, stored_resumption
 
 OUTPUT_LINES = 15
@@ -223,6 +222,8 @@ class Merge:
         return _ToFixError(str(error), our_words.to_fix_check(target, check, self._check_output or b""))
 
     def _have_it_fixed(self, fault: _ToFixError) -> None:
+        from .following_up import follow_up, send  # It is slow to import, and most merges need no turn.
+
         self._tell(f"{fault}; its agent is mending that")
         task = read_or_refuse(self._task.place)
         send(follow_up(task, resumption_of(task), fault.message, origin=Origin.FIX))

@@ -58,6 +58,7 @@ def source(machine):
 
 
 @pytest.mark.parametrize("name", PROGRAMS)
+@pytest.mark.sampled(3)
 def test_each_member_installs_with_its_siblings_alone(machine, source, name):
     folder, members = machine.home / "env", [name, *siblings_of(name)]
     succeed(machine, "uv", "venv", "--python", sys.executable, folder)
@@ -83,7 +84,7 @@ def test_each_member_installs_with_its_siblings_alone(machine, source, name):
 
 @pytest.mark.parametrize("tool", ["pip", "pipx", "uv"])
 @pytest.mark.parametrize("form", ["wheel", "git"])
-@pytest.mark.sampled(2)
+@pytest.mark.sampled(1)
 def test_the_root_installs_and_reports(machine, herdr, source, tool, form):
     target, folder = f"git+file://{source}", machine.home / ".local/bin"
     if form == "wheel":

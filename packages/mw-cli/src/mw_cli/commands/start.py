@@ -1,10 +1,11 @@
 """`mw-cli start`."""
 
+import contextlib
 import os
 
 from mw_agents import AGENTS, Agent, Site, agent_named
 from mw_herdr_client.program import Options, UsageError, complain, did_you_mean
-from mw_records import QueuePlace, TaskPlace, TurnStart, read_private
+from mw_records import QueuePlace, RecordError, TaskPlace, TurnStart, read_private, read_task
 
 from ..environment import callers_environment, working_folder
 from ..queue.dispatching import Queue
@@ -89,7 +90,8 @@ def act(options: Options) -> int:
     if private.rules.check and private.launch and private.launch.obstacle:
         complain(f"mw-cli: a failed check cannot be sent for repair, because {private.launch.obstacle}")
     if not private.worktree:
-        _warn_of_a_neighbour(outline.place, private.folder)
+        with contextlib.suppress(RecordError):  # It has been closed already.
+            _warn_of_a_neighbour(outline.place, private.folder)
     tell_started(outline.place, in_json=options["--json"])
     return 0
 
@@ -102,11 +104,11 @@ def _installed_program(agent: Agent, typed: str, environment: dict[str, str]) ->
 
 
 def _warn_of_a_neighbour(place: TaskPlace, folder: str) -> None:
-    running = {task.place: task for task in Queue(place.root).tasks() if task.running}
-    if not (running.pop(place, None) and running and (checkout := checkout_of(folder))):
+    if not (read_task(place).running and (checkout := checkout_of(folder))):
         return
-    for task in running.values():
-        if task.turns[-1].agent in AGENTS and checkout_of(read_private(task.place).folder) == checkout:
+    for task in Queue(place.root).tasks():
+        is_agent = task.running and task.place != place and task.turns[-1].agent in AGENTS
+        if is_agent and checkout_of(read_private(task.place).folder) == checkout:
             risk = f"{called(task)} is running in this checkout too, and one may undo the other's edits"
             complain(f"mw-cli: {risk}; --worktree gives each its own")
             return

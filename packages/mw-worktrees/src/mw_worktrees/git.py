@@ -18,7 +18,6 @@ _VARIABLES = re.compile(
     re.VERBOSE,
 )
 _SETTINGS = (
-    "checkout.workers=0",  # This means one for each core.
     "core.hooksPath=/dev/null",
     "core.fsmonitor=false",
     "core.ignoreStat=false",

@@ -16,7 +16,7 @@ from .dispatching import Queue
 
 # Nobody announces a changed cap, the reset of a limit, or a crash that took the guardian too. So the one
 # sleeper that holds a lock looks for those this often, and each of the others tries for that lock.
-LOOK_SECONDS = 5.0
+LOOK_SECONDS = 8.0
 
 
 @dataclass(frozen=True)

@@ -5,6 +5,7 @@ import os
 
 from mw_herdr_client import current_socket, default_socket
 from mw_herdr_client.places import account_home
+from mw_records import TaskPlace, read_private
 
 # A command loses herdr's own variables, so this tells an `mw-cli` that it runs which session it is in.
 SESSION_VARIABLE = "MW_HERDR_SOCKET"
@@ -49,3 +50,8 @@ def for_a_headless_turn(environment: dict[str, str], socket: str) -> dict[str, s
     }
     kept.pop(SESSION_VARIABLE, None)
     return kept if socket == default_socket() else kept | {SESSION_VARIABLE: socket}
+
+
+def socket_of(place: TaskPlace) -> str:
+    """That of the session where the task started, or the caller's if its records name none."""
+    return read_private(place).socket or session_socket()

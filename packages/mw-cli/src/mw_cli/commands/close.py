@@ -18,7 +18,7 @@ from mw_records import (
 )
 from mw_records.store import delete_task, record_dismissed, running_jobs
 
-from ..environment import session_socket
+from ..environment import socket_of
 from ..queue.dispatching import Queue
 from ..reporting import remove_rows
 from ..tasks.cancelling import cancel_turn
@@ -219,5 +219,4 @@ class _Closing:
         give_up_waking(task)
         if task.details.end_was_not_shown:
             record_dismissed(task)
-        socket = read_private(task.place).socket or session_socket()
-        self._kept_by_socket.setdefault(socket, []).append(task.place.task_id)
+        self._kept_by_socket.setdefault(socket_of(task.place), []).append(task.place.task_id)

@@ -6,10 +6,10 @@ import os
 from mw_herdr_client import Client, HerdrError
 from mw_herdr_client.program import ExitError, Options, complain
 from mw_herdr_client.siblings import Hook
-from mw_records import Task, read_private, writable_root
+from mw_records import Task, writable_root
 from mw_records.files import replace_file
 
-from ..environment import session_socket
+from ..environment import session_socket, socket_of
 from ..tasks.describing import say, state_line
 from ..tasks.lookup import Lookup
 from ..tasks.refusals import called, handle_of
@@ -41,7 +41,9 @@ def act(options: Options) -> int:
         raise ExitError(f"{called(task)} is queued, and has no pane before its first turn", os.EX_TEMPFAIL)
     ids = task.ids(task.turns[-1])
     if (
-        Hook("mw-reporter", "open", *ids, root=task.place.root, socket=_socket_of(task)).answer()["state"]
+        Hook("mw-reporter", "open", *ids, root=task.place.root, socket=socket_of(task.place)).answer()[
+            "state"
+        ]
         != "attached"
     ):
         way_out = f"run mw-cli doctor, or read it with: mw-cli logs {handle_of(task)}"
@@ -52,15 +54,11 @@ def act(options: Options) -> int:
     return 0
 
 
-def _socket_of(task: Task) -> str:
-    return read_private(task.place).socket or session_socket()
-
-
 def _next_in_need(lookup: Lookup) -> Task | None:
     """The first, unless the operator is still looking at the turn that was opened last: then the next."""
     in_need = [task for task in sorted(lookup.all_tasks(), key=urgency) if urgency(task) <= Urgency.TO_MERGE]
     session = os.path.realpath(session_socket())
-    here = [task for task in in_need if os.path.realpath(_socket_of(task)) == session] or in_need
+    here = [task for task in in_need if os.path.realpath(socket_of(task.place)) == session] or in_need
     focused, last_opened = _focused_task(), _last_opened()
     for index, task in enumerate(here):
         if task.place.task_id[:12] == focused:

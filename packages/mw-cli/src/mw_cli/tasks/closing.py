@@ -6,7 +6,7 @@ from mw_herdr_client.program import ExitError
 from mw_records import Task, TaskPlace, own_root, read_private, writable_root
 from mw_records.store import half_deleted, purge
 
-from ..environment import session_socket
+from ..environment import socket_of
 from ..reporting import remove_rows
 from .refusals import called, handle_of
 from .worktrees import worktree_at, worktree_or_refuse
@@ -62,7 +62,6 @@ def finish_closing() -> None:
     hidden = [place for root in {writable_root(), own_root()} for place in half_deleted(root)]
     by_socket: dict[str, list[str]] = {}
     for place in hidden:
-        socket = read_private(place).socket or session_socket()
-        by_socket.setdefault(socket, []).append(place.task_id.removeprefix("."))
+        by_socket.setdefault(socket_of(place), []).append(place.task_id.removeprefix("."))
     remove_rows(by_socket)
     purge(hidden)

@@ -5,6 +5,7 @@ import dataclasses
 import os
 import shlex
 from collections.abc import Callable, Iterator
+from functools import partial
 from typing import NamedTuple
 
 import mw_worktrees
@@ -19,6 +20,7 @@ from mw_worktrees import CheckFailedError, CommitRefusedError, ConflictError, Ha
 from ..environment import working_folder
 from ..queue.dispatching import Queue
 from ..reporting import remove_rows
+from ..supervisor.check import RunCheck
 from ..supervisor.worktree_phases import described
 from ..tasks.closing import has_unmerged_work, remove_worktree
 from ..tasks.describing import state_line
@@ -144,13 +146,13 @@ class Merge:
         if self._has_nothing_new:
             return self._tidy(self._work) if self._work.state == WorkState.MERGED else "nothing to merge"
         plan = plan_of(self._task)
-        has_check = self._options.check and plan.check is not None
-        if has_check or not os.path.isdir(self._worktree.path):
+        check = plan.check if self._options.check else None
+        if check or not os.path.isdir(self._worktree.path):
             set_up_now(plan)
         commit, found = mw_worktrees.land(
             self._worktree,
             self._message(),
-            self._check if has_check else None,
+            partial(self._check, check) if check else None,
             on_wait=lambda: self._tell("waiting for another merge"),
         )
         work = described(found, self._work)
@@ -161,10 +163,8 @@ class Merge:
             return self._tidy(work)
         return f"nothing to merge, but {work.left_out}" if work.left_out else "nothing to merge"
 
-    def _check(self) -> str:
+    def _check(self, check: RunCheck) -> str:
         self._tell("checking")
-        check = plan_of(self._task).check
-        assert check, "the library is given no check to call otherwise"
         # The library itself keeps what the check changes out of the work.
         ending = run_now(dataclasses.replace(check, worktree=None, needs_work=False))
         self._check_output = ending.to_repair

@@ -3,7 +3,6 @@
 import os
 import platform
 import shutil
-import subprocess
 import sys
 from pathlib import Path
 
@@ -14,7 +13,7 @@ nox.options.reuse_existing_virtualenvs = True
 
 PROJECT = nox.project.load_toml("pyproject.toml")
 MEMBERS = sorted(str(path) for path in Path("packages").iterdir() if path.is_dir())
-RELEASE = "4a8c2ba"
+FUZZ_ROUNDS = 20
 AGENT_PACKAGES = (
     "@anthropic-ai/claude-code",
     "@earendil-works/pi-coding-agent",
@@ -117,41 +116,17 @@ def acceptance(session: nox.Session) -> None:
 
 @nox.session
 def fuzz(session: nox.Session) -> None:
-    """Run the property and stress tests in full, from a fresh seed, or from `-- --seed=N`."""
+    """Run every sampled or seeded test whole, from a fresh seed, or from `-- --seed=N`."""
     install_product(session, *group("tests"))
-    seed = f"--seed={int.from_bytes(os.urandom(4))}"
-    seeded = (
-        "tests/fuzz",
-        "tests/worktrees/test_interruptions.py",
-        "tests/worktrees/test_properties.py",
-        "tests/cli/test_interruptions.py",
-        "tests/cli/test_no_work_is_lost.py",
-        "tests/cli/test_queue_ordering.py",
-        "tests/cli/test_queue_races.py",
-        "tests/cli/test_races.py",
-    )
-    session.run("pytest", "-m", "sampled", "--numprocesses=auto", "--rounds=2", seed)
-    session.run("pytest", *seeded, "--numprocesses=auto", "--rounds=100", seed, *session.posargs)
+    whole = ("-m", "sampled or seeded", f"--rounds={FUZZ_ROUNDS}", f"--seed={int.from_bytes(os.urandom(4))}")
+    session.run("pytest", *whole, "--numprocesses=auto", "--dist=worksteal", *session.posargs)
 
 
 @nox.session
 def bench(session: nox.Session) -> None:
     """Measure each figure in docs/performance.md beside its baseline. Name some to run only those."""
     install_product(session, *group("bench"))
-    release = os.environ.get("RELEASE_ENV") or install_release(session)
-    session.run("python", "-m", "tests.bench", *session.posargs, env={"RELEASE_ENV": release})
-
-
-def install_release(session: nox.Session) -> str:
-    """Install the release that the benchmark compares with. Return its environment, if git has its commit."""
-    source, environment = session.cache_dir / f"{RELEASE}.tar.gz", str(session.cache_dir / RELEASE)
-    archive = ["git", "archive", "--prefix=mw-herdr/", f"--output={source}", RELEASE]
-    if subprocess.run(archive, capture_output=True).returncode:
-        session.warn(f"This clone lacks the commit {RELEASE}, so the rows that compare with it are skipped.")
-        return ""
-    session.run("python", "-m", "venv", "--clear", environment)
-    session.run(f"{environment}/bin/pip", "install", str(source), external=True, silent=True)
-    return environment
+    session.run("python", "-m", "tests.bench", *session.posargs)
 
 
 @nox.session

@@ -23,7 +23,7 @@ _WAIT_CODES = (0, 1, 70)
 
 class PoolDriver(Driver):
     def __init__(self, name: str, config: str | None, ask: Callable[[str], bool | None]) -> None:
-        (self._worker,) = load_config(config).named([name])
+        (self._worker,) = load_config(config, print).named([name])
         self._config = ["--config", config] if config else []
         self._ask = ask
         self._may_stop: bool | None = None

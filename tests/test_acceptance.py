@@ -48,7 +48,7 @@ def test_it_passes_on_a_real_herdr(machine):
         ),
     ],
 )
-@pytest.mark.sampled(0)
+@pytest.mark.sampled(1)
 def test_a_broken_reporter_fails_the_right_step(machine, sabotage, step):
     machine.write(
         "broken/sitecustomize.py",

@@ -3,8 +3,8 @@ import sys
 import pytest
 
 from mw_cli import __version__
-from mw_cli.commands import NAMES, arguments
-from mw_herdr_client.program import UsageError
+from mw_cli.command_line import arguments
+from mw_cli.commands import NAMES, start
 from tests.support.machine import PROGRAMS, PROJECT, assert_refused, wait_for
 from tests.support.records import PoolTask
 from tests.support.views import our_panes, pane_text
@@ -47,6 +47,11 @@ def test_each_command_has_its_help(machine, command):
         ("mw-cli start hal hello", "<agent>"),
         ("mw-cli start claude hello --nmae=x", "--nmae"),
         ("mw-cli start claude hello there", "there"),
+        ("mw-cli start claude hello --tit=x", "did you mean --title?"),
+        ("mw-cli start claude hello --ti=5", "did you mean --timeout or --title?"),
+        ("mw-cli close --dis", "did you mean --discard?"),
+        ("mw-facts --js", "did you mean --json?"),
+        ("mw-reporter gc --sock=x", "did you mean --socket?"),
         ("mw-cli wait --timeout=soon", "--timeout"),
         ("mw-cli wait --group=nobody", "nobody"),
         ("mw-cli reply", "<task>"),
@@ -88,49 +93,18 @@ def test_a_bad_argument_is_named_in_one_line(machine, line, named):
     assert_refused(machine.run(*line.split()), 64, named)
 
 
-GROWN_USAGE = """Usage:
-  mw-cli start [<prompt>] [options] [-- <flag>...]
-
-Options:
-  --title=T    An old option.
-  --timeout=D  An old option.
-  --wake       An old option.
-  --worktree   A new one, which agents have too.
-  --check=C    A new one.
-  --no-stdin   A new one.
-"""
-
-
 @pytest.mark.parametrize(
     ("words", "expected"),
     [
-        (["--w", "--tit=a"], {"--wake": True, "--worktree": False, "--title": "a"}),
         (["--worktree", "--check=make test"], {"--worktree": True, "--check": "make test"}),
-        (["--tit", "--w", "--check", "--no"], {"--title": "--w", "--wake": False, "--check": "--no"}),
-        (["--w is short", "--w"], {"<prompt>": "--w is short", "--wake": True}),
+        (["--title", "--w", "--check", "--no"], {"--title": "--w", "--wake": False, "--check": "--no"}),
+        (["--w is short", "--wake"], {"<prompt>": "--w is short", "--wake": True}),
         (["-5"], {"<prompt>": "-5"}),
-        (
-            ["--", "--worktree", "--title", "--w"],
-            {"<flag>": ["--worktree", "--title", "--w"], "<prompt>": None},
-        ),
+        (["--", "--worktree", "--w"], {"<flag>": ["--worktree", "--w"], "<prompt>": None}),
     ],
 )
-def test_a_new_option_changes_no_old_command_line(words, expected):
-    assert expected.items() <= arguments.parse(GROWN_USAGE, ["start", *words], "").items()
-
-
-@pytest.mark.parametrize(
-    ("line", "refusal"),
-    [
-        ("--workt", "did you mean --worktree?"),
-        ("--no-s", "did you mean --no-stdin?"),
-        ("--ti=5", "did you mean --title or --timeout?"),
-        ("-- --wake", "--wake is an option of mw-cli"),
-    ],
-)
-def test_a_new_option_is_spelled_out_and_a_misplaced_one_is_refused(line, refusal):
-    with pytest.raises(UsageError, match=refusal):
-        arguments.parse(GROWN_USAGE, ["start", *line.split()], "")
+def test_a_value_a_prompt_or_an_agents_flag_may_look_like_an_option(words, expected):
+    assert expected.items() <= arguments.parse(start.USAGE, ["start", "claude", *words], "").items()
 
 
 @pytest.mark.parametrize("module", ["mw_reporter", "mw_notify", "mw_follow_turn"])

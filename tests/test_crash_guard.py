@@ -4,7 +4,9 @@ import sys
 
 import pytest
 
+from mw_agents.kinds.codex import CodexReader
 from tests.support.machine import Machine
+from tests.support.streams import STORIES, lines, render
 
 BREAK_THE_JUDGE = "import mw_cli.supervisor.run_command as phase; phase.judge = None"
 
@@ -25,4 +27,24 @@ def test_a_supervisor_that_crashes_is_noticed_and_its_turn_says_why():
         "t: failed — the supervisor crashed: TypeError"
     )
     with pytest.raises(AssertionError, match="the supervisor crashed"):
+        machine.__exit__()
+
+
+def test_a_bug_in_a_reader_is_not_passed_off_as_an_unknown_event(monkeypatch):
+    monkeypatch.setattr(CodexReader, "_completed", lambda self, _: self.misspelt)
+    with pytest.raises(pytest.fail.Exception, match="misspelt"):
+        render("codex", lines(*STORIES["codex"]))
+
+
+@pytest.mark.malformed_events
+def test_nor_is_it_among_events_that_are_malformed_on_purpose(monkeypatch):
+    test_a_bug_in_a_reader_is_not_passed_off_as_an_unknown_event(monkeypatch)
+
+
+def test_nor_is_it_in_a_supervisor():
+    machine = Machine()
+    stream = machine.write("stream", lines(*STORIES["codex"]))
+    fault = "from mw_agents.kinds.codex import CodexReader; CodexReader._completed = None"
+    machine.run(*broken_cli(fault, "run", "--", "cat", stream))
+    with pytest.raises(AssertionError, match="an event of codex could not be read: TypeError"):
         machine.__exit__()

@@ -1,9 +1,11 @@
 """The README and the manual are run as they are written, so that a stale command or link fails here."""
 
+import importlib
 import itertools
 import json
 import re
 import shlex
+import sys
 from pathlib import Path
 
 import pytest
@@ -308,3 +310,26 @@ def test_every_relative_link_and_anchor_resolves():
 def test_the_picture_needs_no_other_file():
     picture = (PROJECT / "docs/herdr.svg").read_text()
     assert re.findall(r"\w+://[^\s\"']+", picture) == ["http://www.w3.org/2000/svg"]
+
+
+def python_examples(package):
+    tokens = tokens_of(f"packages/{package}/README.md")
+    return [token.content for token in tokens if token.type == "fence" and token.info == "python"]
+
+
+def test_the_python_examples_run(machine, herdr):
+    task = PoolTask(machine.host_root).end()
+    examples = [*python_examples("mw-herdr-client"), *python_examples("mw-follow-turn")]
+    runs = [machine.run(sys.executable, "-c", code.replace("/tmp/", f"{machine.home}/")) for code in examples]
+    assert [(done.returncode, done.stderr) for done in runs] == [(0, "")] * 3
+    assert [sent["title"] for sent in herdr.notifications] == ["Backup"]
+    assert re.fullmatch(rf"task {task.id[:12]} · .* \['done'\]\n", runs[-1].stdout)
+
+
+def test_a_name_is_public_only_if_an_example_shows_it():
+    sources = [path for path in PROJECT.glob("packages/*/src/**/*.py") if "__all__" in path.read_text()]
+    assert sources
+    for path in sources:
+        package, _, *parts = path.relative_to(PROJECT / "packages").with_suffix("").parts
+        module = importlib.import_module(".".join(parts).removesuffix(".__init__"))
+        assert set(module.__all__) <= set(re.findall(r"\w+", "".join(python_examples(package)))), path

@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from acceptance.private_herdr import PrivateHerdr, herdr_binary
-from mw_cli.demo.stage import Stage, temporary_folder
+from mw_cli.demo.playground import Playground, temporary_folder
 from mw_herdr_client import Client
 from mw_herdr_client.siblings import sibling
 from mw_records import Task
@@ -43,15 +43,15 @@ def _screen_with_tasks(herdr: str, folder: Path) -> str:
     with contextlib.ExitStack() as stack:
         server.start()
         stack.callback(server.stop)
-        stage = stack.enter_context(Stage(folder, server.socket_path, env, project="shop"))
-        client.call("workspace.create", {"label": "shop", "cwd": str(stage.project), "focus": True})
+        playground = stack.enter_context(Playground(folder, server.socket_path, env, project="shop"))
+        client.call("workspace.create", {"label": "shop", "cwd": str(playground.project), "focus": True})
         capture = stack.enter_context(_in_tmux(herdr, folder / "tmux.sock", env))
-        shell = _open_shell(client, stage)
-        stage.env["HERDR_PANE_ID"] = shell  # `--beside` puts its task next to this pane.
+        shell = _open_shell(client, playground)
+        playground.env["HERDR_PANE_ID"] = shell  # `--beside` puts its task next to this pane.
         for scene in SCENES:
-            stage.run(*stage.prepare(scene))
+            playground.run(*playground.prepare(scene))
             if "--after" not in scene.options:  # The order of the rows would otherwise be left to chance.
-                _wait_for_row(client, stage.task(scene.name))
+                _wait_for_row(client, playground.task(scene.name))
         _wait_until(lambda: sum(row.agent_status == "working" for row in client.list_agents()) == 2)
         _wait_until(lambda: "turn 1: done" in capture())
         for command in ("list", f"diff {MERGED.name}", f"merge {MERGED.name}"):
@@ -60,11 +60,11 @@ def _screen_with_tasks(herdr: str, folder: Path) -> str:
         return capture()
 
 
-def _open_shell(client: Client, stage: Stage) -> str:
-    """Replace the workspace's shell with one that has the stage's variables, and return its pane's id."""
-    path = os.pathsep.join([stage.env["PATH"], os.path.dirname(sibling("mw-cli"))])
-    variables = stage.env | {"PATH": path, "PS1": "\n\x1b[1;34m$\x1b[m ", "GIT_PAGER": ""}
-    root = {"type": "pane", "command": ["/bin/sh"], "cwd": str(stage.project), "env": variables}
+def _open_shell(client: Client, playground: Playground) -> str:
+    """Replace the workspace's shell with one that has the demo's variables, and return its pane's id."""
+    path = os.pathsep.join([playground.env["PATH"], os.path.dirname(sibling("mw-cli"))])
+    variables = playground.env | {"PATH": path, "PS1": "\n\x1b[1;34m$\x1b[m ", "GIT_PAGER": ""}
+    root = {"type": "pane", "command": ["/bin/sh"], "cwd": str(playground.project), "env": variables}
     client.call("layout.apply", {"tab_id": client.snapshot().tabs[0].tab_id, "root": root, "focus": True})
     return client.snapshot().panes[0].pane_id
 

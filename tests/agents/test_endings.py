@@ -33,7 +33,7 @@ def test_an_agent_is_finished_only_after_its_result(agent):
     assert not any(finished[: -2 if agent == "pi" else -1])
     assert reader_of(recording(f"{agent}/api_error")).is_finished
     reader.close()
-    assert judge(Exit(-15, lingered=True), reader) == judge(Exit(0), reader)
+    assert judge(Exit(-15, lingered=True), reader.summary()) == judge(Exit(0), reader.summary())
 
 
 def test_an_agent_that_waits_for_its_background_task_is_not_finished():
@@ -58,7 +58,7 @@ def test_an_agent_that_waits_for_its_background_task_is_not_finished():
     ],
 )
 def test_only_an_operators_signal_cancels(ending, outcome, reason):
-    verdict = judge(ending, reader_of(lines(INIT, says("Looking."))))
+    verdict = judge(ending, reader_of(lines(INIT, says("Looking."))).summary())
     assert (verdict.kind, verdict.reason) == (outcome, reason)
 
 

@@ -116,6 +116,7 @@ def test_a_server_that_did_not_start_and_a_denial_are_notices():
     assert events[:2] == [Notice("The MCP server stock did not start (failed)"), Notice("Bash was denied")]
 
 
+@pytest.mark.malformed_events
 def test_an_unknown_event_keeps_its_text_unless_it_may_echo_the_prompt():
     news, echo = {"type": "news", "text": "Hello"}, {"type": "user", "message": PROMPT}
     events = events_of("claude", lines(STORIES["claude"][0], news, echo))
@@ -173,6 +174,7 @@ def test_shared_recordings(name):
         {"kind": "item.completed"},
     ],
 )
+@pytest.mark.malformed_events
 def test_a_changed_event_is_one_folded_line(odd):
     before, folded, after = transcript_of("codex", lines(codex_says("a"), odd, odd, codex_says("b"))).split(
         "\n\n"

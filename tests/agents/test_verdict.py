@@ -35,7 +35,7 @@ def verdict_of(stdout, *, kind="command", code=0, stderr=b"", command=(), **opti
     reader = StreamReader(kind, detect=True, **options)
     reader.feed(stdout if isinstance(stdout, bytes) else lines(*stdout))
     reader.close()
-    return judge(Exit(code), reader, stderr, command)
+    return judge(Exit(code), reader.summary(stderr), command)
 
 
 def recorded(name, **options):
@@ -374,6 +374,7 @@ def test_the_stream_gives_the_reason_unless_stderr_says_more():
         (b'{"type": "module"}\n', "gh api --json", "done"),
     ],
 )
+@pytest.mark.malformed_events
 def test_json_that_is_not_an_agents_whole_stream(stdout, command, outcome):
     kind = "claude" if command.startswith("claude") else "command"
     assert verdict_of(stdout, kind=kind, command=command.split()).kind == outcome

@@ -11,8 +11,6 @@ from tests.support.machine import Machine
 
 PARTS = {
     "hooks": starting.hooks,
-    "first-line": starting.first_line,
-    "run": starting.run,
     "start": tasks.start,
     "wait": tasks.wait,
     "many": tasks.many,
@@ -30,7 +28,6 @@ PARTS = {
     "idle": following.idle,
     "ten-silent": following.ten_silent_tasks,
     "finished-pane": following.finished_pane,
-    "reply-prompt": following.reply_prompt,
     "first-screen": following.first_screen,
     "hangup": following.hangup,
     "activity": rows.activity,

@@ -11,11 +11,11 @@ import time
 import psutil
 
 from mw_records import find_tasks, read_task
-from tests.bench.measuring import Figure, activity, against_the_release, medians, megabytes, ms, real_herdr
+from tests.bench.measuring import Figure, activity, medians, megabytes, ms, real_herdr
 from tests.bench.rendering import MIB, repeated
 from tests.support.machine import wait_for
 from tests.support.records import PoolTask
-from tests.support.streams import STORIES, codex_says, lines
+from tests.support.streams import codex_says, lines
 
 
 class Screen:
@@ -112,25 +112,6 @@ def finished_pane(machine):
     size = megabytes(screen.process.pid)
     yield Figure("A finished task's pane: wake-ups in 10 s", str(wakings), "", "0", wakings == 0)
     yield Figure("Its memory", f"{size:.1f} MB", "", "≤ 30 MB", size <= 30)
-
-
-def reply_prompt(_):
-    def trial_on(machine, _):
-        ids = _finished_task(machine, lines(*STORIES["codex"]))
-
-        def until_typed_keys_show():
-            screen = Screen(machine, ids)
-            screen.read_until("full log")
-            began = time.perf_counter()
-            screen.type("rKEPT")
-            screen.read_until("KEPT")
-            seconds = time.perf_counter() - began
-            screen.close()
-            return seconds
-
-        return until_typed_keys_show
-
-    yield against_the_release("From `r` to a prompt that shows the keys typed meanwhile", 11, trial_on)
 
 
 def first_screen(machine):

@@ -1,7 +1,5 @@
 """Clocks and counters, and the row of the table that they end up in."""
 
-import contextlib
-import os
 import statistics
 import subprocess
 import time
@@ -11,10 +9,7 @@ import psutil
 import pytest
 
 from acceptance.private_herdr import herdr_binary
-from tests.support.machine import SCRIPTS, Machine
 from tests.support.real_herdr import RealHerdr
-
-RELEASE = "4a8c2ba"
 
 
 class Figure(NamedTuple):
@@ -33,21 +28,6 @@ def ratio(what, seconds, baseline, baseline_seconds, at_most):
     times = seconds / baseline_seconds
     measured = f"{ms(seconds)}, {times:.2f}×"
     return Figure(what, measured, f"{baseline}: {ms(baseline_seconds)}", f"≤ {at_most}×", times <= at_most)
-
-
-def against_the_release(what, rounds, trial_on):
-    """Time this tree and the release in turns, each on a machine of its own.
-
-    `trial_on(machine, stack)` prepares a trial, and leaves to `stack` whatever has to be stopped afterwards.
-    """
-    if not (environment := os.environ.get("RELEASE_ENV")):
-        return Figure(what, f"not measured: RELEASE_ENV names no installation of {RELEASE}", "", "", None)
-    with Machine() as ours, Machine() as theirs, contextlib.ExitStack() as stack:
-        scripts = os.path.abspath(f"{environment}/bin")
-        assert os.path.exists(f"{scripts}/mw-cli"), f"there is no mw-cli in {scripts}"
-        theirs.env["PATH"] = theirs.env["PATH"].replace(str(SCRIPTS), scripts)
-        now, then = medians(rounds, trial_on(ours, stack), trial_on(theirs, stack))
-    return ratio(what, now, f"Release {RELEASE}", then, 1.1)
 
 
 def medians(rounds, *trials):

@@ -6,7 +6,7 @@ from mw_agents.events import Message
 from mw_follow_turn.transcript import Look, Transcript
 from mw_follow_turn.transcript.markdown import parser
 from mw_records.logs import CHUNK_BYTES
-from tests.bench.measuring import against_the_release, medians, ratio, timed
+from tests.bench.measuring import medians, ratio, timed
 from tests.support.machine import needs
 from tests.support.recordings import RECORDINGS, recording
 from tests.support.streams import codex_ran, lines, render
@@ -21,18 +21,10 @@ def repeated(agent, size):
 
 
 def recordings(machine):
-    paths = {
-        agent: machine.write(f"{agent}.jsonl", repeated(agent, 32 * MIB)) for agent in ("codex", "claude")
-    }
-
-    def rendering(agent):
-        return lambda machine, _: timed(machine, "mw-follow-turn", "render", f"--agent={agent}", paths[agent])
-
-    for agent in paths:
-        yield against_the_release(f"`render`, 32 MiB of {agent.title()}", 7, rendering(agent))
-    peer = timed(machine, needs("claudep"), "show", paths["claude"])
-    ours, theirs = medians(7, rendering("claude")(machine, None), peer)
-    yield ratio("The same", ours, "`claudep show`", theirs, 1)
+    path = machine.write("claude.jsonl", repeated("claude", 32 * MIB))
+    peer = timed(machine, needs("claudep"), "show", path)
+    ours, theirs = medians(7, timed(machine, "mw-follow-turn", "render", "--agent=claude", path), peer)
+    yield ratio("`render`, 32 MiB of Claude", ours, "`claudep show`", theirs, 1)
 
 
 def for_a_terminal(_):

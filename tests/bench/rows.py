@@ -73,7 +73,7 @@ def fifty(machine):
     with real_herdr(machine) as herdr:
         starts = [machine.start("mw-cli", "run", "--detach", "--", "sleep", "3") for _ in range(TURNS)]
         assert {process.wait() for process in starts} == {0}
-        seconds_until(lambda: not any(task.running for task in tasks()), pause=0.2)
+        seconds_until(lambda: not any(task.is_active for task in tasks()), pause=0.2)
         last_end = max(task.turns[-1].ended_at_millis for task in tasks()) / 1000
         while (right := right_rows()) < TURNS and time.time() < last_end + 30:
             time.sleep(0.25)

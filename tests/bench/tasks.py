@@ -5,7 +5,7 @@ import shutil
 import statistics
 import time
 
-from mw_records import Details, Private, TurnEnd
+from mw_records import Labels, Private, TurnEnd
 from mw_records.store import NewTask, TurnRecorder
 from tests.bench.measuring import (
     Figure,
@@ -67,7 +67,7 @@ def wait(machine):
     def waiting():
         place = TurnRecorder.new_place(str(machine.own_root), str(machine.folder))
         recorder = TurnRecorder(place, place.project_id, "command")
-        recorder.begin_task(NewTask("A task", Details(), Private()))
+        recorder.begin_task(NewTask("A task", Labels(), Private()))
         return recorder, machine.start("mw-cli", "wait", place.task_id)
 
     rng, delays = random.Random(1), []

@@ -63,7 +63,7 @@ class Project:
         (place,) = find_tasks(str(self.machine.own_root))[0]
         seconds_until(lambda: not read_task(place).is_active, pause=0.005)
         ended = time.perf_counter() - began
-        assert read_task(place).state == "done"
+        assert read_task(place).ended_as == "done"
         settle(self.machine)
         return returned, ended
 

@@ -90,6 +90,10 @@ class Operator:
             task["name"]: task["state"] for task in self.machine.json("mw-cli", "list", "--json")["tasks"]
         }
 
+    def stages(self):
+        tasks = self.machine.json("mw-cli", "list", "--json")["tasks"]
+        return {task["name"]: task["stage"] for task in tasks}
+
     def let_go(self):
         (self.machine.home / "go").touch()
 

@@ -22,7 +22,7 @@ def install(machine):
 
 def stored_tasks(machine):
     """They are read in this process, which spares a start of `mw-cli list`."""
-    return {task.details.name: task for task in map(read_task, find_tasks(str(machine.own_root))[0])}
+    return {task.name: task for task in map(read_task, find_tasks(str(machine.own_root))[0])}
 
 
 def lives(process):

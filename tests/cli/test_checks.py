@@ -5,6 +5,7 @@ import pytest
 from mw_records import find_named, read_task
 from tests.support import views
 from tests.support.machine import is_alive, wait_for
+from tests.support.streams import lines, opencode
 
 
 def turns(cli, name="t"):
@@ -25,9 +26,9 @@ def test_a_series_of_repairs_ends_once(cli, machine, herdr, monkeypatch):
     cli.start("hi", "--check=sleep 0.2; grep -c x tries | grep -x 2 || { echo 'FAILED test_dates'; exit 1; }")
     monkeypatch.setenv("MW_ROOT", str(machine.own_root))
     waiting, place = machine.start("mw-cli", "wait", "t"), find_named("t")
-    while (task := read_task(place)).state == "running":
+    while (task := read_task(place)).is_active:
         continue
-    assert (task.state, len(task.turns)) == ("done", 3)
+    assert (task.ended_as, len(task.turns)) == ("done", 3)
     assert waiting.communicate(timeout=20)[0].startswith(b"t: done, checked")
     assert turns(cli) == [("failed", "failed"), ("failed", "failed"), ("done", "passed")]
     first, repair, _ = cli.calls(3)
@@ -97,3 +98,18 @@ def test_a_projects_check_is_for_work_in_a_worktree_and_runs_at_its_root(cli, re
         None,
     ]
     assert cli("diff", "work", "--", "--name-only").stdout == "src/c\n"
+
+
+def test_opencode_is_never_run_under_the_tasks_lock_and_a_message_left_meanwhile_is_sent(cli, machine):
+    """Asked its version for the repair, it leaves a message, for which it needs that lock."""
+    stream = machine.write("stream", lines(opencode("text", text="It is done.")))
+    machine.program(
+        "opencode",
+        f"""case $1 in
+        --version) [ -e ~/prompts ] && mkdir ~/left && mw-cli reply t "One more" --queue; echo 2.0.0 ;;
+        run) cat >>~/prompts; cat {stream} ;;
+        esac""",
+    )
+    cli("start", "opencode", "Begin", "--name=t", "--check=grep -q 'check failed' ~/prompts")
+    assert cli("wait", "t", "--timeout=25s").returncode == 0
+    assert (machine.home / "prompts").read_text().endswith("One more")

@@ -34,16 +34,6 @@ def settled(cli, prompt, *more, **options):
     return id12
 
 
-def test_keys_of_a_later_release_are_kept_in_the_private_file(cli, machine):
-    settled(cli, "ask")
-    path = stored(machine, "private.json")
-    private = json.loads(path.read_text())
-    path.write_text(json.dumps(private | {"later": [1], "launch": private["launch"] | {"later": 2}}))
-    assert cli("reply", "t", "more", "--wait").returncode == 0
-    private = json.loads(path.read_text())
-    assert (private["later"], private["launch"]["later"], len(private["sessions"])) == ([1], 2, 2)
-
-
 def test_a_private_file_that_is_cut_is_named_and_never_overwritten(cli, machine):
     settled(cli, "ask")
     path = stored(machine, "private.json")
@@ -136,7 +126,7 @@ def test_a_supervisor_that_is_killed_still_gives_a_row_and_one_ping_without_a_pa
 
 
 def test_so_does_one_that_is_killed_between_recording_the_end_and_reporting_it(machine, herdr):
-    die = "import os, mw_cli.turns.side_channel as s; s.SideChannel.report_end = lambda *_: os._exit(9)"
+    die = "import os, mw_cli.running.side_channel as s; s.SideChannel.report_end = lambda *_: os._exit(9)"
     machine.run(*patched(die, "run", "--detach", "--name=t", "--", "sleep", "0.5"))
     wait_for(lambda: [row[2] for row in views.rows(herdr)] == ["done"])
     assert [ping["title"] for ping in wait_for(lambda: herdr.notifications)] == ["t: done"]

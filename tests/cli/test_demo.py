@@ -58,7 +58,7 @@ def test_without_herdr_it_shows_the_whole_job_whatever_the_settings(machine):
     done = machine.run("mw-cli", "demo", env={"GIT_DIR": str(machine.folder), "GIT_AUTHOR_NAME": ""})
     assert (done.returncode, done.stderr, traces(machine)) == (0, "", before)
     assert done.stdout.startswith("No herdr is running")
-    assert "\n1 waiting, 1 to merge, 1 running, 1 queued\n" in done.stdout
+    assert "\n1 waiting, 1 ready, 1 running, 1 queued\n" in done.stdout
     drawn = [line.partition("│ ") for line in done.stdout.splitlines() if "│" in line]
     sidebar, pane = ([line[side].strip(" │") for line in drawn] for side in (0, 2))
     assert {"● ↳ mw-demo · csv", "+3 −1 · Which time zone?", "0m · running a command"} <= set(sidebar)

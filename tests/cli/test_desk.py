@@ -38,9 +38,9 @@ def test_one_selection_and_the_inbox(cli, machine, repository):
     heading, *lines, totals = cli("list").stdout.splitlines()
     assert max(map(width, [heading, *lines, totals])) <= 80
     rows = [line.split() for line in lines if not line.startswith(" ")]
-    assert [row[1] for row in rows] == ["needs_input", "failed", "done", "running", "queued", "done"]
+    assert [row[1] for row in rows] == ["waiting", "failed", "ready", "running", "queued", "done"]
     assert {"+1", "−0", "passed", "$0.50"} <= set(rows[2])
-    assert totals == "1 waiting, 1 failed, 1 to merge, 1 running, 1 queued, 1 done · at least $1.75"
+    assert totals == "1 waiting, 1 failed, 1 ready, 1 running, 1 queued, 1 done · at least $1.75"
 
 
 def test_cost_and_tokens_are_summed_over_the_turns_and_never_guessed(cli):

@@ -67,7 +67,7 @@ class Merging(Scene):
         self.succeed(*self.command)
         assert (self.git.subjects(), self.git.branches()) == (["Change later.txt", "Job"], ["main"])
         assert (self.git.folder / "c.txt").read_text() == "c\n"
-        work = stored_tasks(self.machine)["t"].details.work
+        work = stored_tasks(self.machine)["t"].work
         assert (work.state, work.commit, work.files) == ("merged", self.git("rev-parse", "HEAD"), 1)
         self.verify_no_worktree_is_left()
 
@@ -98,13 +98,13 @@ class Supervising(Scene):
     def finish(self):
         if not (task := stored_tasks(self.machine).get("t")):
             self.succeed(*self.command)
-        elif task.state != "done":
+        elif task.ended_as != "done":
             self.succeed("retry", "t")
         settle(self.machine)
         task, runs = stored_tasks(self.machine)["t"], (self.machine.home / "runs").read_text().split()
-        assert (task.state, self.git.branches()) == ("done", ["main", "mw/t"]), task.turns[-1].outcome
+        assert (task.ended_as, self.git.branches()) == ("done", ["main", "mw/t"]), task.turns[-1].outcome
         saved = self.git("diff", "--name-only", "main", "mw/t").split()
-        assert (set(runs) - set(saved), task.details.work.files) == (set(), len(saved))
+        assert (set(runs) - set(saved), task.work.files) == (set(), len(saved))
 
 
 def restore(disk, pristine):

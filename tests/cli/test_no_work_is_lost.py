@@ -64,7 +64,7 @@ class Day:
 
     def expire(self):
         age_tasks(self.machine)
-        self.run("-m", "mw_cli.tasks.expiry", program=sys.executable)
+        self.run("-m", "mw_cli.closing.expiry", program=sys.executable)
 
     def run(self, *words, program="mw-cli", codes=(0,)):
         head, dirty, before = self.git("rev-parse", "HEAD"), self.dirty(), self.operators_state()

@@ -10,14 +10,15 @@ from mw_cli.queue.joining import place_on_arrival
 from mw_cli.queue.ordering import FREE_SLOT, Entry, decide
 from mw_cli.settings import AgentSettings, Settings
 from mw_herdr_client.program import ExitError
-from mw_records import Details, Private, QueuePlace, TurnStart, read_task
+from mw_records import Labels, Private, QueuePlace, Stage, TurnStart, read_task, stage_of
 from mw_records.store import NewTask, TurnRecorder
 from tests.cli.shell_claude import settle, stored_tasks
 from tests.support.machine import wait_for
 from tests.support.own_tasks import OwnTask
 
 AGENTS = ("claude", "codex", "pi")
-ENDED = ("done", "failed", "needs_input", "cancelled", "lost")
+DONE = (Stage.DONE, Stage.READY, Stage.UNCHANGED, Stage.MERGED)
+ENDED = (*DONE, Stage.FAILED, Stage.WAITING, Stage.CANCELLED)
 
 
 class Day:
@@ -31,12 +32,12 @@ class Day:
     def change(self, key, **changes):
         self.tasks[key] = self.tasks[key]._replace(**changes)
 
-    def all_in(self, *states):
-        return [task for task in self.tasks.values() if task.state in states]
+    def all_in(self, *stages):
+        return [task for task in self.tasks.values() if task.stage in stages]
 
-    def one_in(self, *states, and_alive=None):
+    def one_in(self, *stages, and_alive=None):
         """A list of one task at most, so that an event with nobody to happen to is a loop of no rounds."""
-        found = [task for task in self.all_in(*states) if and_alive in (None, task.has_living_agent)]
+        found = [task for task in self.all_in(*stages) if and_alive in (None, task.has_living_agent)]
         return self.rng.sample(found, min(len(found), 1))
 
     def arrival(self, **wanted):
@@ -50,7 +51,7 @@ class Day:
         rng, key = self.rng, f"t{self.now}"
         after = rng.sample(list(self.tasks)[-5:], min(rng.choice([0, 0, 0, 1, 2]), len(self.tasks)))
         place = self.arrival(counts=rng.random() < 0.9, parents=parents, after=tuple(after))
-        self.tasks[key] = Entry(key, key, rng.choice(AGENTS), "queued", place)
+        self.tasks[key] = Entry(key, key, rng.choice(AGENTS), Stage.QUEUED, place)
 
     def delegate(self):
         for task in self.one_in("running"):
@@ -59,46 +60,48 @@ class Day:
 
     def reply(self):
         for task in self.one_in(*ENDED, and_alive=False):
-            self.change(task.key, state="queued", place=self.arrival(counts=True, is_reply=True))
+            self.change(task.key, stage=Stage.QUEUED, place=self.arrival(counts=True, is_reply=True))
 
     def retry(self):
-        for task in self.one_in("failed", "cancelled", "lost", and_alive=False):
+        for task in self.one_in(Stage.FAILED, Stage.CANCELLED, and_alive=False):
             after = tuple(key for key in task.place.after if key in self.tasks and task.place.waiting_for)
-            self.change(task.key, state="queued", place=self.arrival(counts=True, after=after))
+            self.change(task.key, stage=Stage.QUEUED, place=self.arrival(counts=True, after=after))
 
-    def end(self, task, state, **more):
-        self.change(task.key, state=state, has_living_agent=False, **more)
+    def end(self, task, stage, **more):
+        self.change(task.key, stage=stage, has_living_agent=False, **more)
 
     def succeed(self):
         for task in self.one_in("running"):
-            self.end(task, "done", done_at_millis=self.now)
+            self.end(task, self.rng.choice(DONE), done_at_millis=self.now)
             self.limits = {key: limit for key, limit in self.limits.items() if limit[0] != task.agent}
 
     def fail(self):
         for task in self.one_in("running"):
-            self.end(task, self.rng.choice(["failed", "needs_input"]))
+            self.end(task, self.rng.choice([Stage.FAILED, Stage.WAITING]))
 
     def meet_a_limit(self):
         for task in self.one_in("running"):
             resets_at = self.now + self.rng.randrange(1, 40)
-            self.end(task, "failed", limited_at_millis=self.now, resets_at_millis=resets_at)
+            self.end(task, Stage.FAILED, limited_at_millis=self.now, resets_at_millis=resets_at)
             self.limits[task.key] = (task.agent, resets_at)
 
     def cancel(self):
         for task in self.one_in("running", "queued"):
-            self.end(task, "cancelled")
+            self.end(task, Stage.CANCELLED)
 
     def crash(self):
         for task in self.one_in("running", "queued"):
-            self.change(task.key, state="lost", has_living_agent=task.has_living_agent and self.now % 2 == 0)
+            self.change(
+                task.key, stage=Stage.FAILED, has_living_agent=task.has_living_agent and self.now % 2 == 0
+            )
 
     def lose_an_orphan(self):
-        for task in self.one_in("lost", and_alive=True):
-            self.end(task, "lost")
+        for task in self.one_in(Stage.FAILED, and_alive=True):
+            self.end(task, Stage.FAILED)
 
     def close(self):
         for task in self.one_in("queued", *ENDED, and_alive=False):
-            self.closed_as[task.key] = self.tasks.pop(task.key).state
+            self.closed_as[task.key] = self.tasks.pop(task.key).stage
             self.limits.pop(task.key, None)
 
     def happen(self, event):
@@ -118,9 +121,11 @@ class Day:
         for key, place in places.items():
             self.change(key, place=place)
             if place.is_abandoned:
-                self.change(key, state="cancelled")
+                self.change(key, stage=Stage.CANCELLED)
             elif not place.waiting_for:
-                self.change(key, state="running", has_living_agent=True, resets_at_millis=0, done_at_millis=0)
+                self.change(
+                    key, stage=Stage.RUNNING, has_living_agent=True, resets_at_millis=0, done_at_millis=0
+                )
                 self.limits.pop(key, None)
         return any(place.is_abandoned for place in places.values())
 
@@ -142,9 +147,9 @@ class Day:
         return [key for key in task.place.parents if key in self.tasks and self.tasks[key].has_living_agent]
 
     def obstacle(self, task, holders, limited_agents):
-        if any(self.closed_as.get(key, "done") != "done" for key in task.place.after):
+        if any(self.closed_as.get(key, Stage.DONE) not in DONE for key in task.place.after):
             return "closed"
-        if any(self.tasks[key].state != "done" for key in task.place.after if key in self.tasks):
+        if any(self.tasks[key].stage not in DONE for key in task.place.after if key in self.tasks):
             return "after"
         if not task.place.counts:
             return ""
@@ -187,7 +192,7 @@ def test_at_most_500_wait_and_what_need_not_wait_is_let_in_even_then(machine):
     recorder = TurnRecorder(
         place, place.project_id, "codex", TurnStart(queue=QueuePlace(waiting_for=FREE_SLOT))
     )
-    recorder.begin_task(NewTask("It waits", Details(), Private()))
+    recorder.begin_task(NewTask("It waits", Labels(), Private()))
     runner = OwnTask(machine.own_root)
     almost_full = [read_task(runner.place)] * 4 + [read_task(place)] * 499
     full, counted = [*almost_full, read_task(place)], QueuePlace(counts=True)
@@ -205,7 +210,7 @@ def test_at_most_500_wait_and_what_need_not_wait_is_let_in_even_then(machine):
 def test_a_task_resumes_after_a_limit_three_times_at_most(cli, machine):
     def standing():
         task = stored_tasks(machine)["t"]
-        return task.state, len(task.turns)
+        return stage_of(task), len(task.turns)
 
     machine.env["MW_HERDR_REPORT"] = "0"
     cli.settings("resume_after_limit = true")

@@ -6,7 +6,8 @@ import time
 
 import psutil
 
-from mw_records import Details, Private, TurnEnd, TurnStart, read_newest_job, read_task, read_unsent
+from mw_cli.viewing.describing import state_of
+from mw_records import Labels, Private, TurnEnd, TurnStart, read_newest_job, read_task, read_unsent
 from mw_records.store import NewTask, TurnRecorder
 from tests.cli import shell_claude
 from tests.cli.shell_claude import settle, stored_tasks
@@ -23,11 +24,11 @@ COUNTED_WORK = (
 def kill_a_supervisor(machine, rng, state):
     """Returns the name of its task, in a set that is empty if no task is in that state."""
     ours = {process.pid: process for process in machine.processes()}
-    found = [task for _, task in sorted(stored_tasks(machine).items()) if task.state == state]
+    found = [task for _, task in sorted(stored_tasks(machine).items()) if state_of(task) == state]
     for task in rng.sample(found, len(found)):
         with contextlib.suppress(KeyError, psutil.NoSuchProcess):
             ours[read_newest_job(task).supervisor_pid].kill()
-            return {task.details.name}
+            return {task.name}
     return set()
 
 
@@ -40,7 +41,7 @@ def test_racing_starts_keep_to_the_cap_while_supervisors_are_killed(cli, machine
     def states():
         cli("wait", timeout=PATIENCE_SECONDS)
         settle(machine)
-        return {name: task.state for name, task in stored_tasks(machine).items()}
+        return {name: state_of(task) for name, task in stored_tasks(machine).items()}
 
     shell_claude.install(machine)
     cli.settings("max_running = 4")
@@ -74,7 +75,7 @@ def test_a_kill_while_the_end_is_being_recorded_leaves_the_prompt_for_retry(mach
     if not (supervisor := os.fork()):
         try:
             recorder = TurnRecorder(place, place.project_id, "claude", TurnStart(message=b"the prompt"))
-            recorder.begin_task(NewTask("A task", Details(), Private()))
+            recorder.begin_task(NewTask("A task", Labels(), Private()))
             replace = os.replace
             os.replace = lambda old, new: (
                 os._exit(9) if new == f"{place.folder}/status.json" else replace(old, new)
@@ -83,4 +84,4 @@ def test_a_kill_while_the_end_is_being_recorded_leaves_the_prompt_for_retry(mach
         finally:
             os._exit(0)
     assert os.waitstatus_to_exitcode(os.waitpid(supervisor, 0)[1]) == 9
-    assert (read_task(place).state, read_unsent(place)) == ("lost", b"the prompt")
+    assert (read_task(place).ended_as, read_unsent(place)) == ("lost", b"the prompt")

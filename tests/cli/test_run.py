@@ -242,7 +242,7 @@ def test_a_helpers_task_in_our_root_never_expires(machine):
     machine.run("mw-cli", "run", "--", "true")
     helpers = PoolTask(machine.own_root).end()
     age(machine, 31)
-    machine.run(sys.executable, "-m", "mw_cli.tasks.expiry")
+    machine.run(sys.executable, "-m", "mw_cli.closing.expiry")
     assert list(machine.own_root.glob("tasks/*/*")) == [helpers.folder]
 
 

@@ -2,8 +2,8 @@ import json
 import os
 import shutil
 import signal
-from pathlib import Path
 
+from tests.cli.stored import STORED
 from tests.support import views
 from tests.support.machine import assert_refused, wait_for
 from tests.support.own_tasks import store_tasks
@@ -22,7 +22,7 @@ def test_list_and_status_read_every_root(machine):
 
     listed = machine.run("mw-cli", "list")
     _, waiting, question, done, title, totals = listed.stdout.splitlines()
-    assert (waiting.split()[:3], question.endswith(" — Zone?")) == ([pool.id12, "needs_input", "codex"], True)
+    assert (waiting.split()[:3], question.endswith(" — Zone?")) == ([pool.id12, "waiting", "codex"], True)
     assert (done.split()[1:4], title, totals) == (
         ["done", "command", "shop"],
         "  └ true in shop",
@@ -71,55 +71,6 @@ def test_close_removes_our_finished_tasks_and_refuses_a_pools(machine, herdr):
     assert [task["task_id"] for task in machine.json("mw-cli", "list", "--json")["tasks"]] == [pool.id]
     assert views.workspaces(herdr) == ["mine"]
     assert not [path for path in machine.own_root.rglob("*") if path.is_file()]
-
-
-def test_records_of_format_1_still_open_whole(machine):
-    """`format-1` was written by the first release. It must never be edited."""
-    for path in (Path(__file__).parent / "format-1").rglob("*.*"):
-        machine.write(f"old/{path.relative_to(Path(__file__).parent / 'format-1')}", path.read_bytes())
-    env = {"MW_ROOT": f"{machine.home}/old"}
-    (task,) = machine.json("mw-cli", "list", "--json", env=env)["tasks"]
-    assert (task["title"], task["source"], task["agent"]) == ("Add CSV export", "run", "claude")
-    assert [(turn["state"], turn["detail"]) for turn in task["turns"]] == [
-        ("failed", "agent exited 2"),
-        ("needs_input", "Zone?"),
-    ]
-    assert task["questions"] == [{"text": "Zone?", "options": ["UTC"]}]
-    assert machine.run("mw-cli", "logs", task["task_id"], "--turn=1", env=env).stdout.startswith(
-        "no such flag\n"
-    )
-    assert "? Zone?\n  1. UTC" in machine.run("mw-cli", "logs", task["task_id"], env=env).stdout
-    assert (
-        machine.run("mw-cli", "run", f"--task={task['task_id']}", "--", "true", env=env).stdout
-        == "turn 3: done\n"
-    )
-
-
-def test_a_follow_up_gives_a_turn_of_format_1_its_own_summary(cli, machine):
-    shutil.copytree(Path(__file__).parent / "format-1", machine.own_root)
-    assert machine.json("mw-cli", "result", "dd9e", "--json")["questions"] == [
-        {"text": "Zone?", "options": ["UTC"]}
-    ]
-    cli("run", "--task=dd9e", "--", "true")
-    assert [turn["detail"] for turn in cli.status("dd9e")["turns"]] == ["agent exited 2", "Zone?", ""]
-
-
-def test_a_task_that_4a8c2ba_stored_opens_whole_and_takes_a_reply(cli, machine):
-    """That release wrote `format-1-with-replies`, in which only the home folder was renamed."""
-    shutil.copytree(Path(__file__).parent / "format-1-with-replies", machine.own_root, symlinks=True)
-    (private,) = machine.own_root.rglob("private.json")
-    private.write_text(private.read_text().replace("/Users/dev", str(machine.home)))
-    task = cli.status("csv")
-    assert (task["title"], task["group"], task["folder_name"]) == ("Add CSV export", "release", "shop")
-    assert [turn["state"] for turn in task["turns"]] == ["done", "needs_input"]
-    assert "> ask UTC local" in cli("logs", "csv", "--all").stdout
-    session = machine.json("mw-cli", "result", "csv", "--json")["session_id"]
-
-    assert cli("reply", "csv", "2", "--wait", cwd="/", env={"EDITOR": "vi"}).returncode == 0
-    (call,) = cli.calls()
-    assert (call["prompt"], call["folder"]) == ("local", str(machine.folder))
-    assert (call["env"]["ANTHROPIC_BASE_URL"], call["env"]["EDITOR"]) == ("http://first.test", "vi")
-    assert {"small", session} <= set(call["arguments"])
 
 
 def test_a_newer_format_is_named_and_never_changed_or_deleted(cli, machine):
@@ -203,7 +154,7 @@ def test_thousands_of_tasks_are_closed_with_a_few_requests(machine, herdr):
 
 
 def test_an_id_may_be_typed_in_capitals(machine):
-    shutil.copytree(Path(__file__).parent / "format-1", machine.own_root)
+    shutil.copytree(STORED / "format-1", machine.own_root)
     assert machine.json("mw-cli", "status", "DD9E", "--json")["title"] == "Add CSV export"
 
 

@@ -237,7 +237,7 @@ def test_expiry_takes_only_what_has_nothing_unmerged(cli, machine, repository):
     wait_for(lambda: not machine.processes())
     for path in machine.own_root.glob("tasks/*/*/status.json"):
         path.write_text(json.dumps(json.loads(path.read_text()) | {"updated_at_millis": 1}))
-    machine.run(sys.executable, "-m", "mw_cli.tasks.expiry")
+    machine.run(sys.executable, "-m", "mw_cli.closing.expiry")
     assert (set(cli.states()), repository.branches()) == (
         {"unmerged", "edited"},
         ["main", "mw/edited", "mw/unmerged"],

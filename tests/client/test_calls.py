@@ -12,8 +12,8 @@ def use_every_call(client):
     )
     other = client.create_tab(pane.workspace_id, "second")
     client.rename_tab(other.tab_id, "renamed")
-    assert [tab.label for tab in client.list_tabs(pane.workspace_id)] == ["t", "renamed"]
-    assert [workspace.label for workspace in client.list_workspaces()] == ["mine", "ours"]
+    assert [tab.label for tab in client.snapshot().tabs][1:] == ["t", "renamed"]
+    assert [workspace.label for workspace in client.snapshot().workspaces] == ["mine", "ours"]
     client.report_agent(pane.pane_id, "codex", "blocked", "why")
     client.report_metadata(pane.pane_id, "codex", title="T", state_labels={"idle": "x"}, tokens={"a": "1"})
     shown = client.get_pane(pane.pane_id)
@@ -23,10 +23,9 @@ def use_every_call(client):
     assert client.read_pane(pane.pane_id).strip() == ""
     client.release_agent(pane.pane_id, "codex")
     client.rename_pane(pane.pane_id, None)
-    client.send_input(other.pane_id, "true", ["Enter"])
     assert client.move_pane(pane.pane_id, beside=other).tab_id == other.tab_id
     client.close_pane(pane.pane_id)
-    client.close_tab(other.tab_id)
+    client.close_pane(other.pane_id)
     assert [workspace.label for workspace in client.snapshot().workspaces] == ["mine"]
     assert client.show_notification("t", "b", "none") == (False, "disabled")
     assert client.reload_config() == ("applied", [])

@@ -61,5 +61,5 @@ def test_a_restart_keeps_panes_and_forgets_reports(herdr):
     before = pane_ids(herdr)
     herdr.restart()
     assert (pane_ids(herdr), snapshot(herdr)["agents"]) == (before, [])
-    client.close_tab("w2:t1")
+    client.call("tab.close", {"tab_id": "w2:t1"})
     assert workspaces(herdr) == ["mine"]

@@ -5,7 +5,7 @@ import time
 
 import pytest
 
-from mw_cli.tasks.reply_prompt import SAME_TYPING_SECONDS
+from mw_cli.command_line.reply_prompt import SAME_TYPING_SECONDS
 from mw_follow_turn.pane.keys import PAUSE_SECONDS, QUIET_AFTER_STRAY_SECONDS
 from tests.cli.conftest import Operator
 from tests.support import views

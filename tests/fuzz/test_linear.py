@@ -34,6 +34,7 @@ def test_the_transcript(rng, rounds, look):
 
 
 @pytest.mark.parametrize("opening", [b"[", b'{"type":'])
+@pytest.mark.malformed_events
 def test_deep_nesting(opening):
     deep = opening * SIZE
     for agent in streams.STORIES:
@@ -49,5 +50,5 @@ def test_the_verdict(rng, rounds):
         reader = StreamReader("codex")
         with within(5):
             reader.feed(streams.lines(streams.codex_says(f"{run}?"), {"type": "turn.completed"}))
-            assert judge(Exit(0), reader).kind in ("done", "needs_input")
-            assert judge(Exit(1), reader, run.encode()).kind == "failed"
+            assert judge(Exit(0), reader.summary()).kind in ("done", "needs_input")
+            assert judge(Exit(1), reader.summary(run.encode())).kind == "failed"

@@ -19,6 +19,8 @@ from tests.support.records import PROJECT_ID, PoolTask
 from tests.support.streams import STORIES, codex_says, lines, render
 
 CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e]")
+# A row that is wrapped ends its styles with 0, and the next takes them all up again in one sequence.
+OUR_STYLES = re.compile(r"\x1b\[(?:(?:[0-49]|2[2-49]|3[1-9])(?:;|(?=m)))+m")
 
 
 def corpus(agent):
@@ -29,6 +31,7 @@ def corpus(agent):
 
 
 @pytest.mark.parametrize("agent", AGENTS)
+@pytest.mark.malformed_events
 def test_stream_readers(rng, rounds, agent):
     stories, outcomes = corpus(agent), set()
     for _ in range(150 * rounds):
@@ -38,24 +41,26 @@ def test_stream_readers(rng, rounds, agent):
         data = mutations.damaged(rng, lines(*events)) if rng.random() < 0.3 else lines(*events)
         look = rng.choice([{}, {"colour": True, "width": 40}])
         text = render(agent, data, **look)
-        assert not CONTROL.search(re.sub(r"\x1b\[([1-49]|2[2-49]|3[1-9])m", "", text) if look else text), data
+        assert not CONTROL.search(OUR_STYLES.sub("", text) if look else text), data
         assert render(agent, data, step=rng.randint(1, 200), **look) == text
         reader = StreamReader(rng.choice([agent, "command"]), detect=True)
         reader.feed(data)
         reader.close()
-        verdict = judge(Exit(rng.choice([0, 0, 1])), reader, mutations.text(rng).encode())
+        verdict = judge(Exit(rng.choice([0, 0, 1])), reader.summary(mutations.text(rng).encode()))
         outcomes.add(verdict.kind)
         texts = [verdict.summary, verdict.reason, verdict.message, verdict.session_id, *verdict.allow_flags]
         assert all(type(text) is str for text in texts + [each.text for each in verdict.questions])
     assert outcomes >= {"needs_input", "failed", "unknown"}
 
 
+@pytest.mark.malformed_events
 def test_no_change_to_its_echo_shows_cursors_prompt(rng, rounds):
     first, echo, *rest = STORIES["cursor"]
     for _ in range(200 * rounds):
         assert PROMPT not in render("cursor", lines(first, mutations.mutated(rng, echo), *rest))
 
 
+@pytest.mark.malformed_events
 def test_a_damaged_line_costs_only_itself(rng, rounds):
     for _ in range(300 * rounds):
         line = mutations.damaged(rng, lines(rng.choice(STORIES["codex"]))) + b"\n"
@@ -81,8 +86,8 @@ def test_the_record_reader(machine, rng, rounds):
         path.write_bytes(mutations.damaged(rng, changed) if rng.random() < 0.2 else changed)
         with contextlib.suppress(RecordError):
             found = read_task(TaskPlace(str(machine.host_root), PROJECT_ID, owner.id))
-            for turn in found.turns:
-                row = row_for(found, turn, titled=True)
+            if found.turns:
+                row = row_for(found, titled=True)
                 assert not CONTROL.search("".join([row.agent, row.message, row.title, *row.tokens.values()]))
             opened += 1
         path.write_bytes(original)

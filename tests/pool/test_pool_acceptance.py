@@ -23,7 +23,6 @@ def pool(pool, laptop):
     return pool
 
 
-@pytest.mark.sampled(0)
 def test_it_stops_no_herdr_unasked_and_removes_what_it_made(pool, laptop, herdr_with_panes):
     done, record = accept(laptop, "--worker", "mini")
     assert results(record) == [*["passed"] * 5, "not checked", "in part", "passed", "passed", "in part"], (

@@ -57,7 +57,6 @@ def test_it_names_the_prerequisite(pool, laptop):
 
 
 @pytest.mark.usefixtures("with_uv")
-@pytest.mark.sampled(0)
 def test_again_then_a_failed_upgrade_then_removal(pool, laptop):
     wheel = choose_source(None)
     good = laptop.write(f"a b/{wheel.name}", wheel.data)

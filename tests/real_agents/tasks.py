@@ -19,7 +19,7 @@ def finish_first_turn(machine, cli, prompt, *flags):
 def stored_tasks(machine):
     """Each task by its name."""
     tasks = map(read_task, find_tasks(str(machine.own_root))[0])
-    return {task.details.name: task for task in tasks}
+    return {task.name: task for task in tasks}
 
 
 def transcripts(machine):

@@ -96,6 +96,6 @@ def test_claude_delegates_three_tasks_is_woken_and_reads_their_results(machine, 
         "The manual has a page on exports.",
     ):
         assert woken.requests[1].holds(result)
-    assert [task.details.wake for task in stored_tasks(machine).values()] == ["delivered"] * 3
+    assert [task.wake for task in stored_tasks(machine).values()] == ["delivered"] * 3
     assert [pane["tab_id"] for pane in views.our_panes(real_herdr)] == [screen.pane["tab_id"]] * 3
     assert "delivered" in machine.run("mw-cli", "status", "csv").stdout

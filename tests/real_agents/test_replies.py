@@ -124,7 +124,7 @@ def test_the_hint_after_a_denial_lets_the_agent_do_the_work(machine, model, name
     model.on("Try again", call, "It is made.")
     succeed(machine, "start", name, "Make the file", "--name=job")
     assert machine.run("mw-cli", "wait", "job").returncode == 2
-    assert stored_tasks(machine)["job"].state == "blocked"
+    assert stored_tasks(machine)["job"].ended_as == "blocked"
     assert not (machine.folder / "made").exists()
 
     status = machine.run("mw-cli", "status", "job")
@@ -158,7 +158,7 @@ def test_the_grants_allow_what_was_denied_and_nothing_else(machine, model, name)
         reader = StreamReader(name)
         reader.feed(done.stdout.encode())
         reader.close()
-        return judge(Exit(done.returncode), reader, b"", [name, *invocation.arguments])
+        return judge(Exit(done.returncode), reader.summary(), [name, *invocation.arguments])
 
     turn("Try again", agent.with_flags([], turn("Make them", []).grant_flags))
 

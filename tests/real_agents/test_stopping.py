@@ -48,5 +48,5 @@ def test_no_process_is_left(machine, model, cli, outcome):
         succeed(machine, "cancel", "job")
     assert machine.run("mw-cli", "wait", "job").returncode == 1
 
-    assert stored_tasks(machine)["job"].state == outcome, transcripts(machine)
+    assert stored_tasks(machine)["job"].ended_as == outcome, transcripts(machine)
     wait_for(lambda: not any(is_alive(process.pid) for process in (*ours, *started)), 10)

@@ -36,7 +36,7 @@ class Delegator:
         succeed(self._machine, "wait", name)
 
     def wake_of(self, name):
-        return stored_tasks(self._machine)[name].details.wake
+        return stored_tasks(self._machine)[name].wake
 
     def is_left_alone(self, name):
         self.end(name)

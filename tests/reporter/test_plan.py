@@ -13,18 +13,8 @@ from mw_reporter.wanted import wanted_row
 
 def want(digit="1", turn=1, outcome=None, **changes):
     newest = Turn(turn, "c" * 32, "codex", outcome and Outcome.of(outcome))
-    task = Task(
-        TaskPlace("/root", "a" * 64, digit * 32),
-        "b" * 64,
-        "Fix",
-        "codex",
-        False,
-        False,
-        False,
-        0,
-        [newest],
-        [],
-    )
+    place = TaskPlace("/root", "a" * 64, digit * 32)
+    task = Task(place=place, worktree_id="b" * 64, title="Fix", agent="codex", ours=False, turns=[newest])
     return wanted_row(task, RowOptions(), may_open=True)._replace(**changes)
 
 

@@ -4,6 +4,7 @@ import contextlib
 import json
 import os
 import re
+import resource
 import shutil
 import subprocess
 import sys
@@ -33,6 +34,8 @@ INDEX_SETTINGS = {
 CRASH = re.compile(
     r"(?m)Traceback|(?:^|['\"]|\\n)mw-[a-z-]+: [A-Z]\w*(?:Error|Exception): |unavailable \([A-Z]"
 )
+# A supervisor outlives its own faults and those of a stream's reader, and names them in its log.
+OUR_FAULT = re.compile("the supervisor crashed|(?:an event of \\w+|the output) could not be read")
 
 
 class Machine:
@@ -71,7 +74,7 @@ class Machine:
                 process.kill()
         logs = [path.read_text() for path in self.own_root.glob("jobs/*/*/*/supervisor.log")]
         shutil.rmtree(self.home, ignore_errors=True)
-        assert not [log for log in logs if "the supervisor crashed" in log or CRASH.search(log)], logs
+        assert not [log for log in logs if OUR_FAULT.search(log) or CRASH.search(log)], logs
 
     def processes(self):
         """All that live with this home, the detached ones included."""
@@ -159,8 +162,6 @@ def needs(program):
 
 def memory_cap(megabytes):
     """A `preexec_fn`, or none on macOS, which refuses this limit."""
-    import resource
-
     if sys.platform == "darwin":
         return None
     return lambda: resource.setrlimit(resource.RLIMIT_DATA, (megabytes << 20, megabytes << 20))

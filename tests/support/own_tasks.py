@@ -4,15 +4,15 @@ import os
 import shutil
 from pathlib import Path
 
-from mw_records import Details, Private, Question, TurnEnd
-from mw_records.store import FollowUp, NewTask, TurnRecorder, attached, delete_task
+from mw_records import Labels, Private, Question, TurnEnd
+from mw_records.store import FollowUp, NewTask, TurnRecorder, attached, deleting
 
 
 def store_tasks(root, count, folder="/nowhere/shop"):
     """One is stored for real, and the others are copies of it under new ids."""
     place = TurnRecorder.new_place(str(root), folder)
     recorder = TurnRecorder(place, place.project_id, "command")
-    recorder.begin_task(NewTask("A finished task", Details(folder_name="shop"), Private(folder)))
+    recorder.begin_task(NewTask("A finished task", Labels(folder_name="shop"), Private(folder)))
     recorder.record_end(TurnEnd("done", "command", "It is finished."), 0)
     recorder.release()
     originals = [Path(place.folder), Path(recorder.folder)]
@@ -37,8 +37,8 @@ class OwnTask:
         self.place, self.title = TurnRecorder.new_place(str(root), folder), title
         self.id, self.id12 = self.place.task_id, self.place.task_id[:12]
         self._recorder = TurnRecorder(self.place, self.place.project_id, "codex")
-        details = Details(name, group, folder.rpartition("/")[2])
-        self._recorder.begin_task(NewTask(title, details, Private(folder, **private)))
+        labels = Labels(name, group, folder.rpartition("/")[2])
+        self._recorder.begin_task(NewTask(title, labels, Private(folder, **private)))
         self.state = "running"
 
     @property
@@ -76,5 +76,5 @@ class OwnTask:
 
     def delete(self):
         self._recorder.release()
-        delete_task(self.place, lambda _: None)
-        return self
+        with deleting(self.place):
+            return self

@@ -113,6 +113,7 @@ def try_steps(folder, scene, rng, rounds, accident, afterwards=lambda: None):
     (folder / scene.__name__ / "disk").mkdir(parents=True)
     repo = Repository.create(folder / scene.__name__ / "disk" / "my project")
     call, verify = scene(repo)
+    w.inspect(str(repo.root))  # A process asks for git's version only once, which must not count as a step.
     disk, everywhere = repo.root.parent, rounds > 1
     pristine = shutil.copytree(disk, disk.parent / "pristine")
 

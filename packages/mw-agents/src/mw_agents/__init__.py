@@ -4,6 +4,7 @@ from .agent import Agent as Agent, Invocation as Invocation, Site as Site
 from .credentials import holds_credential as holds_credential, is_credential as is_credential
 from .flags import NotResumableError as NotResumableError
 from .stream import StreamReader as StreamReader
+from .stream_summary import StreamSummary as StreamSummary
 from .streams.reader import TextReader as TextReader
 from .streams.result import split_result as split_result
 from .table import (
@@ -14,4 +15,3 @@ from .table import (
 )
 
 __version__ = "0.1.0"
-__all__: list[str] = []

@@ -7,8 +7,9 @@ from typing import NamedTuple
 
 from .accounts import file_text
 from .credentials import holds_credential, is_credential
+from .events import Attempt
 from .flags import Flag, FlagTable, NotResumableError, Role, words_of
-from .streams.tools import Attempt, ToolReader
+from .streams.tools import ToolReader
 
 _HERE = os.path.dirname(os.path.abspath(__file__))
 

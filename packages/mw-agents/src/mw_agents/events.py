@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from mw_records import Question
+from mw_records import Json, Question
 
 RUN = "$"
 
@@ -23,6 +23,14 @@ class Call(NamedTuple):
     verb: str
     subject: str
     depth: int = 0
+
+
+class Attempt(NamedTuple):
+    """A call, with the agent's own name for the tool and its arguments."""
+
+    call: Call
+    tool: str
+    arguments: Json
 
 
 class Return(NamedTuple):

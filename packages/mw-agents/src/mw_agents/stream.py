@@ -6,6 +6,7 @@ from mw_records import Carried, loads
 
 from .agent import Agent
 from .events import Event, Plain, Unknown
+from .stream_summary import StreamSummary
 from .streams.embedded import array_members
 from .streams.reader import TextReader, opening, plain, without_escapes
 from .streams.tools import ToolReader
@@ -29,10 +30,10 @@ class StreamReader(TextReader):
     ) -> None:
         super().__init__()
         self.kind = kind
-        self.agent_reader: ToolReader | None = None
-        """The reader of the agent's events, once there has been one. It knows how the stream ended."""
-        self.saw_json = False
-        self.last_text = ""
+        self._agent_reader: ToolReader | None = None
+        """The reader of the agent's events, once there has been one."""
+        self._saw_json = False
+        self._last_text = ""
         """The last line that was not blank, while there has been no event."""
         self._carried, self._folder = carried, folder
         self._expected = AGENTS.get(kind)
@@ -42,7 +43,7 @@ class StreamReader(TextReader):
 
     @property
     def saw_event(self) -> bool:
-        return self.agent_reader is not None
+        return self._agent_reader is not None
 
     @property
     def is_plain_text(self) -> bool:
@@ -52,36 +53,39 @@ class StreamReader(TextReader):
     @property
     def is_finished(self) -> bool:
         """Whether the agent has given its result, and waits for no background task of its own."""
-        reader = self.agent_reader
+        reader = self._agent_reader
         return reader is not None and reader.has_ended and not reader.background_tasks
 
     @property
     def session_id(self) -> str:
-        return self.agent_reader.session_id if self.agent_reader else ""
-
-    @property
-    def last_message(self) -> str:
-        return self.agent_reader.last_message if self.agent_reader else ""
+        return self._agent_reader.session_id if self._agent_reader else ""
 
     def close(self) -> list[Event]:
         events = super().close()
-        return events + self.agent_reader.close() if self.agent_reader else events
+        return events + self._agent_reader.close() if self._agent_reader else events
+
+    def summary(self, stderr_tail: bytes = b"") -> StreamSummary:
+        """Call this after `close`."""
+        stderr = stderr_tail.decode(errors="replace")
+        if self._agent_reader:
+            return self._agent_reader.summary(self.kind, stderr)
+        return StreamSummary(self.kind, stderr, stray_line="" if self._saw_json else self._last_text)
 
     def _read_lines(self, lines: list[bytes | None]) -> list[Event]:
-        if self.agent_reader:
-            return self.agent_reader.read_lines(lines)
+        if self._agent_reader:
+            return self._agent_reader.read_lines(lines)
         if not self._candidates:
             return super()._read_lines(lines)
         events: list[Event] = []
         for index, line in enumerate(lines):
             bare = without_escapes(line or b"")
             if opening(bare).startswith((b"{", b"[{")) and (agent := self._author_of(bare)):
-                self.kind, self.agent_reader = agent.kind, agent.reader(self._carried, self._folder)
-                return events + self.agent_reader.read_lines(lines[index:])
+                self.kind, self._agent_reader = agent.kind, agent.reader(self._carried, self._folder)
+                return events + self._agent_reader.read_lines(lines[index:])
             event = plain(line)
             if type(event) is Plain and event.text.strip():
-                self.last_text = event.text
-            if self.last_text or line is None or not self._expected:
+                self._last_text = event.text
+            if self._last_text or line is None or not self._expected:
                 events.append(event)
             self._opening_lines += 1
             if self._opening_lines == _MOST_OPENING_LINES and not self._expected:
@@ -90,7 +94,7 @@ class StreamReader(TextReader):
         return events
 
     def _author_of(self, line: bytes) -> Agent | None:
-        self.saw_json = True
+        self._saw_json = True
         self._strange_lines += 1
         if self._strange_lines > _MOST_STRANGE_LINES and not self._expected:
             return None

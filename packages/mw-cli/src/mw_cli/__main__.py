@@ -6,7 +6,8 @@ import sys
 from mw_herdr_client import program
 
 from . import __version__
-from .commands import NAMES, arguments
+from .command_line import arguments
+from .commands import NAMES
 
 USAGE = """Usage:
   mw-cli <command> [<argument>...]

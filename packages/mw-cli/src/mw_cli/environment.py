@@ -3,6 +3,8 @@
 import contextlib
 import os
 
+import psutil
+
 from mw_herdr_client import current_socket, default_socket
 from mw_herdr_client.places import account_home
 from mw_records import TaskPlace, read_private
@@ -35,9 +37,8 @@ def callers_environment() -> dict[str, str]:
     """The variables that we were started with, without the one that Python may have added."""
     environment = dict(os.environ)
     if environment.get("LC_CTYPE") in _COERCED_LOCALES:
-        import psutil  # It is slow to import, and is the only way to see the environment as it first was.
-
         del environment["LC_CTYPE"]
+        # psutil is the only way to see the environment as it first was.
         with contextlib.suppress(KeyError, psutil.Error, SystemError):
             environment["LC_CTYPE"] = psutil.Process().environ()["LC_CTYPE"]
     return environment

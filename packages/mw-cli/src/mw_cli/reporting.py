@@ -1,10 +1,9 @@
 """Have the reporter and the notifier show our tasks, each in the herdr session where it started."""
 
 from mw_herdr_client import current_socket
-from mw_herdr_client.program import complain
 from mw_herdr_client.siblings import Hook, notify
 from mw_notify.backlog import Backlog
-from mw_records import Outcome, Task, read_private
+from mw_records import Outcome, Stage, Task, read_private, stage_of
 
 IDS_IN_ONE_CALL = 2000
 
@@ -12,17 +11,16 @@ IDS_IN_ONE_CALL = 2000
 def show_row(task: Task) -> Hook:
     """The reporter reads the records afresh, so this serves after any change to them."""
     ids, socket = task.ids(task.turns[-1]), read_private(task.place).socket
-    return Hook(
-        "mw-reporter", "start" if task.running else "terminal", *ids, root=task.place.root, socket=socket
-    )
+    command = "start" if stage_of(task) is Stage.RUNNING else "terminal"
+    return Hook("mw-reporter", command, *ids, root=task.place.root, socket=socket)
 
 
 def ping(task: Task, outcome: Outcome, socket: str) -> Hook:
-    return notify(task.place.task_id, task.title, outcome, name=task.details.name, socket=socket)
+    return notify(task.place.task_id, task.title, outcome, name=task.name, socket=socket)
 
 
-def remove_rows(task_ids_by_socket: dict[str, list[str]]) -> None:
-    """The pings that still wait to be shown for these tasks go too."""
+def remove_rows(task_ids_by_socket: dict[str, list[str]]) -> bool:
+    """Their waiting pings go too. Returns whether a shell had to be left in a workspace of ours."""
     for socket, task_ids in task_ids_by_socket.items():
         Backlog(socket or current_socket()).withdraw(set(task_ids))
     hooks = [
@@ -30,5 +28,5 @@ def remove_rows(task_ids_by_socket: dict[str, list[str]]) -> None:
         for socket, task_ids in task_ids_by_socket.items()
         for at in range(0, len(task_ids), IDS_IN_ONE_CALL)
     ]
-    if any([hook.answer().get("kept_shell") for hook in hooks]):  # noqa: C419 (each must be awaited)
-        complain("mw-cli: our workspace keeps a plain shell, since herdr would close your worktree's with it")
+    answers = [hook.answer() for hook in hooks]
+    return any(answer.get("kept_shell") for answer in answers)

@@ -6,8 +6,9 @@ from typing import Any, NamedTuple
 
 from mw_agents import AGENTS
 from mw_herdr_client.places import config_home
-from mw_herdr_client.program import ExitError, complain, did_you_mean
+from mw_herdr_client.program import ExitError, did_you_mean
 from mw_notify.config import ConfigError, read_config
+from mw_worktrees import checkout_root, main_checkout
 
 from . import durations
 
@@ -44,8 +45,6 @@ class Settings(NamedTuple):
         """A folder in a git worktree also goes by the same folder in the repository's main checkout."""
         if not self.projects:
             return ProjectSettings()
-        from mw_worktrees import checkout_root, main_checkout
-
         folder = os.path.realpath(folder)
         aliases = (f"{folder}/", f"{main_checkout(folder)}{folder.removeprefix(checkout_root(folder))}/")
         paths = {os.path.join(os.path.realpath(os.path.expanduser(key)), ""): key for key in self.projects}
@@ -84,7 +83,7 @@ def settings_path() -> str:
     return f"{config_home()}/mw-herdr/config.toml"
 
 
-def load_settings(path: str = "", warn: Callable[[str], object] = complain) -> Settings:
+def load_settings(path: str = "", warn: Callable[[str], object] = lambda _: None) -> Settings:
     """It raises `ExitError`, with the line or the key, if the file is faulty."""
     if not os.path.lexists(path := path or settings_path()):
         return Settings()
@@ -95,7 +94,7 @@ def load_settings(path: str = "", warn: Callable[[str], object] = complain) -> S
         for key, value in table.items():
             if key not in keys:
                 home = _HOMES.get(key) or did_you_mean(key, keys)
-                ignored = f"mw-cli: warning: {path}: {where}{key} is not known, and is ignored"
+                ignored = f"warning: {path}: {where}{key} is not known, and is ignored"
                 warn(f"{ignored}; {home}" if home else ignored)
             elif key in _RULES and not _RULES[key][1](value):
                 raise _fault(path, f"{where}{key} must be {_RULES[key][0]}")

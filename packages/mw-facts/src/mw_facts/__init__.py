@@ -1,4 +1,3 @@
 """Say whether this machine has a working herdr. The interface is the `mw-facts` command."""
 
 __version__ = "0.1.0"
-__all__: list[str] = []

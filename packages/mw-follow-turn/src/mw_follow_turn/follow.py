@@ -53,7 +53,7 @@ class Follower:
         self._transcript = Transcript(
             turn.agent,
             look,
-            detect=task.details.agent_is_guess and turn.outcome is None,
+            detect=task.agent_is_guess and turn.outcome is None,
             carried=carried_into(task, turn),
             full=full,
             folder=read_private(task.place).folder if task.ours else "",
@@ -125,7 +125,7 @@ class Follower:
         elif turn.log_truncated:
             rest = self._past_the_cap()
         rest += self._transcript.close()
-        if (work := self.task.details.work) and turn.job_id == self.task.all_turns[-1].job_id:
+        if (work := self.task.work) and turn.job_id == self.task.all_turns[-1].job_id:
             rest += self._transcript.changes(work)
         return rest + self._transcript.outcome(turn, self._questions())
 
@@ -214,7 +214,7 @@ def doing_now(task: Task) -> tuple[str, float]:
     follower.skip_to_last(RECENT_BYTES)
     for _ in follower.new_output():
         continue
-    return task.details.activity or activity.detail, follower.last_output_at
+    return task.activity or activity.detail, follower.last_output_at
 
 
 def whole_task(task: Task, look: Look, *, full: bool = False, follow: bool = False) -> Iterator[str]:
@@ -227,7 +227,7 @@ def whole_task(task: Task, look: Look, *, full: bool = False, follow: bool = Fal
 
 
 def heading_of(task: Task, turn: Turn, look: Look, *, full: bool = False) -> str:
-    return turn_heading(turn, read_reply(task, turn), look, full=full, origin=task.notes(turn).origin)
+    return turn_heading(turn, read_reply(task, turn), look, full=full, origin=turn.notes.origin)
 
 
 def cut_notice(kept_bytes: int) -> str:

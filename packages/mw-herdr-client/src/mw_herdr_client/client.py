@@ -4,7 +4,7 @@ from . import replies
 from .connection import CONNECT_SECONDS, REPLY_SECONDS, Deadline, exchange
 from .layouts import Direction, TabLayout, tab_layouts
 from .protocol import HerdrError, Json, decode_reply, encode_request, next_seq
-from .replies import Foreground, Pane, Snapshot, Tab, Workspace, field, items
+from .replies import Foreground, Pane, Snapshot, field, items
 
 SOURCE = "mac-worker"
 
@@ -38,9 +38,6 @@ class Client:
         body = field(self._ask("session.snapshot"), "snapshot", dict)
         return replies.snapshot(body), tab_layouts(body)
 
-    def list_workspaces(self) -> list[Workspace]:
-        return [replies.workspace(entry) for entry in items(self._ask("workspace.list"), "workspaces", dict)]
-
     def worktree_parents(self) -> set[str]:
         """The ids of the workspaces whose closing would also close those of their repository's worktrees."""
         return replies.worktree_parents(items(self._ask("workspace.list"), "workspaces", dict))
@@ -49,20 +46,13 @@ class Client:
         """Make a workspace, and return the shell that it starts with."""
         return replies.pane(field(self._ask("workspace.create", label=label, focus=False), "root_pane", dict))
 
-    def list_tabs(self, workspace_id: str) -> list[Tab]:
-        result = self._ask("tab.list", workspace_id=workspace_id)
-        return [replies.tab(entry) for entry in items(result, "tabs", dict)]
-
-    def create_tab(self, workspace_id: str, label: str, *, env: dict[str, str] | None = None) -> Pane:
+    def create_tab(self, workspace_id: str, label: str) -> Pane:
         """Make a tab, and return its shell."""
-        result = self._ask("tab.create", workspace_id=workspace_id, label=label, focus=False, env=env or None)
+        result = self._ask("tab.create", workspace_id=workspace_id, label=label, focus=False)
         return replies.pane(field(result, "root_pane", dict))
 
     def rename_tab(self, tab_id: str, label: str) -> None:
         self._ask("tab.rename", tab_id=tab_id, label=label)
-
-    def close_tab(self, tab_id: str) -> None:
-        self._ask("tab.close", tab_id=tab_id)
 
     def apply_layout(
         self,
@@ -122,9 +112,6 @@ class Client:
         return replies.foreground(
             field(self._ask("pane.process_info", pane_id=pane_id), "process_info", dict)
         )
-
-    def send_input(self, pane_id: str, text: str, keys: list[str]) -> None:
-        self._ask("pane.send_input", pane_id=pane_id, text=text, keys=keys)
 
     def report_agent(self, pane_id: str, agent: str, state: str, message: str = "") -> None:
         """herdr also answers `ok` to a report that it drops: read the pane back to be sure."""

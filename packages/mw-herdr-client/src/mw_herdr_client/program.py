@@ -35,6 +35,7 @@ class UsageError(ExitError):
 
 def parse(usage: str, argv: list[str], version: str) -> Options:
     """Parse `argv` by the docopt text `usage`, or raise a `UsageError` that names the argument at fault."""
+    _refuse_abbreviations(usage, argv)
     try:
         return docopt(usage, argv, version=version)
     except DocoptExit as refusal:
@@ -118,6 +119,21 @@ def write_all(descriptor: int, data: bytes) -> None:
 
 def print_json(value: object) -> None:
     print(orjson.dumps(value).decode())
+
+
+def _refuse_abbreviations(usage: str, argv: list[str]) -> None:
+    """docopt takes any start of an option for the option, so a new one could change what a script means."""
+    mentioned = set(re.findall(r"--[\w-]+=?", usage.partition("Examples:")[0]))
+    names = sorted({option.removesuffix("=") for option in mentioned})
+    words = iter(argv[: argv.index("--")] if "--" in argv else argv)
+    for word in words:
+        name = word.partition("=")[0]
+        if f"{word}=" in mentioned:
+            next(words, None)  # This is the option's value, whatever it looks like.
+        elif name.startswith("--") and name not in names:
+            meant = [option for option in names if option.startswith(name)]
+            if meant:
+                raise UsageError(f"unknown option {name}; did you mean {' or '.join(meant)}?")
 
 
 def _explain(usage: str, argv: list[str]) -> str:

@@ -1,4 +1,3 @@
 """Tell the operator that a turn has ended. The interface is the `mw-notify` command."""
 
 __version__ = "0.1.0"
-__all__: list[str] = []

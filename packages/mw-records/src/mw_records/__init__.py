@@ -6,7 +6,6 @@ All of this is for our own packages, and may change. `mw_follow_turn.turn` offer
 from .decoding import Json as Json, loads as loads
 from .format import (
     now_millis as now_millis,
-    read_auto_continued as read_auto_continued,
     read_questions as read_questions,
     read_turns as read_turns,
 )
@@ -72,9 +71,10 @@ from .search import (
     task_names as task_names,
     writable_root as writable_root,
 )
+from .stage import Action as Action, Stage as Stage, Standing as Standing, stage_of as stage_of
 from .task import (
-    Details as Details,
     Job as Job,
+    Labels as Labels,
     NewerFormatError as NewerFormatError,
     RecordError as RecordError,
     Task as Task,
@@ -87,4 +87,3 @@ from .task import (
 from .watching import Stamp as Stamp, TaskWatch as TaskWatch, stamp as stamp
 
 __version__ = "0.1.0"
-__all__: list[str] = []

@@ -1,20 +1,22 @@
-"""The record format: mac-worker's, with a few keys of ours. No other module spells one of its keys.
+"""The record format: mac-worker's, with a few values of ours inside it. No other module spells its keys.
 
-Nothing here does I/O. Readers ignore keys that they do not know, so adding a key needs no new version.
+Other programs write mac-worker's keys too, so one of the wrong type is taken to be missing. Our own values
+go through the codec. Keys that we do not know are kept, so adding one needs no new version.
 """
 
 import time
-from typing import Any, TypeVar
+from typing import TypeVar
 
 import orjson
 
+from .codec import ShapeError, decode, encode, encode_sparsely
 from .decoding import Json
 from .ids import PROJECT_DIGITS, TASK_DIGITS, TurnIds, is_id
 from .outcome import Outcome, OutcomeKind, Question
-from .progress import QueuePlace, TurnNotes, Work, WorkState
+from .progress import QueuePlace, TurnNotes, Work
 from .task import (
-    Details,
     Job,
+    Labels,
     NewerFormatError,
     RecordError,
     Task,
@@ -25,9 +27,8 @@ from .task import (
     WakeState,
 )
 
-# A task has the second version once it has a worktree, a check or a place in the queue. A release that
-# knows only the first then leaves it alone.
-FIRST_VERSION, VERSION = 1, 2
+# The first version has only a part of the second's keys, so both are read alike.
+VERSION = 2
 MAX_RECORD_BYTES = 1024 * 1024
 # A turn's end can add 280 KiB of questions, so a turn begins only in a status that is smaller than this.
 ROOMY_STATUS_BYTES = 700 * 1024
@@ -41,13 +42,10 @@ _ENDED_BY_TASK_STATE = {
     "abandoned": OutcomeKind.CANCELLED,
     "closed": OutcomeKind.CANCELLED,
 }
-# These are in the order of the fields of `Job`.
-_JOB_KEYS = ("supervisor_pid", "child_pid", "child_start_identity", "session_pid", "updated_at_millis")
 _NOTHING_TO_SHOW = {"state": "disabled"}
 _UNSUCCESSFUL = (OutcomeKind.FAILED, OutcomeKind.CANCELLED, OutcomeKind.TIMED_OUT, OutcomeKind.LOST)
 
-
-_Fields = TypeVar("_Fields", Work, QueuePlace, TurnNotes)
+_Value = TypeVar("_Value")
 
 
 def now_millis() -> int:
@@ -72,53 +70,53 @@ def read_task(place: TaskPlace, meta: Json, status: Json) -> Task:
     if not is_id(meta.get("worktree_id"), PROJECT_DIGITS):
         raise RecordError(f"{META} has no usable worktree_id")
     agent = _text(meta, "agent") or "command"
-    turns = read_turns(status, agent)
-    asks = bool(turns) and turns[-1].state == OutcomeKind.NEEDS_INPUT
-    task = Task(
-        place,
-        meta["worktree_id"],
-        _text(meta, "title"),
-        agent,
+    turns = read_turns(status, agent, ours=ours)
+    newest = status["turns"][-1] if turns else {}
+    outcome, has_ended = turns[-1].outcome if turns else None, newest.get("terminal") is not None
+    queue = _value(QueuePlace, newest, "queue") if ours else QueuePlace()
+    queued_turn = turns.pop() if queue.waiting_for and outcome is None else None
+    asks = outcome is not None and outcome.kind == OutcomeKind.NEEDS_INPUT
+    return Task(
+        place=place,
+        worktree_id=meta["worktree_id"],
+        title=_text(meta, "title"),
+        agent=agent,
         ours=ours,
+        **(_labels(meta) if ours else Labels())._asdict(),
         closes_on_done=meta.get("close_policy") != "never",
         closed=status.get("state") in ("closed", "abandoned"),
+        created_at_millis=_number(meta, "created_at_millis"),
         updated_at_millis=_number(status, "updated_at_millis"),
         turns=turns,
+        queued_turn=queued_turn,
+        work=_work(status) if ours else None,
         questions=read_questions(status.get("questions")) if asks else [],
+        queue=queue,
+        activity="" if has_ended else _text(newest, "activity"),
+        agent_is_guess=newest.get("agent_is_guess") is True,
+        wake=next((state for state in WakeState if state == newest.get("wake")), None),
+        reported_by_helper=has_ended and newest.get("herdr") not in (None, _NOTHING_TO_SHOW),
+        end_was_not_shown=newest.get("herdr") == {"state": "unavailable"},
     )
-    task.details = _details(meta if ours else {}, status)
-    if ours:
-        queue = task.details.queue
-        queued_turn = turns.pop() if task.running and queue and queue.waiting_for else None
-        notes = {
-            each["turn_id"]: _fields(TurnNotes, each["notes"]) for each in status["turns"] if "notes" in each
-        }
-        work = _fields(Work, status["worktree"]) if "worktree" in status else None
-        if work and work.state not in list(WorkState):
-            raise RecordError(f"{STATUS} has no usable worktree")
-        task.details = task.details._replace(work=work, queued_turn=queued_turn, notes=notes)
-    return task
 
 
-def read_turns(status: Json, agent: str) -> list[Turn]:
+def read_turns(status: Json, agent: str, *, ours: bool = False) -> list[Turn]:
     """The turns in a task's status, oldest first."""
     entries = _entries(status)
     return [
         Turn(
-            entry["turn_number"],
-            entry["turn_id"],
-            _text(entry, "agent") or agent,
-            _outcome(entry, status if entry is entries[-1] else None),
-            entry.get("log_truncated") is True,
-            _number(entry, "started_at_millis"),
-            _number(entry, "ended_at_millis"),
+            number=entry["turn_number"],
+            job_id=entry["turn_id"],
+            agent=_text(entry, "agent") or agent,
+            outcome=_outcome(entry, status if entry is entries[-1] else None),
+            log_truncated=entry.get("log_truncated") is True,
+            started_at_millis=_number(entry, "started_at_millis"),
+            ended_at_millis=_number(entry, "ended_at_millis"),
+            notes=_value(TurnNotes, entry, "notes") if ours else TurnNotes(),
+            auto_continued=entry.get("auto_continue") is True,
         )
         for entry in entries
     ]
-
-
-def read_auto_continued(status: Json) -> frozenset[str]:
-    return frozenset([entry["turn_id"] for entry in status["turns"] if entry.get("auto_continue") is True])
 
 
 def read_questions(value: object) -> list[Question]:
@@ -134,7 +132,7 @@ def read_questions(value: object) -> list[Question]:
 
 
 def read_job(status: Json) -> Job:
-    return Job(*[_number(status, key) for key in _JOB_KEYS])
+    return Job(*[_number(status, key) for key in Job._fields])
 
 
 def task_of_job(job_meta: Json) -> str:
@@ -178,39 +176,28 @@ def _outcome(entry: Json, status: Json | None) -> Outcome | None:
     )
 
 
-def _details(meta: Json, status: Json) -> Details:
-    newest = status["turns"][-1] if status["turns"] else {}
-    ended, wake = newest.get("terminal") is not None, newest.get("wake")
-    return Details(
-        _text(meta, "name"),
-        _text(meta, "group"),
-        _text(meta, "folder_name"),
-        _number(meta, "created_at_millis"),
-        has_default_title=meta.get("default_title") is True,
-        agent_is_guess=newest.get("agent_is_guess") is True,
-        wake=WakeState(wake) if wake and wake in list(WakeState) else None,
-        auto_continued=read_auto_continued(status),
-        reported_by_helper=ended and newest.get("herdr") not in (None, _NOTHING_TO_SHOW),
-        end_was_not_shown=newest.get("herdr") == {"state": "unavailable"},
-        activity="" if ended else _text(newest, "activity"),
-        queue=_fields(QueuePlace, newest["queue"]) if meta and "queue" in newest else None,
-    )
+def _labels(meta: Json) -> Labels:
+    try:
+        return decode(Labels, meta)
+    except ShapeError:
+        raise RecordError(f"{META} has no usable name or group") from None
 
 
-def _fields(kind: type[_Fields], stored: Any) -> _Fields:
-    """A value of another type than the field's default is taken to be missing."""
-    values: Json = {}
-    for key, value in stored.items() if isinstance(stored, dict) else ():
-        default = kind._field_defaults.get(key)
-        if isinstance(default, tuple) and isinstance(value, list):
-            values[key] = tuple(map(str, value))
-        elif default is not None and isinstance(default, type(value)):
-            values[key] = value
-    return kind(**values)
+def _work(status: Json) -> Work | None:
+    if "worktree" not in status:
+        return None
+    work = _value(Work, status, "worktree")
+    # Earlier releases stored no turn with a merge. They cleared `is_tidied` when a later turn was saved.
+    if work.is_tidied and not work.merged_after_turn and status["turns"]:
+        return work._replace(merged_after_turn=status["turns"][-1]["turn_number"])
+    return work
 
 
-def _without_defaults(value: Work | QueuePlace | TurnNotes) -> Json:
-    return {key: each for key, each in value._asdict().items() if each != value._field_defaults[key]}
+def _value(kind: type[_Value], record: Json, key: str) -> _Value:
+    try:
+        return decode(kind, record[key]) if key in record else kind()
+    except ShapeError:
+        raise RecordError(f"{STATUS} has no usable {key}") from None
 
 
 def _text(record: Json, key: str) -> str:
@@ -226,32 +213,23 @@ def _number(record: Json, key: str) -> int:
 # Writing
 
 
-def task_meta(place: TaskPlace, ids: TurnIds, agent: str, title: str, details: Details) -> Json:
-    labels = {
-        "name": details.name,
-        "group": details.group,
-        "folder_name": details.folder_name,
-        "default_title": details.has_default_title,
-    }
+def task_meta(place: TaskPlace, ids: TurnIds, agent: str, title: str, labels: Labels) -> Json:
     return {
-        _VERSION_KEY: FIRST_VERSION,
+        _VERSION_KEY: VERSION,
         "task_id": place.task_id,
         "project_id": ids.project_id,
         "worktree_id": ids.worktree_id,
         "agent": agent,
         "title": title,
-        **{key: text for key, text in labels.items() if text},
+        **encode_sparsely(labels),
         "close_policy": "never",
         "created_at_millis": now_millis(),
     }
 
 
-def upgraded(meta: Json) -> Json:
-    return meta | {_VERSION_KEY: VERSION}
-
-
-def retitled(meta: Json, title: str) -> Json:
-    return meta | {"title": title, "default_title": False}
+def meta_for_another_turn(meta: Json, title: str) -> Json:
+    """Without a `title`, the task keeps the one that it has."""
+    return meta | {_VERSION_KEY: VERSION} | ({"title": title, "default_title": False} if title else {})
 
 
 def job_meta(ids: TurnIds, task_id: str) -> Json:
@@ -265,8 +243,7 @@ def job_meta(ids: TurnIds, task_id: str) -> Json:
 
 
 def running_job(job: Job) -> Json:
-    known = {key: number for key, number in zip(_JOB_KEYS, job, strict=True) if number}
-    return {"state": "running", **known, "updated_at_millis": now_millis()}
+    return {"state": "running", **encode_sparsely(job), "updated_at_millis": now_millis()}
 
 
 def ended_job(job: Job, kind: str, exit_status: int) -> Json:
@@ -280,14 +257,16 @@ def begin_turn(status: Json, job_id: str, agent: str, start: TurnStart, *, wakes
     entries = status.setdefault("turns", [])
     if entries:
         _close_newest_turn(status)
+        if work := _work(status):  # It has to be stored while the turn of its merge is still the newest.
+            set_work(status, work)
     entry = {
         "turn_number": entries[-1]["turn_number"] + 1 if entries else 1,
         "turn_id": job_id,
         "agent": agent,
         **({"agent_is_guess": True} if start.agent_is_guess else {}),
         **({"wake": WakeState.PENDING} if wakes else {}),
-        **({"notes": {"origin": start.origin}} if start.origin else {}),
-        **({"queue": _without_defaults(start.queue)} if start.queue else {}),
+        **({"notes": encode_sparsely(TurnNotes(start.origin))} if start.origin else {}),
+        **({"queue": encode_sparsely(start.queue)} if start.queue else {}),
         "terminal": None,
         "outcome": None,
         "log_truncated": False,
@@ -311,7 +290,7 @@ def end_turn(status: Json, job_id: str, end: TurnEnd) -> None:
         log_truncated=end.log_truncated,
         ended_at_millis=now_millis(),
     )
-    add_notes(status, job_id, end.notes)
+    set_notes(status, job_id, end.notes._replace(origin=_value(TurnNotes, entry, "notes").origin))
     if end.work:
         set_work(status, end.work)
     if entry is status["turns"][-1]:
@@ -331,19 +310,20 @@ def note(status: Json, job_id: str, **facts: object) -> None:
     _entry(status, job_id).update(facts)
 
 
-def add_notes(status: Json, job_id: str, notes: TurnNotes) -> None:
-    if added := _without_defaults(notes):
-        _entry(status, job_id).setdefault("notes", {}).update(added)
+def set_notes(status: Json, job_id: str, notes: TurnNotes) -> None:
+    entry = _entry(status, job_id)
+    if stored := encode_sparsely(notes, over=entry.pop("notes", None)):
+        entry["notes"] = stored
 
 
 def set_queue_place(status: Json, job_id: str, place: QueuePlace) -> None:
     """The turn's time starts when it waits no longer. One that has ended meanwhile is left as it is."""
     if (entry := _entry(status, job_id)).get("terminal") is None:
-        entry.update(queue=_without_defaults(place), started_at_millis=now_millis())
+        entry.update(queue=encode_sparsely(place, over=entry.get("queue")), started_at_millis=now_millis())
 
 
 def set_work(status: Json, work: Work) -> None:
-    status["worktree"] = status.get("worktree", {}) | work._asdict()
+    status["worktree"] = encode(work, over=status.get("worktree"))
 
 
 def dismiss(status: Json, job_id: str) -> None:

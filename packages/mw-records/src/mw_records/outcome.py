@@ -15,7 +15,7 @@ class OutcomeKind(StrEnum):
     LOST = "lost"
 
     def __repr__(self) -> str:
-        """A program that prints an outcome, or a list of states, gets the plain words."""
+        """A program that prints a list of states gets the plain words."""
         return repr(self.value)
 
 
@@ -25,9 +25,7 @@ WAITING_KINDS = (OutcomeKind.NEEDS_INPUT, OutcomeKind.BLOCKED)
 
 
 class Outcome(NamedTuple):
-    """`kind` is an `OutcomeKind` in all that we make. Callers may pass the equal string."""
-
-    kind: OutcomeKind | str
+    kind: OutcomeKind
     detail: str = ""
 
     @classmethod

@@ -5,13 +5,11 @@ The keys of the private file are the fields of `Private`.
 
 import functools
 import os
-from collections.abc import Callable
 from enum import StrEnum
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-import orjson
-
-from .decoding import Json, loads
+from .codec import decode
+from .decoding import loads
 from .format import PRIVATE
 from .outcome import Question
 from .reading import is_locked, job_folder, read_bytes
@@ -158,11 +156,6 @@ def require_private(place: TaskPlace) -> Private:
     return _decoded(read_bytes(path, MAX_PRIVATE_BYTES)) if os.path.lexists(path) else Private()
 
 
-def encode_private(private: Private, stored: Json) -> bytes:
-    """Keys of the `stored` file that only a later release knows are kept."""
-    return orjson.dumps(_plain(private, stored))
-
-
 def read_reply(task: Task, turn: Turn) -> str:
     """The message that began `turn`, without its secrets. A first prompt or a retry has none."""
     path = f"{job_folder(task.place.root, task.ids(turn))}/{REPLY}"
@@ -200,52 +193,11 @@ def attachment(place: TaskPlace) -> Attachment:
         return Attachment.NONE
 
 
-def _plain(value: object, stored: Any = None) -> object:
-    """`value` in JSON's types. A path or an argument that is not UTF-8 becomes the list of its bytes."""
-    stored = stored if isinstance(stored, dict) else {}
-    if hasattr(value, "_asdict"):
-        return stored | {key: _plain(inner, stored.get(key)) for key, inner in value._asdict().items()}
-    if isinstance(value, dict):
-        return {key: _plain(inner, stored.get(key)) for key, inner in value.items()}
-    if isinstance(value, list | tuple):
-        return [_plain(inner) for inner in value]
-    if isinstance(value, str) and value.encode(errors="replace").decode() != value:
-        return list(value.encode(errors="surrogateescape"))
-    return value
-
-
-def _with_texts(value: Any) -> Any:
-    """The reverse of what `_plain` does to text."""
-    if isinstance(value, dict):
-        return {key: _with_texts(inner) for key, inner in value.items()}
-    if not isinstance(value, list):
-        return value
-    is_text = bool(value) and all(type(each) is int for each in value)
-    return bytes(value).decode(errors="surrogateescape") if is_text else list(map(_with_texts, value))
-
-
-def _record(kind: Any) -> Callable[[Json], Any]:
-    return lambda stored: stored and kind(**{key: stored[key] for key in kind._fields if key in stored})
-
-
-_DECODERS: dict[str, Callable[[Any], Any]] = {
-    **dict.fromkeys(("folder", "socket", "beside", "project", "account", "subject"), str),
-    "wake": _record(WakeTarget),
-    "launch": _record(Launch),
-    "questions": lambda stored: tuple(map(_record(Question), stored)),
-    "sessions": lambda stored: {job_id: _record(Session)(each) for job_id, each in stored.items()},
-    **dict.fromkeys(("allow_flags", "grant_flags", "messages"), tuple),
-    "worktree": _record(StoredWorktree),
-    "rules": lambda stored: _record(Rules)(stored) or Rules(),
-    "fingerprints": lambda stored: stored and dict(stored),
-}
-
-
 @functools.lru_cache(maxsize=1)  # The transcript of a long task asks for it at every turn.
 def _decoded(data: bytes) -> Private:
     try:
-        stored = {key: _with_texts(value) for key, value in loads(data).items() if key in _DECODERS}
-        private = Private(**{key: _DECODERS[key](value) for key, value in stored.items()})
-    except (TypeError, ValueError, AttributeError):
+        private = decode(Private, loads(data))
+    except ValueError:
         raise RecordError(f"{PRIVATE} is damaged") from None
+    # A release without worktrees stored only the folder.
     return private._replace(project=private.project or private.folder)

@@ -18,12 +18,14 @@ class Work(NamedTuple):
 
     branch: str = ""
     target: str = ""
-    state: str = WorkState.EMPTY
+    state: WorkState = WorkState.EMPTY
     files: int = 0
     insertions: int = 0
     deletions: int = 0
     commit: str = ""
     """The one that `merge` made."""
+    merged_after_turn: int = 0
+    """The number of the task's newest turn at that merge."""
     first_files: tuple[str, ...] = ()
     left_out: str = ""
     """Words for what could not be committed."""
@@ -40,7 +42,7 @@ class Work(NamedTuple):
     def marks(self) -> list[str]:
         """What a row or a line says of it, ahead of the summary."""
         words = {WorkState.MERGED: ["merged", self.size], WorkState.UNMERGED: [self.size]}
-        marks = words.get(WorkState(self.state), [])
+        marks = words.get(self.state, [])
         return [*marks, f"not committed: {self.left_out}"] if self.left_out else marks
 
 

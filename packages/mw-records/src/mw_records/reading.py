@@ -2,6 +2,7 @@
 
 import fcntl
 import os
+from dataclasses import replace
 
 from . import format
 from .decoding import Json, loads
@@ -31,10 +32,9 @@ def read_task(place: TaskPlace) -> Task:
     # The supervisor may have recorded the end and left since the first reading.
     again = _read_as_recorded(place)
     if again.is_active and (turn := again.all_turns[-1]).job_id == task.all_turns[-1].job_id:
-        again.turns[len(again.all_turns) - 1 :] = [turn._replace(outcome=Outcome(OutcomeKind.LOST))]
-        again.details = again.details._replace(queued_turn=None)
-        if again.details.wake:  # It is the supervisor that would have seen to the wake.
-            again.details = again.details._replace(wake=WakeState.UNDELIVERED)
+        turns = [*again.all_turns[:-1], turn._replace(outcome=Outcome(OutcomeKind.LOST))]
+        # It is the supervisor that would have seen to the wake.
+        return replace(again, turns=turns, queued_turn=None, wake=again.wake and WakeState.UNDELIVERED)
     return again
 
 

@@ -1,11 +1,11 @@
-"""The state table: what a turn's row says. The reporter sends it, and the follower keeps it current."""
+"""What a task's row says. The reporter sends it, and the follower keeps it current."""
 
 from typing import NamedTuple
 
 from mw_herdr_client import scrub
 from mw_herdr_client.text import cut
 
-from . import Task, Turn, task_name
+from . import OutcomeKind, Stage, Task, stage_of, task_name
 
 POOL_NAME = "mac-worker"
 MESSAGE_BYTES = 1024
@@ -14,18 +14,12 @@ SHOWN_CHARACTERS = 80
 # A title that leads the second line is cut to this, so that the status after it is never lost.
 LEAD_CHARACTERS = 40
 
-# This gives herdr's state for each of a turn's states, and the message where the record has no say in it.
-_STATES = {
-    "running": ("working", ""),
-    "queued": ("working", ""),
-    "done": ("idle", ""),
-    "needs_input": ("blocked", ""),
-    "blocked": ("blocked", ""),
-    "unknown": ("unknown", "agent reported no structured result"),
-    "failed": ("unknown", ""),
-    "cancelled": ("unknown", "cancelled"),
-    "timed_out": ("unknown", "timed out"),
-    "lost": ("unknown", "lost"),
+# These outcomes have no detail on record, so the row has words of its own for them.
+_FIXED_DETAILS = {
+    OutcomeKind.UNKNOWN: "agent reported no structured result",
+    OutcomeKind.CANCELLED: "cancelled",
+    OutcomeKind.TIMED_OUT: "timed out",
+    OutcomeKind.LOST: "lost",
 }
 
 
@@ -44,22 +38,22 @@ class Row(NamedTuple):
     live_lead: str | None
 
 
-def row_for(task: Task, turn: Turn, *, titled: bool, beside: bool = False, status: str = "") -> Row:
+def row_for(task: Task, *, titled: bool, beside: bool = False, status: str = "") -> Row:
     """`beside` says that the task shares its caller's tab. A `status` replaces that of the record."""
-    turn_state = "queued" if task.details.queued_turn else turn.state
-    state, fixed_message = _STATES[turn_state]
+    stage, turn = stage_of(task), task.turns[-1]
+    turn_state = str(stage if stage is Stage.QUEUED else turn.state)
     name, title = task_name(task.place.task_id), _sendable(task.title)
     agent = _sendable(turn.agent) or "command"
-    detail = fixed_message or _sendable(turn.outcome.detail) if turn.outcome else ""
-    detail = f"waiting for {task.waiting_for}" if task.details.queued_turn else detail
-    activity = task.details.activity if task.running else ""
+    detail = _FIXED_DETAILS.get(turn.outcome.kind) or _sendable(turn.outcome.detail) if turn.outcome else ""
+    detail = f"waiting for {task.waiting_for}" if stage is Stage.QUEUED else detail
+    activity = task.activity if stage is Stage.RUNNING else ""
     marks = sorted(task.marks, key=lambda mark: not mark.startswith("+"))
     status = status or " · ".join(
         [*marks, activity or _status(turn_state, "" if detail == title else detail)]
     )
     # The second line names the task only where the tab does not.
-    has_own_tab = task.ours and not (beside or task.details.group)
-    lead = "" if has_own_tab else _lead(_sendable(task.details.name) or title or name)
+    has_own_tab = task.ours and not (beside or task.group)
+    lead = "" if has_own_tab else _lead(_sendable(task.name) or title or name)
     shows_status = task.ours or titled
     tokens = {
         "task": task.place.task_id[:12],
@@ -68,7 +62,7 @@ def row_for(task: Task, turn: Turn, *, titled: bool, beside: bool = False, statu
         "mw_agent": agent,
         "mw_outcome": turn_state,
         "mw_detail": detail,
-        "mw_group": _sendable(task.details.group),
+        "mw_group": _sendable(task.group),
         # These two hold only what the two lines leave out, so a sidebar that adds them repeats nothing.
         "mw_row_title": "" if shows_status else title,
         "mw_row_status": "" if shows_status or not turn.outcome else status,
@@ -76,7 +70,7 @@ def row_for(task: Task, turn: Turn, *, titled: bool, beside: bool = False, statu
     return Row(
         label=label_for(task.place.task_id, turn.number),
         agent=agent,
-        state=state,
+        state=stage.herdr_state,
         message=detail if turn.outcome else title,
         title=f"{name} · {title}" if title else name,
         display_agent=lead + status if shows_status else POOL_NAME,

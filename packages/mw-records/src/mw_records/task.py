@@ -1,10 +1,11 @@
 """A task and its turns, as plain values."""
 
+from dataclasses import dataclass, field
 from enum import StrEnum
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from .ids import TurnIds, task_name
-from .outcome import WAITING_KINDS, Outcome, Question
+from .outcome import Outcome, OutcomeKind, Question
 from .progress import Check, QueuePlace, TurnNotes, Work, WorkState
 
 
@@ -44,6 +45,9 @@ class Turn(NamedTuple):
     log_truncated: bool = False
     started_at_millis: int = 0
     ended_at_millis: int = 0
+    notes: TurnNotes = TurnNotes()
+    auto_continued: bool = False
+    """mac-worker began it by itself, to answer the turn before."""
 
     @property
     def state(self) -> str:
@@ -62,61 +66,53 @@ class WakeState(StrEnum):
     UNDELIVERED = "undelivered"
 
 
-class Details(NamedTuple):
-    """What the records say beyond the fields of `Task`. Its texts were scrubbed before they were stored."""
+class Labels(NamedTuple):
+    """What a task of ours is known by, beside its title. The texts were scrubbed before they were stored."""
 
     name: str = ""
     group: str = ""
     folder_name: str = ""
-    created_at_millis: int = 0
-    has_default_title: bool = False
+    default_title: bool = False
     """The operator gave no title, so it was taken from the prompt or the command."""
-    agent_is_guess: bool = False
-    """The newest turn is running, and its stream may yet show another agent than the one recorded."""
-    wake: WakeState | None = None
-    auto_continued: frozenset[str] = frozenset()
-    """The job ids of the turns that mac-worker began by itself, to answer the turn before."""
-    reported_by_helper: bool = False
-    """The newest turn has ended, and whoever ran it stored a reporter's answer."""
-    end_was_not_shown: bool = False
-    """That answer says that herdr could not be told of the end."""
-    activity: str = ""
-    """What the newest turn is doing while its command is not running, in our own words."""
-    work: Work | None = None
-    """It is `None` unless the task has a worktree."""
-    queue: QueuePlace | None = None
-    """The newest turn's, whether that is queued, running or over."""
-    queued_turn: Turn | None = None
-    """The turn that waits to start. It is not yet among the task's `turns`."""
-    notes: dict[str, TurnNotes] = {}  # noqa: RUF012 (it is never changed in place)
-    """By job id."""
 
 
-class _TaskFields(NamedTuple):
+@dataclass(frozen=True, kw_only=True)
+class Task:
+    """What the records say of a task. `stage_of` says what that amounts to."""
+
     place: TaskPlace
     worktree_id: str
     title: str
     agent: str
     ours: bool
-    closes_on_done: bool
-    closed: bool
-    updated_at_millis: int
-    turns: list[Turn]
-    questions: list[Question]
+    """`mw-cli` made it, and not a pool or a helper."""
+    name: str = ""
+    group: str = ""
+    folder_name: str = ""
+    default_title: bool = False
+    closes_on_done: bool = False
+    closed: bool = False
+    created_at_millis: int = 0
+    updated_at_millis: int = 0
+    turns: list[Turn] = field(default_factory=list)
+    queued_turn: Turn | None = None
+    """The turn that waits to start. It is not yet among the `turns`."""
+    work: Work | None = None
+    """It is `None` unless the task has a worktree."""
 
-
-class Task(_TaskFields):
-    """`ours` means that `mw-cli` made it. `questions` are those that its newest turn waits on."""
-
-    # This is an attribute and not an eleventh field, because programs may unpack the tuple.
-    details = Details()
-
-    def _replace(self, **changes: Any) -> "Task":
-        """It keeps `details`, and takes new ones just as it takes a field."""
-        details = changes.pop("details", self.details)
-        task = super()._replace(**changes)
-        task.details = details
-        return task
+    # The remaining fields are about the newest turn.
+    questions: list[Question] = field(default_factory=list)
+    queue: QueuePlace = field(default_factory=QueuePlace)
+    """Its place, whether it is queued, running or over."""
+    activity: str = ""
+    """What it is doing while its command is not running, in our own words."""
+    agent_is_guess: bool = False
+    """It is running, and its stream may yet show another agent than the one recorded."""
+    wake: WakeState | None = None
+    reported_by_helper: bool = False
+    """It has ended, and whoever ran it stored a reporter's answer."""
+    end_was_not_shown: bool = False
+    """That answer says that herdr could not be told of the end."""
 
     @property
     def heading(self) -> str:
@@ -126,62 +122,55 @@ class Task(_TaskFields):
     @property
     def shown_title(self) -> str:
         """A name that the operator chose says more in a few columns than a title that we made up."""
-        return (self.details.has_default_title and self.details.name) or self.title
-
-    @property
-    def state(self) -> str:
-        return self.turns[-1].state if self.turns and not self.details.queued_turn else "queued"
+        return (self.default_title and self.name) or self.title
 
     @property
     def all_turns(self) -> list[Turn]:
-        return [*self.turns, self.details.queued_turn] if self.details.queued_turn else self.turns
+        return [*self.turns, self.queued_turn] if self.queued_turn else self.turns
+
+    @property
+    def ended_as(self) -> OutcomeKind | None:
+        """How the newest turn ended, if it has. Ask this only for what a stage does not tell apart."""
+        outcome = self.all_turns[-1].outcome if self.all_turns else None
+        return outcome.kind if outcome else None
 
     @property
     def is_active(self) -> bool:
         """Whether a supervisor runs a turn of it, or waits to."""
-        return self.running or self.details.queued_turn is not None
+        return bool(self.all_turns) and self.ended_as is None
 
     @property
     def waiting_for(self) -> str:
-        return self.details.queue.waiting_for if self.details.queue and self.details.queued_turn else ""
+        return self.queue.waiting_for if self.queued_turn else ""
 
     @property
-    def is_merged(self) -> bool:
-        """Whether merging its work is the last that has happened to it, however its last turn ended."""
-        work = self.details.work or Work()
-        return (
-            work.state == WorkState.MERGED and not self.is_active and (work.is_tidied or self.state == "done")
-        )
+    def is_stuck_in_queue(self) -> bool:
+        """Whether it waits for a task that only the operator can get done."""
+        return bool(self.waiting_for) and self.queue.needs_operator
 
     @property
     def ended_in_queue(self) -> bool:
         """Whether its newest turn was cancelled or lost before the agent was sent anything."""
-        return not self.is_active and bool(self.details.queue and self.details.queue.waiting_for)
+        return not self.is_active and bool(self.queue.waiting_for)
+
+    @property
+    def has_unmerged_work(self) -> bool:
+        """This is as of the last time that its work was saved."""
+        return self.work is not None and self.work.state == WorkState.UNMERGED
 
     @property
     def marks(self) -> list[str]:
         """What is said of a task that has ended beside its outcome, such as `checked` and `+42 −7`."""
-        if self.is_active or not self.turns:
+        if self.ended_as is None:
             return []
-        marks = self.details.work.marks if self.details.work else []
-        return ["checked", *marks] if self.notes(self.turns[-1]).check == Check.PASSED else marks
-
-    @property
-    def running(self) -> bool:
-        return bool(self.turns) and self.turns[-1].outcome is None
-
-    @property
-    def waits_for_operator(self) -> bool:
-        return self.state in WAITING_KINDS
+        marks = self.work.marks if self.work else []
+        return ["checked", *marks] if self.turns[-1].notes.check == Check.PASSED else marks
 
     def turn(self, job_id: str) -> Turn:
         for turn in reversed(self.turns):
             if turn.job_id == job_id:
                 return turn
         raise RecordError(f"{task_name(self.place.task_id)} has no turn {job_id}")
-
-    def notes(self, turn: Turn) -> TurnNotes:
-        return self.details.notes.get(turn.job_id) or TurnNotes()
 
     def ids(self, turn: Turn) -> TurnIds:
         return TurnIds(self.place.project_id, self.worktree_id, turn.job_id)

@@ -1,4 +1,3 @@
 """Make herdr's rows match the turns' records. The interface is the `mw-reporter` command."""
 
 __version__ = "0.1.0"
-__all__: list[str] = []

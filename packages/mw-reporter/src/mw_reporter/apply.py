@@ -2,12 +2,11 @@
 
 from typing import assert_never
 
-from mw_herdr_client import Client, HerdrError, Pane, next_seq
+from mw_herdr_client import Client, Pane, next_seq
 from mw_records.row import Row
 
-from .pane_contents import PaneInspector
 from .plan import steps
-from .rows import NO_FOLLOWER_TOKEN, shows, shows_state, tokens_to_send
+from .rows import shows, shows_state, tokens_to_send
 
 
 class ReportDroppedError(Exception):
@@ -17,8 +16,8 @@ class ReportDroppedError(Exception):
 class Applier:
     """Applies the steps of one change, and keeps track of the panes that they make and move."""
 
-    def __init__(self, client: Client, inspector: PaneInspector) -> None:
-        self._client, self._inspector = client, inspector
+    def __init__(self, client: Client) -> None:
+        self._client = client
         self._moved: dict[str, Pane] = {}
         self._seq_before_opening: int | None = None
 
@@ -66,7 +65,7 @@ class Applier:
     def _change_row(self, step: steps.RowStep, pane: Pane) -> None:
         match step:
             case steps.Report() if step.pane is steps.NEW_PANE:
-                self._report(pane, step.row, step.row.tokens | pane.tokens, self._seq_before_opening)
+                self._report(pane, step.row, step.row.tokens, self._seq_before_opening)
             case steps.Report():
                 self._report_again(pane, step.row)
             case steps.Release():
@@ -86,31 +85,14 @@ class Applier:
     def _open(self, step: steps.OpenPane) -> Pane:
         """In a new workspace, our tab takes the place of the shell that herdr starts it with."""
         first_shell = None if step.workspace_id else self._client.create_workspace(step.workspace_label)
-        try:
-            return self._client.apply_layout(
-                step.launch.command,
-                pane_label=step.label,
-                tab_label=step.tab_label,
-                workspace_id=step.workspace_id,
-                tab_id=first_shell.tab_id if first_shell else None,
-                env=step.launch.env,
-            )
-        except HerdrError as error:
-            if not error.answered or error.kind.endswith("_not_found"):
-                raise
-        return self._open_by_typing(step, first_shell)
-
-    def _open_by_typing(self, step: steps.OpenPane, first_shell: Pane | None) -> Pane:
-        """This is slow and can fail, so it is only for a herdr that refuses `layout.apply`."""
-        workspace_id = first_shell.workspace_id if first_shell else step.workspace_id or ""
-        shell = self._client.create_tab(workspace_id, step.tab_label, env=step.launch.typed_env)
-        self._client.rename_pane(shell.pane_id, step.label)
-        if first_shell:
-            self._client.close_pane(first_shell.pane_id)
-        if not self._inspector.shell_settles(shell):
-            return shell._replace(tokens={NO_FOLLOWER_TOKEN: "1"})
-        self._client.send_input(shell.pane_id, step.launch.typed_command, ["Enter"])
-        return shell
+        return self._client.apply_layout(
+            step.launch.command,
+            pane_label=step.label,
+            tab_label=step.tab_label,
+            workspace_id=step.workspace_id,
+            tab_id=first_shell.tab_id if first_shell else None,
+            env=step.launch.env,
+        )
 
     def _report_again(self, pane: Pane, row: Row) -> None:
         if not shows_state(pane, row) and pane.tokens.get("mw_outcome") == row.tokens["mw_outcome"]:

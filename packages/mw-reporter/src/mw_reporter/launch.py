@@ -28,15 +28,6 @@ class Launch(NamedTuple):
     def command(self) -> list[str]:
         return ["sh", "-c", _SCRIPT, "mw-follow-turn", *self.ids]
 
-    @property
-    def typed_command(self) -> str:
-        program = '"$MW_FOLLOW_TURN"' if "MW_FOLLOW_TURN" in self.env else "mw-follow-turn"
-        return f"exec {program} {' '.join(self.ids)}"
-
-    @property
-    def typed_env(self) -> dict[str, str]:
-        return self.env | {"MW_HERDR_PANE": "1"}
-
 
 class RowOptions(NamedTuple):
     """What the caller chose. `follower` is empty unless it is outside its default place."""

@@ -1,4 +1,4 @@
-"""Tell what a pane holds, before closing it or typing into it."""
+"""Tell what a pane holds, before closing or replacing it."""
 
 import os
 import time
@@ -12,7 +12,6 @@ from mw_records import PROJECT_DIGITS, TASK_DIGITS, is_id
 from .launch import STAND_IN
 from .rows import has_follower
 
-NEW_SHELL_SECONDS = 5.0
 RESTORED_SHELL_SECONDS = 3.0
 NEW_PROCESS_SECONDS = 0.2
 # Every wait leaves this much of the budget, so that there is still time to report the states.
@@ -45,11 +44,6 @@ class PaneInspector:
                 break
             found = self._classify(pane) or found
         return found or ("follower" if has_follower(pane) else "program")
-
-    def shell_settles(self, pane: Pane) -> bool:
-        """Wait until a new shell is alone in the foreground, and so is ready to be typed into."""
-        foregrounds = (self._client.process_info(pane.pane_id) for _ in self._polls(NEW_SHELL_SECONDS))
-        return any(classify(each) == "shell" and len(each.processes) == 1 for each in foregrounds)
 
     def _classify(self, pane: Pane) -> Content | None:
         return classify(self._client.process_info(pane.pane_id))

@@ -50,6 +50,4 @@ class Pings:
 def _was_answered_by_pool(task: Task, turn: Turn) -> bool:
     if turn.state != OutcomeKind.NEEDS_INPUT or not (now := readable_task(task.place)):
         return False
-    return any(
-        each.number == turn.number + 1 and each.job_id in now.details.auto_continued for each in now.turns
-    )
+    return any(each.number == turn.number + 1 and each.auto_continued for each in now.turns)

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from mw_records import (
     RecordError,
+    Stage,
     Stamp,
     Task,
     TaskPlace,
@@ -16,6 +17,7 @@ from mw_records import (
     folder_of_jobs,
     now_millis,
     read_task,
+    stage_of,
     stamp,
     status_path,
     task_folders,
@@ -32,7 +34,8 @@ AWAY_SECONDS = 60.0
 
 class _Progress(NamedTuple):
     number: int
-    state: str
+    stage: Stage
+    has_ended: bool
     closed: bool
 
 
@@ -108,7 +111,8 @@ class RecordChanges:
                 self.unreadable[place] = str(error)
             return False
         self.unreadable.pop(place, None)
-        (self.running.add if task.running else self.running.discard)(place)
+        is_running = stage_of(task) is Stage.RUNNING
+        (self.running.add if is_running else self.running.discard)(place)
         if task.closed:
             self._job_folders.pop(place, None)
         else:
@@ -116,10 +120,13 @@ class RecordChanges:
         if not task.turns:
             return False
         before = self._progress.get(place)
-        self._progress[place] = now = _Progress(task.turns[-1].number, task.state, task.closed)
+        newest = task.turns[-1]
+        self._progress[place] = now = _Progress(
+            newest.number, stage_of(task), bool(newest.outcome), task.closed
+        )
         ended = [turn for turn in task.turns if turn.outcome and self._is_news(task, turn, before)]
         self.ended += [(task, turn) for turn in ended]
-        if ended or (task.running and (before is None or before.number != now.number)):
+        if ended or (is_running and (before is None or before.number != now.number)):
             self.moved_on.add(place)
         return now != before
 
@@ -131,7 +138,7 @@ class RecordChanges:
                 task.updated_at_millis if turn is task.turns[-1] else 0
             )
             return ended_at_millis > self._began_at_millis
-        return turn.number > before.number or (turn.number == before.number and before.state == "running")
+        return turn.number > before.number or (turn.number == before.number and not before.has_ended)
 
     def _forget(self, place: TaskPlace) -> None:
         for table in (self._stamps, self._progress, self._job_folders, self.unreadable):

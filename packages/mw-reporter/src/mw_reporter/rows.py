@@ -5,8 +5,6 @@ from mw_records import is_id
 from mw_records.row import Row, as_shown
 
 ELAPSED_TOKEN = "mw_elapsed"
-# This marks a pane that holds a shell which never became ready for the follower's command.
-NO_FOLLOWER_TOKEN = "mw_no_follower"
 # This marks a pane whose row we have released, because the agent's own screen is open in this herdr.
 ATTACHED_TOKEN = "mw_attached"
 
@@ -31,7 +29,7 @@ def has_follower(pane: Pane) -> bool:
 
     They can be trusted, because a pane closes when its process ends, and a restart of herdr clears them.
     """
-    return (has_our_report(pane) or ATTACHED_TOKEN in pane.tokens) and NO_FOLLOWER_TOKEN not in pane.tokens
+    return has_our_report(pane) or ATTACHED_TOKEN in pane.tokens
 
 
 def tokens_to_send(row: Row, pane: Pane) -> dict[str, str]:

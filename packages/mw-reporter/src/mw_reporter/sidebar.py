@@ -75,7 +75,7 @@ class Sidebar:
 
     def _apply(self, change: Change) -> WantedRow | None:
         """Returns the task if it has to be planned again, because herdr dropped its report."""
-        applier = Applier(self._client, self._inspector)
+        applier = Applier(self._client)
         try:
             for step in change.steps:
                 applier.apply(step)

@@ -5,7 +5,7 @@ import time
 from collections.abc import Collection
 
 from mw_herdr_client import Deadline, Pane
-from mw_records import OutcomeKind, Task, TaskPlace, find_tasks, read_private
+from mw_records import Stage, Task, TaskPlace, find_tasks, read_private, stage_of
 from mw_records.row import POOL_NAME, elapsed_text, label_for
 
 from .launch import RowOptions
@@ -53,7 +53,7 @@ class Sweep:
             # That happens when they type `mw-reporter sync` there.
             is_due = not task.closed or _awaits_a_look(task)
             row = wanted_row(task, own_options, may_open=is_due and _belongs_to(task, socket_path))
-            if elapsed and task.running and (began := task.turns[-1].started_at_millis):
+            if elapsed and stage_of(task) is Stage.RUNNING and (began := task.turns[-1].started_at_millis):
                 row = row._replace(elapsed=elapsed_text(time.time() - began / 1000))
             rows.append(row)
         return rows
@@ -79,16 +79,17 @@ class Sweep:
 def repair_all(socket_path: str, deadline: Deadline, options: RowOptions) -> Sidebar:
     # Reading every record can be slow, so it is done before taking the lock.
     tasks = (readable_task(place) for place in find_tasks()[0] if deadline.left())
-    to_open = [task.place for task in tasks if task and (task.running or _has_an_unseen_question(task))]
+    to_open = [task.place for task in tasks if task and _must_have_a_row(task)]
     with locked_sidebar(socket_path, deadline) as sidebar:
         sweep = Sweep(sidebar.view)
         sidebar.reconcile(sweep.wanted(to_open, socket_path, options), sweep.finished)
     return sidebar
 
 
-def _has_an_unseen_question(task: Task) -> bool:
-    """Whether the task came to wait while herdr was down, so that the operator was never told."""
-    return task.ours and task.waits_for_operator and task.details.end_was_not_shown
+def _must_have_a_row(task: Task) -> bool:
+    """It is running, or came to wait while herdr was down, so that the operator was never told."""
+    stage = stage_of(task)
+    return stage is Stage.RUNNING or (stage is Stage.WAITING and task.ours and task.end_was_not_shown)
 
 
 def _belongs_to(task: Task, socket_path: str) -> bool:
@@ -99,7 +100,7 @@ def _belongs_to(task: Task, socket_path: str) -> bool:
 
 def _awaits_a_look(task: Task) -> bool:
     """Whether a closed task closed itself on `done`, within the last day."""
-    return task.closes_on_done and task.state == OutcomeKind.DONE and _age(task) < LONGEST_STAY_SECONDS
+    return task.closes_on_done and stage_of(task) is Stage.DONE and _age(task) < LONGEST_STAY_SECONDS
 
 
 def _age(task: Task) -> float:

@@ -56,7 +56,7 @@ def wanted_row(task: Task, options: RowOptions, *, may_open: bool) -> WantedRow:
     turn, home = task.turns[-1], home_of(task)
     attached = attachment(task.place) if task.ours else Attachment.NONE
     status = ATTACHED_ELSEWHERE if attached is Attachment.ELSEWHERE else ""
-    row = row_for(task, turn, titled=options.titled, beside=bool(home.caller_pane_id), status=status)
+    row = row_for(task, titled=options.titled, beside=bool(home.caller_pane_id), status=status)
     launch = launch_for(task, turn, options)
     return WantedRow(task.place.task_id[:12], row, home, launch, may_open, attached is Attachment.IN_HERDR)
 
@@ -65,12 +65,12 @@ def home_of(task: Task) -> Home:
     if not task.ours:
         return Home(POOL_NAME, label_for(task.place.task_id, task.turns[-1].number))
     folder_name, group, title = (
-        as_shown(scrub(text)) for text in (task.details.folder_name, task.details.group, task.shown_title)
+        as_shown(scrub(text)) for text in (task.folder_name, task.group, task.shown_title)
     )
     workspace_label = WORKSPACE_MARK + (folder_name or UNNAMED)
     folder_id = task.place.project_id if folder_name else UNNAMED
     if caller := read_private(task.place).beside:
         return Home(workspace_label, group or UNNAMED, folder_id, f"beside {caller}", caller)
     if group:
-        return Home(workspace_label, group, folder_id, f"group {task.details.group}")
+        return Home(workspace_label, group, folder_id, f"group {task.group}")
     return Home(workspace_label, title or task_name(task.place.task_id), folder_id)

@@ -29,4 +29,3 @@ from .site import Worktree as Worktree
 from .work import FileChange as FileChange, Work as Work, diff_command as diff_command, is_merged as is_merged
 
 __version__ = "0.1.0"
-__all__: list[str] = []

@@ -4,6 +4,10 @@ import json
 import os
 from dataclasses import dataclass, field
 
+from mw_records.codec import ShapeError, decode, encode
+
+from .errors import WorktreeError
+
 
 @dataclass
 class Ledger:
@@ -40,16 +44,24 @@ class Ledger:
 
 def read_ledger(folder: str) -> Ledger:
     try:
-        with open(f"{folder}/ledger.json", "rb") as file:
-            return Ledger(**json.load(file))
-    except (FileNotFoundError, ValueError):
-        # A power cut can leave the file empty. Without a ledger, no file or branch is taken to be ours.
-        return Ledger()
+        return decode(Ledger, _stored(folder))
+    except ShapeError as error:
+        raise WorktreeError(f"{folder}/ledger.json is damaged") from error
 
 
 def write_ledger(folder: str, ledger: Ledger) -> None:
     os.makedirs(folder, exist_ok=True)
-    write_whole(f"{folder}/ledger.json", json.dumps(vars(ledger)))
+    write_whole(f"{folder}/ledger.json", json.dumps(encode(ledger, over=_stored(folder))))
+
+
+def _stored(folder: str) -> object:
+    """Paths that are not UTF-8 are among its keys, which `json` can hold and orjson cannot."""
+    try:
+        with open(f"{folder}/ledger.json", "rb") as file:
+            return json.load(file)
+    except (FileNotFoundError, ValueError):
+        # A power cut can leave the file empty. Without a ledger, no file or branch is taken to be ours.
+        return {}
 
 
 def write_whole(path: str, text: str) -> None:

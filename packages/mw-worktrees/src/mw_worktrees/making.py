@@ -1,6 +1,7 @@
 """Make a worktree, for the first time or again."""
 
 import os
+import shutil
 from collections.abc import Sequence
 
 from .branches import take_branch
@@ -99,8 +100,6 @@ def _copy_included(site: Site) -> list[str]:
     git = site.repository
     if not os.path.isfile(f"{git.folder}/.worktreeinclude"):
         return []
-    import shutil
-
     named = git.fields("ls-files", "-z", "--others", "--ignored", "--exclude-from=.worktreeinclude")
     # check-ignore refuses to be told that paths are literal, and "./" has the same effect.
     question = nul_ended(f"./{path}" for path in named)

@@ -9,12 +9,12 @@ from mw_records import Json
 
 from ..accounts import AWS_KEYS, file_text
 from ..agent import Agent, Invocation, Request, instruct_in_system_prompt
-from ..events import RUN
+from ..events import RUN, Attempt
 from ..flags import Flag, FlagTable
 from ..rules import path_pattern, simple_commands, written_files
 from ..streams.fields import content_text, text
 from ..streams.messages import MessagesReader
-from ..streams.tools import ASK, PROPOSE, TODO, Attempt
+from ..streams.tools import ASK, PROPOSE, TODO
 
 
 class ClaudeReader(MessagesReader):

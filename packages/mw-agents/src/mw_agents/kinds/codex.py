@@ -9,11 +9,12 @@ from mw_records import Carried, Json
 
 from ..accounts import file_text, keys_of_provider, member
 from ..agent import Agent, Invocation, Request, instruct_after_prompt, standing_instruction
-from ..events import RUN, Call, Notice, Plan, Reasoning, Result, Return, Usage
+from ..events import RUN, Attempt, Call, Notice, Plan, Reasoning, Result, Return, Usage
 from ..flags import Flag, FlagTable, words_of
+from ..stream_summary import StreamSummary
 from ..streams.errors import error_sentence
 from ..streams.fields import arguments_text, content_text, exit_code, figure, text
-from ..streams.tools import MAX_OPEN_CALLS, SANDBOX_FAILURE, Attempt, ToolReader
+from ..streams.tools import MAX_OPEN_CALLS, SANDBOX_FAILURE, ToolReader
 
 _USUAL_WRAPPERS = ("/bin/bash -lc '", "/bin/zsh -lc '")
 _SHELL_WRAPPER = r"(?:\S*/)?(?:ba|z|da)?sh -l?c "
@@ -42,18 +43,20 @@ class CodexReader(ToolReader):
     def recognises(event: Json) -> bool:
         return event["type"] == "thread.started" and "thread_id" in event
 
-    def consider_stderr(self, stderr: str) -> None:
+    def summary(self, agent: str, stderr: str) -> StreamSummary:
         """A line of stderr cannot be placed among the events, so it counts only if no work was done."""
+        summary = super().summary(agent, stderr)
         # A command that the sandbox refuses often leaves no trace but what the agent then says of it.
         was_refused = "patch rejected" in stderr or re.search(_SAYS_REFUSED, self.last_message[:4000])
         failure = re.search(SANDBOX_FAILURE, f"{self.last_message}\n{stderr}")
         if failure and not (self._has_succeeded or self.has_changed_files):
-            self.obstacle = f"the sandbox could not start: {failure[0]}"
-        elif was_refused and not self.has_changed_files:
-            if not self.standing_denials:
-                self._deny(Attempt(Call("Edit", ""), "apply_patch", {}))
-        elif "request_user_input is unavailable" in stderr and not self.has_acted:
-            self.asked = Result("needs_input", "", [], [])
+            return summary._replace(obstacle=f"the sandbox could not start: {failure[0]}")
+        if was_refused and not (self.has_changed_files or self.standing_denials):
+            edit = Attempt(Call("Edit", ""), "apply_patch", {})
+            return summary._replace(denials=(*summary.denials, edit), standing_denial=edit)
+        if "request_user_input is unavailable" in stderr and not (was_refused or self.has_acted):
+            return summary._replace(asked=Result("needs_input", "", [], []))
+        return summary
 
     def _read_event(self, kind: str, event: Json) -> None:
         if kind == "item.completed":
@@ -209,7 +212,7 @@ def _mentions_setting(path: str) -> bool:
 
 
 def _toml(source: str) -> Json:
-    import tomllib
+    import tomllib  # noqa: PLC0415 (it is slow to import, and every pane loads this file)
 
     try:
         return tomllib.loads(source)

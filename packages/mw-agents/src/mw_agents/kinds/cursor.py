@@ -5,11 +5,11 @@ from typing import ClassVar
 from mw_records import Carried, Json, loads
 
 from ..agent import Agent, instruct_after_prompt
-from ..events import RUN, Call, Notice, Plan, Reasoning, Usage
+from ..events import RUN, Attempt, Call, Notice, Plan, Reasoning, Usage
 from ..flags import FlagTable
 from ..streams.fields import arguments_text, diff_lines, exit_code, figure, first_text, plan_steps, text
 from ..streams.reader import MAX_FRAGMENTS
-from ..streams.tools import ASK, PROPOSE, Attempt, ToolReader
+from ..streams.tools import ASK, PROPOSE, ToolReader
 
 _NOTICES = {"reconnecting": "Reconnecting", "reconnected": "Reconnected", "starting": "Retrying"}
 _DENIALS = ("rejected", "permissionDenied", "writePermissionDenied")

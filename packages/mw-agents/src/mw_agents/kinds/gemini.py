@@ -7,12 +7,12 @@ from mw_records import Carried, Json
 
 from ..accounts import GOOGLE_VARIABLES
 from ..agent import Agent, instruct_after_prompt
-from ..events import RUN, Notice, Usage
+from ..events import RUN, Attempt, Notice, Usage
 from ..flags import Flag, FlagTable
 from ..rules import is_redirected, simple_commands
 from ..streams.errors import error_sentence
 from ..streams.fields import figure, text
-from ..streams.tools import ASK, PROPOSE, TODO, Attempt, ToolReader
+from ..streams.tools import ASK, PROPOSE, TODO, ToolReader
 
 _BY_A_HOOK = r"Agent execution (?:blocked|stopped)(?: by hook)?:? ?"
 _BY_A_GUARD = r"(?i)loop detected|stopping execution|session turns|token limit|max_tokens"

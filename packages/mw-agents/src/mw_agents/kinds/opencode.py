@@ -12,12 +12,12 @@ from mw_records import Carried, Json
 
 from ..accounts import PROVIDER_VARIABLES, file_text, json_settings, keys_of_provider, member
 from ..agent import Agent, Invocation, Request, Site, instruct_after_prompt, instruction_files
-from ..events import RUN, Call, Notice, Reasoning, Usage
+from ..events import RUN, Attempt, Call, Notice, Reasoning, Usage
 from ..flags import Flag, FlagTable, NotResumableError, words_of
 from ..streams.errors import error_sentence
 from ..streams.fields import diff_lines, exit_code, figure, file_path, first_text, text
 from ..streams.reader import OUTPUT_LIMIT
-from ..streams.tools import ASK, PROPOSE, TODO, Attempt, ToolReader
+from ..streams.tools import ASK, PROPOSE, TODO, ToolReader
 
 _CONFIG = "OPENCODE_CONFIG_CONTENT"
 # A provider that asks for a longer wait than this has run out of allowance, and is not merely busy.
@@ -208,7 +208,7 @@ def _standalone(request: Request) -> Request:
 
 def _is_version_2(site: Site) -> bool:
     """Asking takes a second or more, so npm's folder decides where it can."""
-    from shutil import which
+    from shutil import which  # noqa: PLC0415 (it is slow to import, and every pane loads this file)
 
     path = os.path.realpath(which(site.program, path=site.environ.get("PATH", os.defpath)) or site.program)
     if "/@opencode/" in path or os.path.basename(site.program) == "opencode2":
@@ -219,7 +219,7 @@ def _is_version_2(site: Site) -> bool:
 
 
 def _output_of(site: Site, *arguments: str) -> str:
-    import subprocess
+    import subprocess  # noqa: PLC0415 (it is slow to import, and every pane loads this file)
 
     try:
         done = subprocess.run(

@@ -9,12 +9,12 @@ from mw_records import Carried, Json
 
 from ..accounts import PROVIDER_VARIABLES, file_text, json_settings, keys_of_provider, member
 from ..agent import Agent, Invocation, Request, instruct_after_prompt, standing_instruction
-from ..events import RUN, Notice, Reasoning, Usage
+from ..events import RUN, Attempt, Notice, Reasoning, Usage
 from ..flags import FlagTable
 from ..streams.errors import UNEXPLAINED, error_sentence
 from ..streams.fields import content_text, diff_lines, figure, first_text, text
 from ..streams.reader import OUTPUT_LIMIT
-from ..streams.tools import ASK, Attempt, ToolReader
+from ..streams.tools import ASK, ToolReader
 
 _NOISE = {
     *("turn_start", "turn_end", "message_start", "tool_execution_update", "auto_retry_end", "entry_appended"),

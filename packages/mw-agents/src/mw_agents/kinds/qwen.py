@@ -1,18 +1,19 @@
 """Qwen Code, which prints Claude's events and has tools named like Gemini's."""
 
 import re
+import shlex
 from typing import ClassVar
 
 from mw_records import Json
 
 from ..accounts import file_text, keys_of_provider
 from ..agent import Agent, Request, instruct_in_system_prompt
-from ..events import RUN, Usage
+from ..events import RUN, Attempt, Usage
 from ..flags import Flag, FlagTable
 from ..rules import path_pattern, simple_commands, written_files
 from ..streams.fields import figure
 from ..streams.messages import MessagesReader
-from ..streams.tools import ASK, PROPOSE, TODO, Attempt
+from ..streams.tools import ASK, PROPOSE, TODO
 
 _TOKEN_COUNTS = ("input_tokens", "cache_read_input_tokens", "output_tokens")
 _WRITERS = ("touch", "mkdir", "rm", "rmdir", "cp", "mv", "ln", "tee", "chmod", "sed")
@@ -79,8 +80,6 @@ def _grant(attempts: list[Attempt], _: list[Flag]) -> list[str]:
 
 def _as_compared(command: str) -> str:
     """Qwen drops a command's quotes and leading variables before it compares the command with a rule."""
-    import shlex
-
     try:
         return re.sub(r"^(?:\w+=\S* )+", "", " ".join(shlex.split(command)))
     except ValueError:

@@ -7,13 +7,13 @@ from typing import Any
 
 from mw_records import Carried, Json
 
-from ..events import RUN, Message, Notice, Reasoning, Result, Usage
+from ..events import RUN, Attempt, Message, Notice, Reasoning, Result, Usage
 from .errors import error_sentence
 from .fields import content_text, figure, first_text, text
 from .reader import OUTPUT_LIMIT
 from .result import read_result
 from .task_list import TaskList
-from .tools import ASK, MAX_OPEN_CALLS, PROPOSE, Attempt, ToolReader, denial_notice, works_around
+from .tools import ASK, MAX_OPEN_CALLS, PROPOSE, ToolReader, denial_notice, works_around
 
 # The input of these tools is shown as the plan or the result, and their reply is only an acknowledgement.
 _BOOKKEEPING_TOOLS = ("TaskCreate", "TaskUpdate", "StructuredOutput", "structured_output")
@@ -190,8 +190,10 @@ class MessagesReader(ToolReader, ABC):
             self._events.append(Notice("The conversation was compacted"))
         elif event.get("prevent_continuation") and not self._has_worked:
             self._refuse(first_text(event, "content"))
-        else:
+        elif subtype in _SYSTEM_TEXT:
             self._events.append(Notice(text(event[_SYSTEM_TEXT[subtype]])))
+        else:
+            self._fold("system", subtype)
 
     def _refuse(self, message: str) -> None:
         complaint, _, prompt = message.partition("Original prompt:")
@@ -236,7 +238,8 @@ class MessagesReader(ToolReader, ABC):
         """A stream can have several results, since a background task that ends wakes the agent again."""
         message, subtype = text(event.get("result") or ""), text(event.get("subtype", "success"))
         if not event.keys() & {"result", "subtype", "is_error", "structured_output"}:
-            raise LookupError
+            self._fold("result")
+            return
         self._enter_session(text(event.get("session_id") or self.session_id))
         structured = read_result(event.get("structured_output"))
         error = message or event.get("errors") or event.get("error") or self.error

@@ -78,7 +78,6 @@ class EventReader(ABC):
         """The description of each task that the agent will wait for before it exits, by its id."""
         self.account = ""
         self.limit_resets_at: float | None = None
-        """If an event says that the usage limit is reached, the second at which that ends, or 0."""
         self.was_aborted = False
         self.error = ""
         self.last_message = ""
@@ -89,6 +88,7 @@ class EventReader(ABC):
         self._folder = folder
         self._events: list[Event] = []
         self._line = b""
+        self._fault = ""
         # These are the pieces of a streamed message. Most agents repeat it whole, which replaces them.
         self._deltas: deque[str] = deque(maxlen=MAX_FRAGMENTS)
 
@@ -130,8 +130,13 @@ class EventReader(ABC):
                 kind = event["type"]
             try:
                 read_event(kind, event)
-            except Exception:  # A line that we cannot read must not stop us from reading the next.
+            except Exception as error:  # A line that we cannot read must not stop us from reading the next.
                 self._fold(kind, event.get("subtype"))
+                self._note_fault(error)
+
+    def _note_fault(self, error: Exception) -> None:
+        """An event that we merely do not know raises nothing. The error's own words could quote a prompt."""
+        self._fault = self._fault or f"{type(error).__name__} in a line of {len(self._line)} bytes"
 
     def _mended(self, line: bytes) -> Json | None:
         """The event in a line that orjson refused. Any other line is dealt with here, and gives `None`."""

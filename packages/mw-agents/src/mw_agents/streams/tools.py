@@ -3,11 +3,12 @@
 import re
 from abc import ABC
 from collections import deque
-from typing import ClassVar, NamedTuple
+from typing import ClassVar
 
 from mw_records import Carried, Json, Question
 
-from ..events import RUN, Call, Change, Message, Notice, Plan, Result, Return
+from ..events import RUN, Attempt, Call, Change, Message, Notice, Plan, Result, Return
+from ..stream_summary import StreamSummary
 from .fields import arguments_text, asked_questions, diff_from, file_path, first_text, plan_steps, text
 from .reader import EventReader
 
@@ -36,16 +37,11 @@ SANDBOX_FAILURE = r"(?:bwrap|sandbox-exec): [^\n`]{1,200}"
 _CHANGING_COMMAND = r"git (?:commit|merge|rebase|push|revert|cherry-pick|apply)(?!\S)|sed -i"
 
 
-class Attempt(NamedTuple):
-    """A call, with the agent's own name for the tool and its arguments."""
-
-    call: Call
-    tool: str
-    arguments: Json
-
-
 class ToolReader(EventReader, ABC):
-    """A subclass reports each tool call with `_begin_tool`, and then `_succeeded` or `_failed`."""
+    """A subclass reports each tool call with `_begin_tool`, and then `_succeeded` or `_failed`.
+
+    Its fields change as it reads. `StreamSummary` says what they mean, and is all that others see of them.
+    """
 
     verbs: ClassVar[dict[str, str]] = {}
     """Our word for each of the agent's tools. Any other tool is shown under its own name."""
@@ -53,19 +49,11 @@ class ToolReader(EventReader, ABC):
     def __init__(self, carried: Carried, folder: str) -> None:
         super().__init__(carried, folder)
         self.denials: dict[Call, Attempt] = {}
-        """The calls that were denied, but for those that were then allowed."""
         self.standing_denials: list[Attempt] = []
-        """Those of them that the agent has not worked around."""
         self.asked: Result | None = None
-        """What the agent asked through a tool, if it has called no other since."""
         self.proposal: Attempt | None = None
-        """The call that `asked` came from, if it offered a plan for approval."""
-        self.has_changed_files = False
-        self.has_acted = False
-        """The agent has called a tool, or run a command of its own such as `/compact`."""
-        self.has_stopped_a_task = False
+        self.has_acted = self.has_changed_files = self.has_stopped_a_task = False
         self.obstacle = ""
-        """What kept the agent from working although it reports success, such as a hook."""
         self.answers: deque[tuple[str, Result | None]] = deque(maxlen=4)
         """The messages with which the agent meant to end, since it last changed a file. A hook, compaction or
         a background task can make it go on, and a question that it had asked is then still open."""
@@ -73,8 +61,34 @@ class ToolReader(EventReader, ABC):
         self._open_calls: dict[str, Attempt] = {}
         self._shown_asked: Result | None = None
 
-    def consider_stderr(self, stderr: str) -> None:
-        """Learn of a denial or a question that this agent leaves out of its events."""
+    def summary(self, agent: str, stderr: str) -> StreamSummary:
+        """A subclass adds to this what its agent says only on stderr."""
+        waiting = (result for _, result in reversed(self.answers) if result and result.status != "done")
+        return StreamSummary(
+            agent,
+            stderr,
+            has_events=True,
+            session_id=self.session_id,
+            account=self.account,
+            usage=self.usage,
+            totals=dict(self.totals),
+            closed_normally=self.closed_normally,
+            was_aborted=self.was_aborted,
+            error=self.error,
+            limit_resets_at=self.limit_resets_at,
+            obstacle=self.obstacle,
+            last_message=self.last_message,
+            earlier_answers=tuple(message for message, _ in reversed(self.answers)),
+            result=self.result or next(waiting, None),
+            asked=self.asked,
+            proposal=self.proposal,
+            denials=tuple(self.denials.values()),
+            standing_denial=next(reversed(self.standing_denials), None),
+            has_acted=self.has_acted,
+            has_changed_files=self.has_changed_files,
+            has_stopped_a_task=self.has_stopped_a_task,
+            reader_fault=self._fault,
+        )
 
     def _release_held(self) -> None:
         super()._release_held()

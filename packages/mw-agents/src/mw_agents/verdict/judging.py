@@ -8,17 +8,16 @@ from typing import NamedTuple
 
 from mw_records import OutcomeKind, Question
 
-from ..agent import Agent
-from ..events import RUN, Usage
+from ..events import RUN, Attempt, Usage
 from ..flags import words_of
-from ..stream import StreamReader
+from ..stream_summary import StreamSummary
 from ..streams.errors import UNEXPLAINED
-from ..streams.tools import Attempt, ToolReader
 from ..table import AGENTS, COMMAND
 from .closing_question import closing_question, needed_decision
 from .exit import Exit
 from .stderr_reason import most_telling_line
 from .summary import shortened, summary_of, to_the_point
+from .usage_limit import limit_reason, reset_time
 
 _OPERATORS_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGQUIT)
 _FARTHEST_RESET_SECONDS = 10 * 365 * 86_400
@@ -50,40 +49,29 @@ class Verdict(NamedTuple):
     """The provider or the source of the key, where the stream names one."""
 
 
-def judge(
-    ending: Exit,
-    reader: StreamReader,
-    stderr_tail: bytes = b"",
-    command: Sequence[str] = (),
-    stdin: bytes = b"",
-) -> Verdict:
-    """`reader` has read all of stdout and is closed.
-
-    `command` shows whether the agent was asked for events. The prompt is in it or in `stdin`.
-    """
-    stream, stderr = reader.agent_reader, stderr_tail.decode(errors="replace")
+def judge(exit: Exit, stream: StreamSummary, command: Sequence[str] = (), stdin: bytes = b"") -> Verdict:
+    """`command` shows whether the agent was asked for events. The prompt is in it or in `stdin`."""
     given = [*command[1:], stdin.decode(errors="replace")]
-    if ending.lingered:
-        ending = ending._replace(status=0)
-    if stopped := _stopped(ending, stream):
+    if exit.lingered:
+        exit = exit._replace(status=0)
+    if stopped := _stopped(exit, stream):
         verdict = Verdict(stopped)
-    elif ending.launch_error:
-        verdict = Verdict(OutcomeKind.FAILED, reason=f"could not start: {ending.launch_error}")
-    elif ending.status or (stream and stream.error):
-        verdict = _failure(ending.status, reader, _without_echo(stderr, given), given)
-    elif stream:
-        stream.consider_stderr(stderr)
-        verdict = _with_permissions(_from_events(stream), stream, AGENTS[reader.kind], command)
+    elif exit.launch_error:
+        verdict = Verdict(OutcomeKind.FAILED, reason=f"could not start: {exit.launch_error}")
+    elif exit.status or stream.error:
+        verdict = _failure(exit.status, stream, given)
+    elif stream.has_events:
+        verdict = _with_permissions(_from_events(stream), stream, command)
         if stream.obstacle:  # A hook's reason may quote the prompt that it refused.
             verdict = verdict._replace(summary=shortened(_without_prompt(stream.obstacle, given)))
-    elif _was_asked_for_events(reader, command):
-        verdict = Verdict(OutcomeKind.UNKNOWN, agent=reader.kind)
+    elif _was_asked_for_events(stream.agent, command):
+        verdict = Verdict(OutcomeKind.UNKNOWN, agent=stream.agent)
     else:
         verdict = Verdict(OutcomeKind.DONE)
-    if not stream:
+    if not stream.has_events:
         return verdict
     return verdict._replace(
-        agent=reader.kind,
+        agent=stream.agent,
         message=stream.last_message,
         session_id=stream.session_id,
         usage=stream.usage,
@@ -92,33 +80,32 @@ def judge(
     )
 
 
-def _stopped(ending: Exit, stream: ToolReader | None) -> OutcomeKind | None:
-    if ending.timed_out:
+def _stopped(exit: Exit, stream: StreamSummary) -> OutcomeKind | None:
+    if exit.timed_out:
         return OutcomeKind.TIMED_OUT
-    had_finished = ending.status == 0 and (stream.closed_normally if stream else not ending.cancelled)
-    was_told_to_stop = ending.interrupted or ending.cancelled or (stream and stream.was_aborted)
-    is_cancelled = -ending.status in _OPERATORS_SIGNALS or (was_told_to_stop and not had_finished)
+    had_finished = exit.status == 0 and (stream.closed_normally if stream.has_events else not exit.cancelled)
+    was_told_to_stop = exit.interrupted or exit.cancelled or stream.was_aborted
+    is_cancelled = -exit.status in _OPERATORS_SIGNALS or (was_told_to_stop and not had_finished)
     return OutcomeKind.CANCELLED if is_cancelled else None
 
 
-def _failure(status: int, reader: StreamReader, stderr: str, given: Sequence[str]) -> Verdict:
+def _failure(status: int, stream: StreamSummary, given: Sequence[str]) -> Verdict:
     if status < 0:
         name = next((each.name for each in signal.Signals if each == -status), f"signal {-status}")
         return Verdict(OutcomeKind.FAILED, reason=f"killed by {name}")
-    agent, reason = AGENTS.get(reader.kind), _without_prompt(_reason(reader, stderr), given)
+    stderr = _without_echo(stream.stderr, given)
+    agent, reason = AGENTS.get(stream.agent), _without_prompt(_reason(stream, stderr), given)
     verdict = Verdict(OutcomeKind.FAILED, reason=reason or f"{'agent ' if agent else ''}exited {status}")
     if not agent:
         return verdict
-    if agent.untrusted_folder and not reader.saw_event:
+    if agent.untrusted_folder and not stream.has_events:
         complaint, flag = agent.untrusted_folder
         if re.search(complaint, f"{stderr}\n{reason}", re.IGNORECASE):
             return verdict._replace(way_out_flags=(flag,))
-    return _with_usage_limit(verdict, reader.agent_reader.limit_resets_at if reader.agent_reader else None)
+    return _with_usage_limit(verdict, stream.limit_resets_at)
 
 
 def _with_usage_limit(failure: Verdict, from_events: float | None) -> Verdict:
-    from .usage_limit import limit_reason, reset_time  # Only a failed turn pays for loading the time zones.
-
     now = time.time()
     resets_at = from_events or reset_time(failure.reason, now) or 0
     if resets_at > now + _FARTHEST_RESET_SECONDS or (not resets_at and from_events is None):
@@ -127,13 +114,12 @@ def _with_usage_limit(failure: Verdict, from_events: float | None) -> Verdict:
     return failure._replace(reason=reason, resets_at_millis=int(resets_at * 1000))
 
 
-def _reason(reader: StreamReader, stderr: str) -> str:
-    error = reader.agent_reader.error if reader.agent_reader else ""
-    if " " in error and error != UNEXPLAINED:
-        return error
+def _reason(stream: StreamSummary, stderr: str) -> str:
+    if " " in stream.error and stream.error != UNEXPLAINED:
+        return stream.error
     # A single word is only a code. An agent that was not asked for events may print its error on stdout.
-    on_stdout = reader.last_text if reader.kind in AGENTS and not reader.saw_json else ""
-    return most_telling_line(stderr) or error or most_telling_line(on_stdout)
+    on_stdout = stream.stray_line if stream.agent in AGENTS else ""
+    return most_telling_line(stderr) or stream.error or most_telling_line(on_stdout)
 
 
 def _without_echo(stderr: str, given: Sequence[str]) -> str:
@@ -152,41 +138,40 @@ def _without_prompt(reason: str, given: Sequence[str]) -> str:
     return reason
 
 
-def _was_asked_for_events(reader: StreamReader, command: Sequence[str]) -> bool:
-    if reader.kind not in AGENTS:
+def _was_asked_for_events(kind: str, command: Sequence[str]) -> bool:
+    if kind not in AGENTS:
         return False
-    has_event_flags = set(AGENTS[reader.kind].event_flags.split()) <= set(command)
+    has_event_flags = set(AGENTS[kind].event_flags.split()) <= set(command)
     return has_event_flags or any(word.rpartition("=")[2] in _JSON_FLAGS for word in command)
 
 
-def _from_events(stream: ToolReader) -> Verdict:
+def _from_events(stream: StreamSummary) -> Verdict:
     """The first rule that fits decides."""
     if stream.obstacle:
         return Verdict(OutcomeKind.BLOCKED, shortened(stream.obstacle))
-    waiting = [result for _, result in stream.answers if result and result.status != "done"]
-    if result := stream.result or next(reversed(waiting), None):
+    if result := stream.result:
         summary, files = to_the_point(result.summary), tuple(result.files_changed)
         return Verdict(OutcomeKind(result.status), summary, tuple(result.questions), files_changed=files)
     summary = summary_of(stream.last_message)
     if stream.asked:  # Some agents leave the words of the question out of their events.
         questions = stream.asked.questions or filter(None, [closing_question(stream.last_message)])
         return Verdict(OutcomeKind.NEEDS_INPUT, summary, tuple(questions))
-    if stream.standing_denials:
-        return Verdict(OutcomeKind.BLOCKED, _denied([*stream.denials.values(), stream.standing_denials[-1]]))
+    if stream.standing_denial:
+        return Verdict(OutcomeKind.BLOCKED, _denied([*stream.denials, stream.standing_denial]))
     if not stream.closed_normally:
         return Verdict(OutcomeKind.UNKNOWN)
     if not (stream.last_message or stream.has_acted):
         return Verdict(OutcomeKind.UNKNOWN, reason="the agent ended without a word or a tool call")
-    for message in (stream.last_message, *(message for message, _ in reversed(stream.answers))):
+    for message in (stream.last_message, *stream.earlier_answers):
         if question := needed_decision(message, has_changed_files=stream.has_changed_files):
             return Verdict(OutcomeKind.NEEDS_INPUT, summary_of(message), (question,))
     note = " (a background command was stopped)" if stream.has_stopped_a_task else ""
     return Verdict(OutcomeKind.DONE, f"{summary}{note}".lstrip())
 
 
-def _with_permissions(verdict: Verdict, stream: ToolReader, agent: Agent, command: Sequence[str]) -> Verdict:
+def _with_permissions(verdict: Verdict, stream: StreamSummary, command: Sequence[str]) -> Verdict:
     """Add the flags that would allow what was denied, and say so if a turn went on without a command."""
-    denials = list(stream.denials.values())
+    agent, denials = AGENTS[stream.agent], list(stream.denials)
     awaited = [*denials, stream.proposal] if stream.proposal else denials
     if not awaited:
         return verdict

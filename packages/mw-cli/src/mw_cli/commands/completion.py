@@ -71,7 +71,7 @@ def _task_handles() -> list[str]:
     handles = []
     for place in find_tasks()[0]:
         try:
-            name = read_task(place).details.name
+            name = read_task(place).name
         except RecordError:
             name = ""
         handles.append(name if is_name(name) else place.task_id[:12])

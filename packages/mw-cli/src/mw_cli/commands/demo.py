@@ -12,10 +12,10 @@ from mw_herdr_client.program import ExitError, Options
 from mw_herdr_client.testing import FakeHerdr
 
 from ..demo.drawing import draw
+from ..demo.playground import Playground, temporary_folder
 from ..demo.scenes import ASKING, DOCUMENTING, FIXING, FOLDER, RUNNING, SCENES
-from ..demo.stage import Stage, temporary_folder
 from ..environment import session_socket
-from ..tasks.waiting import Awaited, await_ends
+from ..waiting import wait_for
 
 USAGE = """Show the whole job with four scripted agents on a scratch repository, from start to merge.
 
@@ -56,51 +56,51 @@ def act(options: Options) -> int:
 
 
 def _on_herdr(folder: Path) -> None:
-    with Stage(folder, session_socket(), os.environ) as stage:
+    with Playground(folder, session_socket(), os.environ) as playground:
         print(f"Four scripted tasks are starting in herdr, in the workspace `↳ {FOLDER}`.\n", flush=True)
-        _hand_over(stage)
+        _hand_over(playground)
         if sys.stdin and sys.stdin.isatty():
             print(_TOUR, flush=True)
             sys.stdin.readline()
         else:
             time.sleep(LINGER_SECONDS)
-            _bring_home(stage)
+            _bring_home(playground)
 
 
 def _on_the_fake(folder: Path) -> None:
     socket = str(folder / "herdr.sock")
     client = Client(socket)
-    with FakeHerdr(socket, pane_env=dict(os.environ)), Stage(folder, socket, os.environ) as stage:
+    with FakeHerdr(socket, pane_env=dict(os.environ)), Playground(folder, socket, os.environ) as playground:
         print("No herdr is running, so four scripted tasks will report to a fake one.\n", flush=True)
         client.create_workspace("mine")
-        _hand_over(stage)
+        _hand_over(playground)
         for _ in polls(0.1, within=SETTLING_SECONDS):
             if transcript := _settled_pane(client, snapshot := client.snapshot()):
                 break
         else:
             raise ExitError("the fake herdr did not get every row; run mw-cli doctor")
         print(f"\n{draw(snapshot, transcript)}")
-        _bring_home(stage)
+        _bring_home(playground)
         print("\nIn herdr, d shows that diff, m merges it, and r answers the question. Try it there.")
 
 
-def _hand_over(stage: Stage) -> None:
+def _hand_over(playground: Playground) -> None:
     """Start every task, and list them once the short ones have ended."""
-    for command in map(stage.prepare, SCENES):
+    for command in map(playground.prepare, SCENES):
         print(f"$ {shlex.join(command)}", flush=True)
-        stage.run(*command)
-    await_ends([Awaited(stage.task(scene.name)) for scene in (FIXING, ASKING)])
-    _show(stage, "mw-cli", "list")
+        playground.run(*command)
+    wait_for([playground.task(scene.name) for scene in (FIXING, ASKING)])
+    _show(playground, "mw-cli", "list")
 
 
-def _bring_home(stage: Stage) -> None:
-    _show(stage, "mw-cli", "diff", FIXING.name)
-    _show(stage, "mw-cli", "merge", FIXING.name)
-    _show(stage, "git", "log", "--oneline")
+def _bring_home(playground: Playground) -> None:
+    _show(playground, "mw-cli", "diff", FIXING.name)
+    _show(playground, "mw-cli", "merge", FIXING.name)
+    _show(playground, "git", "log", "--oneline")
 
 
-def _show(stage: Stage, *command: str) -> None:
-    print(f"\n$ {shlex.join(command)}\n{stage.run(*command)}", end="", flush=True)
+def _show(playground: Playground, *command: str) -> None:
+    print(f"\n$ {shlex.join(command)}\n{playground.run(*command)}", end="", flush=True)
 
 
 def _settled_pane(client: Client, snapshot: Snapshot) -> str:

@@ -3,14 +3,15 @@
 import os
 import signal
 
-from mw_herdr_client.program import ExitError, Options, complain
-from mw_records import Work, WorkState
-from mw_worktrees import WorktreeError, diff_command, is_merged, without_git_variables
+from mw_herdr_client.program import Options
+from mw_worktrees import without_git_variables
 
+from ..command_line.telling import warn
 from ..environment import callers_environment
-from ..tasks.lookup import Lookup
-from ..tasks.refusals import called, refuse_unless_ours
-from ..tasks.worktrees import worktree_or_refuse
+from ..finding.lookup import Lookup
+from ..finding.naming import called
+from ..finding.refusals import refuse_unless_ours
+from ..viewing.diff import diff_argv
 
 USAGE = """Show a task's work as it is now, new files too, with git's own diff. This changes nothing.
 
@@ -31,14 +32,9 @@ Examples:
 
 def act(options: Options) -> int:
     refuse_unless_ours(task := Lookup().task(options["<task>"]))
-    worktree, work = worktree_or_refuse(task), task.details.work or Work()
     arguments = [*(["--stat"] if options["--stat"] else []), *options["<git-diff-argument>"]]
-    if not work.commit and work.state != WorkState.UNMERGED and is_merged(worktree):
-        complain(f"mw-cli: {called(task)} has no work to show")
+    if not (argv := diff_argv(task, arguments)):
+        warn(f"{called(task)} has no work to show")
         return 0
-    try:
-        argv = diff_command(worktree, arguments, work.commit if work.commit and is_merged(worktree) else "")
-    except WorktreeError as error:
-        raise ExitError(f"the work of {called(task)} cannot be shown: {error}", os.EX_NOINPUT) from None
     signal.signal(signal.SIGPIPE, signal.SIG_DFL)  # Python ignores it, and git would inherit that.
     return os.execvpe(argv[0], argv, without_git_variables(callers_environment()))

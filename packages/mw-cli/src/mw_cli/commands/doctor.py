@@ -6,9 +6,10 @@ import orjson
 
 from mw_facts.fact import Fact
 from mw_herdr_client import current_socket, scrub
-from mw_herdr_client.program import ExitError, Options, complain, print_json
+from mw_herdr_client.program import ExitError, Options, print_json
 from mw_records import Json
 
+from ..command_line.telling import warn
 from ..doctor.examination import Examination, examine
 from ..environment import working_folder
 from ..findings import print_section
@@ -46,19 +47,19 @@ def act(options: Options) -> int:
             print_section(f"settings for this folder, from {settings_path()}", [] if fault else lines, [])
     config = examination.config or Config()
     for problem in [*(f"warning: {warning}" for warning in config.warnings), *config.errors, *fault]:
-        complain(f"mw-cli: {problem}")
+        warn(problem)
     return os.EX_CONFIG if config.errors or fault else 0
 
 
 def _settings_here() -> tuple[dict[str, str], list[str]]:
     """Those that hold in this folder and differ from their defaults, and the file's fault if it has one."""
     try:
-        settings = load_settings()
+        settings = load_settings(warn=warn)
     except ExitError as error:
         return {}, [str(error)]
     for folder in settings.projects:
         if not os.path.isdir(os.path.expanduser(folder)):
-            complain(f"mw-cli: warning: {settings_path()} names the project {folder}, which is no folder")
+            warn(f"warning: {settings_path()} names the project {folder}, which is no folder")
     tables: dict[str, Settings | AgentSettings | ProjectSettings] = {
         "": settings._replace(agents={}, projects={}),
         **{f"agents.{kind}.": each for kind, each in settings.agents.items()},

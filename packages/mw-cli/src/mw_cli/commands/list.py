@@ -2,12 +2,13 @@
 
 import os
 
-from mw_herdr_client.program import Options, complain, print_json
+from mw_herdr_client.program import Options, print_json
 
-from ..tasks.describing import as_json
-from ..tasks.lookup import Lookup
-from ..tasks.refusals import survivor_note
-from ..tasks.selection import SELECTION_HELP, Selection
+from ..command_line.selecting import SELECTION_HELP, selection_of
+from ..command_line.telling import warn
+from ..finding.lookup import Lookup
+from ..finding.refusals import survivor_note
+from ..viewing.describing import as_json
 
 USAGE = f"""List tasks, a pool's included, with those that need you first.
 
@@ -26,7 +27,7 @@ Examples:
 
 
 def act(options: Options) -> int:
-    lookup, selection = Lookup(), Selection.parse(options)
+    lookup, selection = Lookup(warn), selection_of(options)
     tasks = lookup.all_tasks() if selection.is_empty else selection.tasks(lookup)
     tasks.sort(key=lambda task: task.updated_at_millis, reverse=True)
     if options["--json"]:
@@ -34,13 +35,11 @@ def act(options: Options) -> int:
     elif lookup.is_empty:
         print('No tasks yet. Start one with: mw-cli start claude "your prompt"')
     elif tasks:
-        from ..tasks.inbox import (
-            inbox,  # It loads wcwidth, which is slow to import and which JSON does not need.
-        )
+        from ..viewing.inbox import inbox  # noqa: PLC0415 (wcwidth is slow to import)
 
         print("\n".join(inbox(tasks)))
     elif not selection.is_empty:
         print("No task matches.")
     for note in filter(None, map(survivor_note, tasks)):
-        complain(f"mw-cli: {note}")
+        warn(note)
     return 0 if lookup.is_complete else os.EX_DATAERR

@@ -8,11 +8,12 @@ from collections.abc import Iterator
 from mw_follow_turn.follow import Follower, whole_task
 from mw_follow_turn.transcript import Look, clean
 from mw_herdr_client.polling import polls
-from mw_herdr_client.program import ExitError, Options, complain
+from mw_herdr_client.program import ExitError, Options
 from mw_records import RecordError, Task, Turn, job_folder, read_prompt, read_task
 from mw_records.logs import COMMAND_LOGS, Log, LogReader, UnreadableLogError
 
-from ..tasks.lookup import Lookup, chosen_turn, read_or_refuse
+from ..command_line.telling import warn
+from ..finding.lookup import Lookup, chosen_turn, read_or_refuse
 
 USAGE = """Print a turn's transcript. It is not scrubbed.
 
@@ -38,7 +39,7 @@ RAW_POLL_SECONDS = 0.1
 def act(options: Options) -> int:
     task = Lookup().task(options["<task>"])
     for _ in polls(RAW_POLL_SECONDS) if options["--follow"] and not options["--turn"] else ():
-        if not (task := read_or_refuse(task.place)).details.queued_turn:
+        if not (task := read_or_refuse(task.place)).queued_turn:
             break
     if options["--all"] and not options["--raw"] and _print_prompt(task) and not task.turns:
         return 0
@@ -88,4 +89,4 @@ def _copy_logs(task: Task, turn: Turn, *, follow: bool) -> None:
         time.sleep(RAW_POLL_SECONDS)
         turn = read_task(task.place).turn(turn.job_id)
     if turn.log_truncated:
-        complain(f"mw-cli: the log of turn {turn.number} was cut, so the end of its output is missing")
+        warn(f"the log of turn {turn.number} was cut, so the end of its output is missing")

@@ -3,11 +3,13 @@
 import os
 import sys
 
-from mw_herdr_client.program import ExitError, Options, complain
+from mw_herdr_client.program import ExitError, Options
 from mw_records import WorkState, read_private
 
-from ..tasks.lookup import Lookup
-from ..tasks.refusals import called, refuse_unless_ours
+from ..command_line.telling import warn
+from ..finding.lookup import Lookup
+from ..finding.naming import called
+from ..finding.refusals import refuse_unless_ours
 
 USAGE = """Print the folder in which a task works.
 
@@ -27,11 +29,11 @@ def act(options: Options) -> int:
     if not (folder := read_private(task.place).folder):
         raise ExitError(f"the records of {called(task)} do not name its folder", os.EX_NOINPUT)
     sys.stdout.buffer.write(os.fsencode(folder) + b"\n")
-    if (work := task.details.work) and not os.path.isdir(folder):
+    if (work := task.work) and not os.path.isdir(folder):
         when = (
             "was merged, and a reply"
             if work.state == WorkState.MERGED
             else "has no worktree just now, and its next turn"
         )
-        complain(f"mw-cli: {called(task)} {when} makes that folder")
+        warn(f"{called(task)} {when} makes that folder")
     return 0

@@ -2,8 +2,9 @@
 
 import os
 
-from mw_herdr_client.program import ExitError, Options, complain, print_json
+from mw_herdr_client.program import ExitError, Options, print_json
 
+from ..command_line.telling import warn
 from ..pool.config import load_config
 from ..pool.survey import survey
 
@@ -25,12 +26,12 @@ Examples:
 
 
 def act(options: Options) -> int:
-    statuses = survey(load_config(options["--config"]).named(options["<name>"]), refresh=True)
+    statuses = survey(load_config(options["--config"], warn).named(options["<name>"]), refresh=True)
     if not statuses:
         raise ExitError("the config has no [[workers]] to pick from", os.EX_CONFIG)
     best = min(statuses, key=lambda status: (status.fact.interactive_agents or 0, status.worker.name))
     if best.reason:
-        complain(f"mw-cli: warning: {best.worker.name} did not say how busy it is: {best.reason}")
+        warn(f"warning: {best.worker.name} did not say how busy it is: {best.reason}")
     if options["--json"]:
         print_json(best.as_json([]))
     else:

@@ -2,21 +2,22 @@
 
 import os
 import shlex
-from typing import NamedTuple
 
-from mw_herdr_client.program import ExitError, Options, UsageError, complain, importing
+from mw_herdr_client.program import ExitError, Options, complain
 from mw_herdr_client.text import printable
-from mw_records import Question, Task, read_private
+from mw_records import Action, Question, Stage, Task, read_private, stage_of
 
-from ..tasks import messages
-from ..tasks.cancelling import cancel_turn
-from ..tasks.lookup import Lookup, read_or_refuse
-from ..tasks.option_values import refuse_both, timeout_of
-from ..tasks.questions import open_questions, with_option_spelled_out
-from ..tasks.refusals import WORKER_SAY, called, handle_of, refuse_unless_ours
-from ..tasks.waiting import wait_and_tell
-from ..turns.account import may_use_any_account
-from ..turns.resuming import resumption_of
+from ..command_line.account import may_use_any_account
+from ..command_line.given_text import STDIN_HELP, given_text
+from ..command_line.option_values import refuse_both, timeout_of
+from ..command_line.telling import tell_started, tell_waited, warn
+from ..finding.lookup import Lookup, read_or_refuse
+from ..finding.naming import called
+from ..finding.refusals import WORKER_SAY, refuse_unless_ours
+from ..replying.reply import Replied, ReplyOptions, reply, with_option_spelled_out
+from ..resuming import drafts
+from ..viewing.questions import open_questions
+from ..waiting import wait_for
 
 USAGE = f"""Answer a task: add a turn in its agent's same session, with the first turn's folder and flags.
 
@@ -33,7 +34,7 @@ Options:
   --interrupt         If the task is running, cancel that turn first.
   --timeout=DURATION  End the turn after, say, 90s, 10m or 1h30m.
   --any-account       Go on though this shell lacks the credential that the task was started with.
-{messages.STDIN_HELP}
+{STDIN_HELP}
   -h --help           Show this text.
 
 Examples:
@@ -46,109 +47,78 @@ GO_ON = "That is allowed now, so go on."
 GO_ON_FOR_GOOD = "That is allowed from now on, so go on."
 
 
-class Choices(NamedTuple):
-    """The options, to which the operator may add at the prompt."""
-
-    flags: list[str]
-    allow: bool
-    queue: bool
-    interrupt: bool
-    any_account: bool
-    timeout: float | None
-
-    @classmethod
-    def parse(cls, options: Options) -> "Choices":
-        refuse_both(options, "--queue", "--interrupt")
-        switches = (options[name] for name in ("--allow", "--queue", "--interrupt", "--any-account"))
-        return cls._make([options["<flag>"], *switches, timeout_of(options)])
-
-
 def act(options: Options) -> int:
-    choices = Choices.parse(options)
-    task = Lookup().task(options["<task>"])
+    chosen, task = _reply_options_of(options), Lookup().task(options["<task>"])
     refuse_unless_ours(task, WORKER_SAY)
-    draft, argument = messages.read_draft(task.place), options["<message>"]
-    argument = GO_ON if argument is None and choices.allow else argument
+    draft, argument = drafts.read_draft(task.place), options["<message>"]
+    argument = GO_ON if argument is None and chosen.allow else argument
     is_asked = argument is None and os.isatty(0)
     if is_asked:
-        message, choices = _ask(task, draft, choices)
+        message, chosen = _ask(task, draft, chosen)
     else:
-        message = messages.given_text(argument, options, "the message")
-    from ..turns.detached import tell_started  # The supervisor is slow to import, so the prompt comes first.
-
+        message = given_text(argument, options, "the message")
     try:
-        _reply(task, with_option_spelled_out(task, message, is_filled_in=is_asked), choices)
+        _tell(task, reply(task, with_option_spelled_out(task, message, is_filled_in=is_asked), chosen))
     except (ExitError, KeyboardInterrupt) as error:
         if argument is not None and not options["--stdin"]:  # The shell's history has it.
             raise
-        whereabouts = messages.keep_draft(task.place, message, in_place_of=draft if is_asked else "")
+        whereabouts = drafts.keep_draft(task.place, message, in_place_of=draft if is_asked else "")
         refusal = error if isinstance(error, ExitError) else ExitError("interrupted", 130)
         raise ExitError(f"{refusal} ({whereabouts})", refusal.code) from None
-    messages.discard_draft(task.place, draft if is_asked else message.decode(errors="replace"))
+    drafts.discard_draft(task.place, draft if is_asked else message.decode(errors="replace"))
     if options["--wait"]:
-        return wait_and_tell([read_or_refuse(task.place)])
-    if note := messages.draft_note(task.place):
+        return tell_waited(wait_for([read_or_refuse(task.place)]))
+    if note := drafts.draft_note(task.place):
         complain(note)
-    tell_started(task.place, in_json=False)
+    tell_started(task.place)
     return 0
 
 
-def _ask(task: Task, draft: str, choices: Choices) -> tuple[bytes, Choices]:
-    offers_queue = task.is_active and "MW_HERDR_PANE" in os.environ
-    if not (offers_queue or (task.is_active and choices.queue)):
+def _reply_options_of(options: Options) -> ReplyOptions:
+    refuse_both(options, "--queue", "--interrupt")
+    return ReplyOptions(
+        flags=options["<flag>"],
+        allow=options["--allow"],
+        queue=options["--queue"],
+        interrupt=options["--interrupt"],
+        any_account=options["--any-account"],
+        timeout=timeout_of(options),
+    )
+
+
+def _ask(task: Task, draft: str, chosen: ReplyOptions) -> tuple[bytes, ReplyOptions]:
+    """The operator may add to the options at the prompt."""
+    from ..command_line.reply_prompt import ask_for_reply  # noqa: PLC0415 (prompt_toolkit is slow to import)
+
+    stage = stage_of(task)
+    can_be_left = stage.allows(Action.LEAVE_MESSAGE)
+    offers_queue = can_be_left and "MW_HERDR_PANE" in os.environ
+    if not (offers_queue or (can_be_left and chosen.queue)):
         # What is sure to be refused is refused before the operator has typed anything.
-        allowed = may_use_any_account(task, may_be_running=choices.interrupt, is_allowed=choices.any_account)
-        choices = choices._replace(any_account=allowed)
-    with importing():
-        from ..tasks.reply_prompt import ask_for_reply  # prompt_toolkit is slow to import.
-    questions, private = [] if task.is_active else open_questions(task), read_private(task.place)
-    offers: dict[str, Choices] = {}
-    if task.waits_for_operator and private.allow_flags and not any(each.options for each in questions):
+        allowed = may_use_any_account(
+            task, Action.REPLY, may_be_running=chosen.interrupt, is_allowed=chosen.any_account
+        )
+        chosen = chosen._replace(any_account=allowed)
+    questions, private = open_questions(task) if stage.is_at_rest else [], read_private(task.place)
+    offers: dict[str, ReplyOptions] = {}
+    if stage is Stage.WAITING and private.allow_flags and not any(each.options for each in questions):
         question = f"Go on for one turn with {shlex.join(private.allow_flags)}"
-        offers[GO_ON] = choices._replace(flags=[*choices.flags, *private.allow_flags])
+        offers[GO_ON] = chosen._replace(flags=[*chosen.flags, *private.allow_flags])
         if private.grant_flags:
             question += f", or for good with {shlex.join(private.grant_flags)}"
-            offers[GO_ON_FOR_GOOD] = choices._replace(allow=True)
+            offers[GO_ON_FOR_GOOD] = chosen._replace(allow=True)
         questions.append(Question(f"{question}?", list(offers)))
     message, interrupts = ask_for_reply(questions, draft, offers_queue=offers_queue)
     if offers_queue:
-        choices = choices._replace(queue=not interrupts, interrupt=interrupts)
+        chosen = chosen._replace(queue=not interrupts, interrupt=interrupts)
     # The operator may have added words of their own to the option that they took.
-    return os.fsencode(message), next((offers[each] for each in offers if message.startswith(each)), choices)
+    return os.fsencode(message), next((offers[each] for each in offers if message.startswith(each)), chosen)
 
 
-def _reply(task: Task, message: bytes, choices: Choices) -> None:
-    from ..turns.following_up import follow_up, leave_message, send
-
-    if choices.queue:
-        if (choices.flags or choices.allow or choices.timeout) and task.is_active:
-            raise UsageError("--queue leaves only a message, and takes no flags, --allow or --timeout")
-        if leave_message(task, message):
-            complain(f"mw-cli: the message is left for {called(task)}, and is sent if this turn ends done")
-            return
-    # The message may have taken minutes to write, and a turn that ran then may have ended since.
-    now = read_or_refuse(task.place)
-    resumption = resumption_of(now, may_be_running=choices.interrupt, any_account=choices.any_account)
-    granted = _grant(now) if choices.allow else ()
-    request = follow_up(
-        task, resumption, message, extra_flags=choices.flags, lasting_flags=granted, timeout=choices.timeout
-    )
-    if choices.interrupt:
-        cancel_turn(task.place)
-    if choices.interrupt or choices.queue:
-        request = request._replace(task=read_or_refuse(task.place))
-    send(request)
-    if granted:
-        complain(f"Granted for the rest of the task: {printable(' '.join(granted))}")
-
-
-def _grant(task: Task) -> tuple[str, ...]:
-    private = read_private(task.place)
-    if private.grant_flags:
-        return private.grant_flags
-    if not (private.allow_flags and task.waits_for_operator):
-        raise ExitError(f"the last turn of {called(task)} was denied nothing that a flag could grant")
-    command = shlex.join(["mw-cli", "reply", handle_of(task), "Go on.", "--", *private.allow_flags])
-    raise ExitError(
-        f"{task.turns[-1].agent} has no narrow rule for that; if you accept a wider one, run: {command}"
-    )
+def _tell(task: Task, replied: Replied) -> None:
+    if replied.was_left:
+        warn(f"the message is left for {called(task)}, and is sent if this turn ends done")
+    if replied.notice:
+        complain(replied.notice)
+    if replied.granted:
+        complain(f"Granted for the rest of the task: {printable(' '.join(replied.granted))}")

@@ -14,9 +14,10 @@ from mw_follow_turn.transcript import Look, clean, rendered_message
 from mw_herdr_client.program import ExitError, Options, complain
 from mw_records import WAITING_KINDS, Json, OutcomeKind, Task, Turn, read_private
 
-from ..tasks.lookup import Lookup, chosen_turn
-from ..tasks.refusals import called, handle_of
-from ..tasks.results import reread, stdout_of
+from ..command_line.telling import warn
+from ..finding.lookup import Lookup, chosen_turn
+from ..finding.naming import called, handle_of
+from ..results import is_partial, reread, stdout_of
 
 USAGE = """Print the agent's last message, whole, or a plain command's stdout. It is not scrubbed.
 
@@ -38,16 +39,16 @@ If the turn did not end `done`, its outcome line goes to stderr. Exits 75 while 
 
 def act(options: Options) -> int:
     task = Lookup().task(options["<task>"])
-    is_queued = task.details.queued_turn is not None and options["--turn"] is None
+    is_queued = task.queued_turn is not None and options["--turn"] is None
     if is_queued or (turn := chosen_turn(task, options["--turn"])).outcome is None:
         doing = "queued" if is_queued else "still running a turn"
         message = f"{called(task)} is {doing}; first run: mw-cli wait {handle_of(task)}"
         raise ExitError(message, os.EX_TEMPFAIL)
     verdict = reread(task, turn)
-    is_partial = _is_partial(turn, verdict)
+    was_cut = is_partial(turn, verdict)
     if options["--json"]:
         pieces = [verdict.message.encode(errors="replace")] if turn.agent in AGENTS else stdout_of(task, turn)
-        _print_json(pieces, _facts(task, turn, verdict) | ({"partial": True} if is_partial else {}))
+        _print_json(pieces, _facts(task, turn, verdict) | ({"partial": True} if was_cut else {}))
     elif turn.agent not in AGENTS:
         _print(stdout_of(task, turn))
     elif verdict.message and os.isatty(1):
@@ -56,17 +57,9 @@ def act(options: Options) -> int:
         _print([verdict.message.removesuffix("\n").encode(errors="replace") + b"\n"])
     if turn.state != OutcomeKind.DONE and not options["--json"]:
         complain(turn.line)
-    if is_partial:
-        complain("mw-cli: the turn's log was cut, so a part of its output is missing")
+    if was_cut:
+        warn("the turn's log was cut, so a part of its output is missing")
     return 0
-
-
-def _is_partial(turn: Turn, verdict: Verdict) -> bool:
-    """A log that stops in mid-stream, though the turn had an ending, has been cut since it was judged."""
-    had_an_ending = turn.state in (OutcomeKind.DONE, *WAITING_KINDS) and turn.agent in AGENTS
-    return turn.log_truncated or (
-        had_an_ending and (verdict.kind == OutcomeKind.UNKNOWN or verdict.agent != turn.agent)
-    )
 
 
 def _print_json(message: Iterable[bytes], facts: Json) -> None:

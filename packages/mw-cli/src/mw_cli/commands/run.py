@@ -5,21 +5,24 @@ import os
 import select
 import stat
 
-from mw_agents import AGENT_KINDS, COMMAND, agent_named
+from mw_agents import AGENT_KINDS, AGENTS, COMMAND
 from mw_herdr_client.program import ExitError, Options, UsageError, complain
-from mw_records import Private, Task, TurnStart
-from mw_records.store import FollowUp
-from mw_records.stored_text import TITLE_BYTES, storable
+from mw_records import RecordError, read_task
 
-from ..environment import callers_environment, working_folder
-from ..settings import ProjectSettings, load_settings
-from ..supervisor.command import Command, refuse_if_not_installed
-from ..tasks.lookup import Lookup
-from ..tasks.messages import read_stdin
-from ..tasks.refusals import refuse_unless_ours
-from ..turns.new_task import OPTIONS_HELP, TaskOutline
-from ..turns.request import TurnRequest
-from ..turns.resuming import with_launch
+from ..command_line.given_text import read_stdin
+from ..command_line.task_options import OPTIONS_HELP, task_options_of, warn_of_what_the_worktree_lacks
+from ..command_line.telling import tell_started, warn
+from ..finding.lookup import Lookup
+from ..finding.refusals import refuse_unless_ours
+from ..foreground.turn import ForegroundTurn
+from ..running.detached import run_detached
+from ..running.request import TurnRequest
+from ..settings import Settings, load_settings
+from ..starting.first_turn import command_turn
+from ..starting.spec import specify
+from ..supervisor.command import refuse_if_not_installed
+from ..supervisor.ending import Ending
+from ..viewing.hints import how_to_answer
 
 USAGE = f"""Run a headless agent, or any command, with a row in herdr, a transcript and a notification.
 
@@ -48,39 +51,17 @@ Exits with the command's own code, whatever herdr does, and with 124 at the time
 
 def act(options: Options) -> int:
     _refuse_what_does_not_combine(options)
-    argv: list[str] = options["<command>"]
-    environment, named = callers_environment(), agent_named(argv[0])
-    agent = options["--agent"] or (named.kind if named else COMMAND)
-    defaults = load_settings().of_project(working_folder()) if options["--worktree"] else ProjectSettings()
-    outline = TaskOutline.parse(options, defaults)
-    private = with_launch(
-        outline.private,
-        argv,
-        environment,
-        may_hold_prompt=True,
-        keep_credentials=bool(named) and _keeps_credentials(),
-    )
-    default_title = f"{os.path.basename(argv[0])} in {outline.details.folder_name}"
-    word = options["--task"]
-    task, changes = (
-        outline.finished(private, agent, default_title)
-        if word is None
-        else _follow_up(word, outline, private)
-    )
-    start = TurnStart(agent_is_guess=options["--agent"] is None)
-    request = TurnRequest(
-        task, changes, Command(argv, environment), agent, start, timeout=private.rules.timeout
-    )
+    spec = specify(task_options_of(options), _settings(are_needed=options["--worktree"]))
+    joining = None if options["--task"] is None else Lookup().task(options["--task"])
+    if joining:
+        refuse_unless_ours(joining)
+    stdin = None if not options["--detach"] else b"" if options["--no-stdin"] else _waiting_input()
+    request = command_turn(spec, options["<command>"], kind=options["--agent"], stdin=stdin, joining=joining)
     if not options["--detach"]:
-        from ..turns.foreground import run_in_foreground  # A detached turn need not load the transcript.
-
-        return run_in_foreground(request, raw=options["--raw"])
-    from ..turns.detached import run_detached, tell_started
-
-    stdin = b"" if options["--no-stdin"] else _waiting_input()
+        return _run_here(request, raw=options["--raw"])
     refuse_if_not_installed(request.command)
-    run_detached(request._replace(command=request.command._replace(stdin=stdin)))
-    outline.warn()
+    run_detached(request)
+    warn_of_what_the_worktree_lacks(spec)
     tell_started(request.task.place, in_json=options["--json"])
     return 0
 
@@ -98,16 +79,12 @@ def _refuse_what_does_not_combine(options: Options) -> None:
             raise UsageError(f"{option} is for a new task, and does not go with --task")
 
 
-def _keeps_credentials() -> bool:
+def _settings(*, are_needed: bool) -> Settings:
+    if are_needed:
+        return load_settings(warn=warn)
     with contextlib.suppress(ExitError):  # A faulty file must not stop a command that can do without it.
-        return load_settings(warn=lambda _: None).keep_credentials
-    return False
-
-
-def _follow_up(word: str, outline: TaskOutline, offered: Private) -> tuple[Task, FollowUp]:
-    task, title = Lookup().task(word), storable(outline.title, TITLE_BYTES)
-    refuse_unless_ours(task)
-    return task, FollowUp(title, lambda private: private.with_offer(offered))
+        return load_settings()
+    return Settings()
 
 
 def _waiting_input() -> bytes:
@@ -116,5 +93,33 @@ def _waiting_input() -> bytes:
         if not os.isatty(0) and select.select([0], [], [], 0)[0]:
             return read_stdin()
         if stat.S_ISFIFO(os.fstat(0).st_mode):
-            complain("mw-cli: the pipe on stdin was still empty, so the command gets no input; use a file")
+            warn("the pipe on stdin was still empty, so the command gets no input; use a file")
     return b""
+
+
+def _run_here(request: TurnRequest, *, raw: bool) -> int:
+    turn = ForegroundTurn(request, raw=raw)
+    _warn_if_unrecorded(turn.recording_failure)
+    shown = turn.run()
+    _warn_if_unrecorded(shown.recording_failure)
+    if not shown.was_cut_short:
+        _give_hints(request, shown.ending, is_recorded=not turn.recording_failure)
+    if shown.write_error:
+        warn(f"the output could not be written ({shown.write_error.strerror}); mw-cli logs has it")
+    turn.pass_on_ctrl_c(shown)
+    return shown.exit_code
+
+
+def _warn_if_unrecorded(failure: str) -> None:
+    if failure:
+        warn(f"this turn cannot be recorded ({failure}); the command is not affected")
+
+
+def _give_hints(request: TurnRequest, ending: Ending, *, is_recorded: bool) -> None:
+    if ending.exit.launch_error:
+        warn(f"{request.command.argv[0]}: {ending.exit.launch_error}")
+    elif request.agent != COMMAND and ending.stored.agent == COMMAND:
+        warn(f"{request.agent} printed no events. For a transcript, add: {AGENTS[request.agent].event_flags}")
+    with contextlib.suppress(RecordError):  # The task has been closed already.
+        if is_recorded and (hint := how_to_answer(read_task(request.task.place))):
+            complain(hint)

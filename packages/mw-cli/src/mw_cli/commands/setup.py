@@ -6,6 +6,7 @@ from typing import NamedTuple
 from mw_herdr_client.program import ExitError, Options, UsageError
 from mw_notify.config import default_config
 
+from ..command_line.telling import warn
 from ..pool.config import load_config
 from ..pool.install import Watcher, install, remove
 from ..pool.pings import Laptop
@@ -74,7 +75,7 @@ def _set_up_the_pool(request: PoolRequest) -> int:
     if request.config_path is None and not os.path.exists(default_config()):
         hint = "for this machine's herdr, add --local"
         raise ExitError(f"there is no pool's config at {default_config()}; {hint}", os.EX_CONFIG)
-    config = load_config(request.config_path)
+    config = load_config(request.config_path, warn)
     workers = config.named(request.names)
     if request.remove:
         replies = remove(workers)

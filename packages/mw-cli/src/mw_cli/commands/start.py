@@ -1,23 +1,20 @@
 """`mw-cli start`."""
 
-import contextlib
 import os
 
-from mw_agents import AGENTS, Agent, Site, agent_named
-from mw_herdr_client.program import Options, UsageError, complain, did_you_mean
-from mw_records import QueuePlace, RecordError, TaskPlace, TurnStart, read_private, read_task
+from mw_agents import AGENTS, Agent, agent_named
+from mw_herdr_client.program import Options, UsageError, did_you_mean
+from mw_records import read_private
 
-from ..environment import callers_environment, working_folder
-from ..queue.dispatching import Queue
+from ..command_line.given_text import STDIN_HELP, given_text
+from ..command_line.task_options import OPTIONS_HELP, task_options_of, warn_of_what_the_worktree_lacks
+from ..command_line.telling import tell_started, warn
+from ..finding.naming import called
+from ..running.detached import run_detached
 from ..settings import load_settings
-from ..supervisor.command import Command, find_program, refuse_if_not_installed
-from ..tasks.messages import STDIN_HELP, given_text
-from ..tasks.projects import checkout_of
-from ..tasks.refusals import called
-from ..turns.detached import run_detached, tell_started
-from ..turns.new_task import OPTIONS_HELP, TaskOutline
-from ..turns.request import TurnRequest
-from ..turns.resuming import command_at, with_launch
+from ..starting.first_turn import agent_turn, installed_program
+from ..starting.neighbours import running_neighbour
+from ..starting.spec import specify
 
 USAGE = f"""Start an agent on a task, and return at once with the task's id.
 
@@ -48,67 +45,28 @@ Examples:
 
 
 def act(options: Options) -> int:
-    agent = AGENTS.get(options["<agent>"]) or agent_named(options["<agent>"], loosely=True)
-    if agent is None or "/" in options["<agent>"]:
-        way_out = did_you_mean(options["<agent>"], AGENTS, 0.8) or "for any other command, use run --detach"
-        raise UsageError(f"<agent> must be one of {', '.join(AGENTS)}; {way_out}")
-    settings, environment = load_settings(), callers_environment()
-    outline = TaskOutline.parse(options, settings.of_project(working_folder()))
-    program = _installed_program(agent, options["<agent>"], environment)
+    agent = _agent_of(options["<agent>"])
+    spec = specify(task_options_of(options), load_settings(warn=warn))
+    program = installed_program(agent, options["<agent>"])
     if options["<prompt>"] is None and os.isatty(0):
         raise UsageError("missing <prompt>; give it before the --, or on stdin")
     # Stdin is read last, so that a refusal leaves the prompt where it was.
     prompt = given_text(options["<prompt>"], options, "the prompt")
+    run_detached(agent_turn(spec, agent, program, options["<flag>"], prompt))
 
-    flags = agent.with_flags(settings.of_agent(agent.kind).flags, options["<flag>"])
-    private = outline.private._replace(
-        rules=outline.private.rules._replace(resume_after_limit=settings.resume_after_limit)
-    )
-    private = with_launch(
-        private,
-        [program, *flags],
-        environment,
-        may_hold_prompt=False,
-        keep_credentials=settings.keep_credentials,
-    )
-    site = Site(program, private.project, environment, is_worktree=bool(private.worktree))
-    first_line = prompt.decode("utf-8-sig", "replace").lstrip().partition("\n")[0]
-    start = TurnStart(message=prompt, queue=QueuePlace(counts=not options["--now"], after=outline.after))
-    command = command_at(site, agent.start(flags, prompt, site))
-    run_detached(
-        TurnRequest(
-            *outline.finished(private, agent.kind, first_line),
-            command,
-            agent.kind,
-            start,
-            settings,
-            private.rules.timeout,
-        )
-    )
-
-    outline.warn()
-    if private.rules.check and private.launch and private.launch.obstacle:
-        complain(f"mw-cli: a failed check cannot be sent for repair, because {private.launch.obstacle}")
-    if not private.worktree:
-        with contextlib.suppress(RecordError):  # It has been closed already.
-            _warn_of_a_neighbour(outline.place, private.folder)
-    tell_started(outline.place, in_json=options["--json"])
+    warn_of_what_the_worktree_lacks(spec)
+    if spec.rules.check and (launch := read_private(spec.place).launch) and launch.obstacle:
+        warn(f"a failed check cannot be sent for repair, because {launch.obstacle}")
+    if neighbour := running_neighbour(spec):
+        risk = f"{called(neighbour)} is running in this checkout too, and one may undo the other's edits"
+        warn(f"{risk}; --worktree gives each its own")
+    tell_started(spec.place, in_json=options["--json"])
     return 0
 
 
-def _installed_program(agent: Agent, typed: str, environment: dict[str, str]) -> str:
-    names = [typed] if typed in agent.programs[1:] else agent.programs
-    program = next((name for name in names if find_program(Command([name], environment))), names[0])
-    refuse_if_not_installed(Command([program], environment))
-    return program
-
-
-def _warn_of_a_neighbour(place: TaskPlace, folder: str) -> None:
-    if not (read_task(place).running and (checkout := checkout_of(folder))):
-        return
-    for task in Queue(place.root).tasks():
-        is_agent = task.running and task.place != place and task.turns[-1].agent in AGENTS
-        if is_agent and checkout_of(read_private(task.place).folder) == checkout:
-            risk = f"{called(task)} is running in this checkout too, and one may undo the other's edits"
-            complain(f"mw-cli: {risk}; --worktree gives each its own")
-            return
+def _agent_of(word: str) -> Agent:
+    agent = AGENTS.get(word) or agent_named(word, loosely=True)
+    if agent is None or "/" in word:
+        way_out = did_you_mean(word, AGENTS, 0.8) or "for any other command, use run --detach"
+        raise UsageError(f"<agent> must be one of {', '.join(AGENTS)}; {way_out}")
+    return agent

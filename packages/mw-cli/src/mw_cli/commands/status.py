@@ -2,23 +2,14 @@
 
 from mw_herdr_client.program import Options, complain, print_json
 from mw_herdr_client.text import printable
-from mw_records import (
-    Attachment,
-    Check,
-    OutcomeKind,
-    Task,
-    Turn,
-    WakeState,
-    WorkState,
-    attachment,
-    read_private,
-    read_prompt,
-)
+from mw_records import Standing, stage_of
 
-from ..tasks.describing import agent_of, as_json, spending, state_line, time_since
-from ..tasks.lookup import Lookup
-from ..tasks.questions import shown_questions
-from ..tasks.refusals import survivor_note
+from ..command_line.telling import warn
+from ..finding.lookup import Lookup
+from ..finding.refusals import survivor_note
+from ..viewing.describing import as_json
+from ..viewing.hints import hints
+from ..viewing.status import status_lines
 
 USAGE = """Show how a task stands, turn by turn.
 
@@ -36,87 +27,16 @@ Examples:
   mw-cli status e632 --json
 """
 
-_WAKE_WORDS = {
-    WakeState.PENDING: "its wake is not yet delivered",
-    WakeState.DELIVERED: "its wake was delivered",
-    WakeState.UNDELIVERED: "its wake could not be delivered",
-}
-
-
-_ATTACHMENT_WORDS = {Attachment.NONE: "", Attachment.MERGING: "being merged"}
-PROMPT_LINES = 5
-PROMPT_LINE_CHARACTERS = 200
-
 
 def act(options: Options) -> int:
     task = Lookup().task(options["<task>"])
     if options["--json"]:
         print_json(as_json(task))
         return 0
-    print("\n".join(map(printable, _lines(task))))
+    print("\n".join(map(printable, status_lines(task))))
     if note := survivor_note(task):
-        complain(f"mw-cli: {note}")
-    if not task.is_active and task.state != OutcomeKind.DONE:
-        from ..tasks.hints import hints  # It loads every agent, which a task that is done does not need.
-
+        warn(note)
+    if stage_of(task).standing in (Standing.WAITING, Standing.FAILED):
         for hint in hints(task):
             complain(hint)
     return 0
-
-
-def _lines(task: Task) -> list[str]:
-    details, spent = task.details, spending(task)
-    facts = [
-        agent_of(task),
-        details.name and f"named {details.name}",
-        details.folder_name and f"in {details.folder_name}",
-        details.group and f"in the group {details.group}",
-        f"updated {time_since(task.updated_at_millis)} ago",
-        "closed" if task.closed else "",
-        _ATTACHMENT_WORDS.get(attachment(task.place), "open on its agent's own screen"),
-        f"cost {'at least ' if spent.is_partial else ''}${spent.dollars:.2f}" if spent.dollars else "",
-        _WAKE_WORDS[details.wake] if details.wake else "",
-    ]
-    lines = [task.heading, ", ".join(filter(None, facts)), *_prompt_lines(task), *_work_lines(task)]
-    lines += [_turn_line(task, turn) for turn in task.turns]
-    if details.queued_turn:
-        lines.append(f"turn {details.queued_turn.number}: {state_line(task)}")
-    if task.is_active and (left := len(read_private(task.place).messages)):
-        lines.append(f"{left} of your messages will be sent if this turn ends done")
-    for question in (questions := shown_questions(task)):
-        # The outcome line has said a single question already, but not its options.
-        lines += [f"  ? {question.text}"] if questions[1:] or question.text not in lines[-1] else []
-        lines += [f"    {number}. {option}" for number, option in enumerate(question.options, 1)]
-    return lines
-
-
-def _prompt_lines(task: Task) -> list[str]:
-    """The start of the first prompt, unless the title has said it all."""
-    lines = read_prompt(task.place).strip().splitlines() if task.ours else []
-    if lines == [task.title]:
-        return []
-    if rest := lines[PROMPT_LINES:]:
-        lines[PROMPT_LINES:] = [f"… {len(rest)} more lines, in mw-cli logs --all"]
-    return [f"> {line[:PROMPT_LINE_CHARACTERS]}" for line in lines]
-
-
-def _work_lines(task: Task) -> list[str]:
-    if not (work := task.details.work):
-        return []
-    if work.state == WorkState.MERGED:
-        return [
-            f"{work.size}, merged into {work.target}" + (f" as {work.commit[:12]}" if work.commit else "")
-        ]
-    return [f"{', '.join(work.marks) or 'no changes'} on {work.branch}, for {work.target}"]
-
-
-def _turn_line(task: Task, turn: Turn) -> str:
-    if turn.outcome:
-        return turn.line + (" (checked)" if task.notes(turn).check == Check.PASSED else "")
-    from mw_follow_turn.follow import doing_now  # It is slow to import, and only a running turn needs it.
-
-    doing, since = doing_now(task)
-    began = f" for {time_since(turn.started_at_millis)}" if turn.started_at_millis else ""
-    return f"{turn.line}{began}" + (
-        "" if doing == "running" else f" — {doing} ({time_since(int(since * 1000))})"
-    )

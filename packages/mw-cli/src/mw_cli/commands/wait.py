@@ -1,12 +1,13 @@
 """`mw-cli wait`."""
 
-from mw_herdr_client.program import Options, complain
-from mw_records import Task
+from mw_herdr_client.program import Options
+from mw_records import Stage, Task, stage_of
 
-from ..tasks.lookup import Lookup
-from ..tasks.option_values import timeout_of
-from ..tasks.selection import SELECTION_HELP, Selection
-from ..tasks.waiting import wait_and_tell
+from ..command_line.option_values import timeout_of
+from ..command_line.selecting import SELECTION_HELP, selection_of
+from ..command_line.telling import tell_waited, warn
+from ..finding.lookup import Lookup
+from ..waiting import wait_for
 
 USAGE = f"""Wait until tasks have ended their turns, and say how each did.
 
@@ -31,17 +32,17 @@ Exits 0 if all are done, 2 if the rest wait for you, 124 at the time-out, and ot
 
 
 def act(options: Options) -> int:
-    timeout, selection, lookup = timeout_of(options), Selection.parse(options), Lookup()
-    tasks = _running(lookup.all_tasks()) if selection.is_empty else selection.tasks(lookup)
+    timeout, selection, lookup = timeout_of(options), selection_of(options), Lookup(warn)
+    tasks = _under_way(lookup.all_tasks()) if selection.is_empty else selection.tasks(lookup)
     if not (tasks or selection.is_empty):
-        complain("mw-cli: there is no such task to wait for")
-    return wait_and_tell(tasks, first_only=options["--any"], timeout=timeout, in_json=options["--json"])
+        warn("there is no such task to wait for")
+    waited = wait_for(tasks, first_only=options["--any"], timeout=timeout)
+    return tell_waited(waited, in_json=options["--json"])
 
 
-def _running(tasks: list[Task]) -> list[Task]:
-    running = [task for task in reversed(tasks) if task.is_active]
-    if not running:
-        waiting = sum(task.waits_for_operator and not task.closed for task in tasks)
-        but = f"; mw-cli list shows {waiting} waiting for you" if waiting else ""
-        complain(f"mw-cli: no task is running{but}")
-    return running
+def _under_way(tasks: list[Task]) -> list[Task]:
+    under_way = [task for task in reversed(tasks) if not stage_of(task).is_at_rest]
+    if not under_way:
+        waiting = sum(stage_of(task) is Stage.WAITING for task in tasks)
+        warn("no task is running" + (f"; mw-cli list shows {waiting} waiting for you" if waiting else ""))
+    return under_way

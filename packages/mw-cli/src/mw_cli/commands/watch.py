@@ -6,12 +6,13 @@ import sys
 import time
 
 from mw_herdr_client import current_socket
-from mw_herdr_client.program import ExitError, Options, complain, print_json
+from mw_herdr_client.program import ExitError, Options, print_json
 from mw_herdr_client.siblings import notify
 from mw_records import Outcome, task_name
 from mw_records.stored_text import DETAIL_BYTES, TITLE_BYTES, storable
 from mw_reporter.instance import claim
 
+from ..command_line.telling import warn
 from ..pool.ended_turns import WATCH_INSTANCE, EndedTurn, PoolPoller, WorkerError
 
 USAGE = """Notify, in this machine's herdr, for each turn that ends in a stock mac-worker pool.
@@ -38,7 +39,7 @@ def act(options: Options) -> int:
     config = options["--config"] and os.path.expanduser(options["--config"])
     poller, failure = PoolPoller(config), ""
     if not claim(WATCH_INSTANCE, current_socket()):
-        complain("mw-cli: another mw-cli watch already notifies this herdr")
+        warn("another mw-cli watch already notifies this herdr")
         return 0
     if config and not os.path.exists(config):
         raise ExitError(f"{config}: No such file or directory", os.EX_CONFIG)
@@ -51,7 +52,7 @@ def act(options: Options) -> int:
         except WorkerError as error:
             failure = str(error)
         if bool(failure) != bool(earlier):
-            complain(f"mw-cli: {failure}; still trying" if failure else "mw-cli: worker answers again")
+            warn(f"{failure}; still trying" if failure else "worker answers again")
         time.sleep(POLL_SECONDS)
 
 

@@ -1,7 +1,8 @@
 """`mw-cli workers`."""
 
-from mw_herdr_client.program import Options, complain, print_json
+from mw_herdr_client.program import Options, print_json
 
+from ..command_line.telling import warn
 from ..pool.config import load_config
 from ..pool.survey import survey
 
@@ -22,11 +23,11 @@ Examples:
 
 
 def act(options: Options) -> int:
-    statuses = survey(load_config(options["--config"]).workers, refresh=options["--refresh"])
+    statuses = survey(load_config(options["--config"], warn).workers, refresh=options["--refresh"])
     if options["--json"]:
         print_json({"workers": [status.as_json([]) for status in statuses]})
     elif not statuses:
-        complain("mw-cli: the config has no [[workers]]")
+        warn("the config has no [[workers]]")
     else:
         for status in statuses:
             status.print([])

@@ -117,7 +117,7 @@ def _the_helper_reported_its_last_turn() -> bool:
         with contextlib.suppress(RecordError):
             task = read_task(place)
             if task.turns and task.turns[-1].ended_at_millis:
-                return task.details.reported_by_helper
+                return task.reported_by_helper
     return False
 
 

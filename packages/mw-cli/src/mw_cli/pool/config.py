@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from mw_herdr_client.program import ExitError, UsageError, complain, did_you_mean
+from mw_herdr_client.program import ExitError, UsageError, did_you_mean
 from mw_notify.config import ConfigError, default_config, read_config
 
 
@@ -66,14 +66,14 @@ class Config:
         return [worker for worker in self.workers if not names or worker.name in names]
 
 
-def load_config(path: str | None) -> Config:
+def load_config(path: str | None, warn: Callable[[str], object]) -> Config:
     """Read the config for a command that cannot go on if it is faulty."""
     config = inspect_config(path)
     if config.errors:
         more = f" (and {len(config.errors) - 1} more; see mw-cli doctor)" if config.errors[1:] else ""
         raise ExitError(config.errors[0] + more, os.EX_CONFIG)
     for warning in config.warnings:
-        complain(f"mw-cli: warning: {warning}")
+        warn(f"warning: {warning}")
     return config
 
 

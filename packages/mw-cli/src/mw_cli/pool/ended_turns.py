@@ -16,7 +16,6 @@ from mw_records import (
     is_id,
     loads,
     now_millis,
-    read_auto_continued,
     read_turns,
 )
 
@@ -86,7 +85,7 @@ class PoolPoller:
         if task.ended_turns <= handled:
             self._last_handled[task.task_id] = handled
             return
-        turns, auto_continued = self._turns(task, handled)
+        turns = self._turns(task, handled)
         for turn, following in zip_longest(turns, turns[1:]):
             if not turn.outcome or turn.number <= handled:
                 continue
@@ -94,23 +93,20 @@ class PoolPoller:
             is_old = goes_by_the_clock and 0 < turn.ended_at_millis < self._began_at_millis
             # Under `--questions decide`, mac-worker answers a question itself, and needs no operator for it.
             is_answered = (
-                turn.outcome.kind == OutcomeKind.NEEDS_INPUT
-                and following
-                and following.job_id in auto_continued
+                turn.outcome.kind == OutcomeKind.NEEDS_INPUT and following and following.auto_continued
             )
             if not is_old and not is_answered:
                 yield EndedTurn(task.task_id, task.title, turn.number, turn.outcome)
 
-    def _turns(self, task: ListedTask, handled: int) -> tuple[list[Turn], frozenset[str]]:
-        """The task's turns, and the job ids of those that mac-worker started by itself."""
+    def _turns(self, task: ListedTask, handled: int) -> list[Turn]:
         try:
             answer = self._ask("status", task.task_id).get("status")
             status = answer if isinstance(answer, dict) else {}
-            return read_turns(status, ""), read_auto_continued(status)
+            return read_turns(status, "")
         except (WorkerError, RecordError) as error:
             # If only the last turn is missing, the list says enough for a ping without a summary.
             if task.last_outcome and not task.is_running and task.ended_turns == handled + 1:
-                return [Turn(task.ended_turns, "", "", task.last_outcome)], frozenset()
+                return [Turn(task.ended_turns, "", "", task.last_outcome)]
             raise WorkerError(str(error)) from None
 
     def _ask(self, *arguments: str) -> Json:

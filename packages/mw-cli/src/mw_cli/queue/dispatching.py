@@ -14,6 +14,7 @@ from mw_records import (
     OutcomeKind,
     QueuePlace,
     RecordError,
+    Stage,
     Task,
     TaskPlace,
     Turn,
@@ -22,13 +23,14 @@ from mw_records import (
     read_newest_job,
     read_private,
     read_task,
+    stage_of,
 )
 from mw_records.files import make_folder
 from mw_records.store import locked, record_limit_lifted, record_queue_place, running_jobs
 
+from ..finding.naming import agent_of, handle_of
 from ..settings import Settings, load_settings
-from ..tasks.describing import agent_of
-from ..tasks.refusals import handle_of
+from ..supervisor.processes import command_is_alive
 from .ordering import Entry, decide
 
 # A sleeping supervisor wakes at this signal, which does nothing to a process that has inherited its pid.
@@ -70,24 +72,15 @@ class Queue:
         return {place: _read(place) for place in (TaskPlace(self._root, *key) for key in keys)}
 
     def _dispatch(self, linked: dict[TaskPlace, Task | None]) -> None:
-        queued = [
-            task for task in linked.values() if task and task.details.queued_turn and task.details.queue
-        ]
-        earlier = {
-            task.place.sibling(key)
-            for task in queued
-            if task.details.queue
-            for key in task.details.queue.after
-        }
+        queued = [task for task in linked.values() if task and task.queued_turn]
+        earlier = {task.place.sibling(key) for task in queued for key in task.queue.after}
         tasks = {place: _read(place) for place in earlier - linked.keys()} | linked
         entries = {
             place: _entry(place, task) for place, task in tasks.items() if task or os.path.isdir(place.folder)
         }
         if queued:
             with contextlib.suppress(ExitError):
-                self._settings = load_settings(
-                    read_private(queued[0].place).rules.settings_path, lambda _: None
-                )
+                self._settings = load_settings(read_private(queued[0].place).rules.settings_path)
         places, limits = decide(list(entries.values()), self._settings or Settings(), now_millis())
         if self._settings:
             for task in queued:
@@ -101,7 +94,7 @@ class Queue:
         with contextlib.suppress(OSError, RecordError):
             if task and (turn := _limited_turn(task)):
                 record_limit_lifted(task, turn)
-            if not (entry and (entry.has_living_agent or entry.state == "queued")):
+            if not (entry and (entry.has_living_agent or entry.stage is Stage.QUEUED)):
                 os.unlink(f"{self.folder}/{place.task_id}")
 
 
@@ -115,18 +108,23 @@ def _read(place: TaskPlace) -> Task | None:
 def _entry(place: TaskPlace, task: Task | None) -> Entry:
     if task is None:  # Its records are damaged, so to be safe a turn of it that still runs has a slot.
         return Entry(
-            place.key, place.task_id[:12], "?", "damaged", QueuePlace(counts=True), bool(running_jobs(place))
+            place.key,
+            place.task_id[:12],
+            "?",
+            Stage.FAILED,
+            QueuePlace(counts=True),
+            bool(running_jobs(place)),
         )
-    limited = _limited_turn(task)
+    stage, limited = stage_of(task), _limited_turn(task)
     return Entry(
         place.key,
         handle_of(task),
         agent_of(task),
-        OutcomeKind.DONE if task.is_merged else task.state,
-        task.details.queue or QueuePlace(),
-        has_living_agent=task.running or _has_outlived_its_supervisor(task),
+        stage,
+        task.queue,
+        has_living_agent=stage is Stage.RUNNING or _has_outlived_its_supervisor(task),
         limited_at_millis=limited.ended_at_millis if limited else 0,
-        resets_at_millis=task.notes(limited).resets_at_millis if limited else 0,
+        resets_at_millis=limited.notes.resets_at_millis if limited else 0,
         done_at_millis=max(
             (turn.ended_at_millis for turn in task.turns if turn.state == OutcomeKind.DONE), default=0
         ),
@@ -135,21 +133,17 @@ def _entry(place: TaskPlace, task: Task | None) -> Entry:
 
 def _limited_turn(task: Task) -> Turn | None:
     """The newest that met a usage limit, unless that has been reset or lifted since."""
-    turn = next((turn for turn in reversed(task.turns) if task.notes(turn).resets_at_millis), None)
-    notes = task.notes(turn) if turn else TurnNotes()
+    turn = next((turn for turn in reversed(task.turns) if turn.notes.resets_at_millis), None)
+    notes = turn.notes if turn else TurnNotes()
     return turn if notes.resets_at_millis > now_millis() and not notes.limit_was_lifted else None
 
 
 def _has_outlived_its_supervisor(task: Task) -> bool:
-    if task.state != OutcomeKind.LOST:
-        return False
-    from ..supervisor.processes import command_is_alive  # psutil is slow to import, and this is rare.
-
-    return command_is_alive(read_newest_job(task))
+    return task.ended_as == OutcomeKind.LOST and command_is_alive(read_newest_job(task))
 
 
 def _move(task: Task, place: QueuePlace) -> None:
-    if place == task.details.queue:
+    if place == task.queue:
         return
     with contextlib.suppress(OSError, RecordError):  # The next look will try again.
         record_queue_place(task, place)

@@ -4,7 +4,7 @@ import os
 from collections.abc import Mapping
 
 from mw_herdr_client.program import ExitError
-from mw_records import QueuePlace, Task, now_millis
+from mw_records import QueuePlace, Stage, Task, now_millis, stage_of
 
 from ..supervisor.command import TURN_VARIABLE
 from .ordering import FREE_SLOT
@@ -21,13 +21,13 @@ def place_on_arrival(
     parents: tuple[str, ...] = ()
     for task in active:
         if task.all_turns[-1].job_id == environment.get(TURN_VARIABLE):
-            parents = (*(task.details.queue or QueuePlace()).parents, task.place.key)
+            parents = (*task.queue.parents, task.place.key)
     is_capped = is_capped and wanted.counts
     if is_capped and len(parents) > MOST_NESTED_LEVELS:
         cause = f"under max_running, tasks may start tasks only {MOST_NESTED_LEVELS} levels deep"
         raise ExitError(f"{cause}; do this work in the task that you are in", os.EX_TEMPFAIL)
     may_wait = is_capped or bool(wanted.after)
-    if may_wait and sum(not task.running for task in active) >= MOST_QUEUED:
+    if may_wait and sum(stage_of(task) is Stage.QUEUED for task in active) >= MOST_QUEUED:
         raise ExitError(
             f"{MOST_QUEUED} tasks are queued already; wait for some, or cancel some", os.EX_TEMPFAIL
         )

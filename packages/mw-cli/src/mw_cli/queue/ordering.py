@@ -4,7 +4,7 @@ import time
 from collections import Counter
 from typing import NamedTuple
 
-from mw_records import OutcomeKind, QueuePlace
+from mw_records import QueuePlace, Stage, Standing
 
 from ..settings import Settings
 
@@ -12,12 +12,12 @@ FREE_SLOT = "a free slot"
 
 
 class Entry(NamedTuple):
-    """A task, as far as the queue cares. `state` is `queued`, `running` or an outcome."""
+    """A task, as far as the queue cares."""
 
     key: str
     handle: str
     agent: str
-    state: str
+    stage: Stage
     place: QueuePlace = QueuePlace()
     has_living_agent: bool = False
     limited_at_millis: int = 0
@@ -39,7 +39,7 @@ def decide(entries: list[Entry], settings: Settings, now_millis: int) -> Decisio
     held_until = {entry.agent: entry.resets_at_millis for entry in limits}
     slots = _Slots(settings, [entry for entry in entries if entry.has_living_agent])
     places = {}
-    for entry in sorted((each for each in entries if each.state == "queued"), key=_rank):
+    for entry in sorted((each for each in entries if each.stage is Stage.QUEUED), key=_rank):
         place = _after_the_others(entry.place, by_key)
         if not place.waiting_for and place.counts:
             if entry.agent in held_until:
@@ -93,13 +93,14 @@ def _limits_in_force(entries: list[Entry], now_millis: int) -> list[Entry]:
 def _after_the_others(place: QueuePlace, by_key: dict[str, Entry]) -> QueuePlace:
     """The place as `--after` alone would have it."""
     closed = [key for key in place.after if key not in by_key]
-    undone = [by_key[key] for key in place.after if key in by_key and by_key[key].state != OutcomeKind.DONE]
+    stored = [by_key[key] for key in place.after if key in by_key]
+    undone = [each for each in stored if each.stage.standing is not Standing.DONE]
     if place.is_abandoned or not set(closed) <= set(place.seen_done):
         return place._replace(waiting_for="a task that was closed", is_abandoned=True, needs_operator=False)
     return place._replace(
         seen_done=tuple(key for key in place.after if key in closed or by_key[key] not in undone),
         waiting_for=", ".join(each.handle for each in undone),
-        needs_operator=any(each.state not in ("queued", "running") for each in undone),
+        needs_operator=any(each.stage.is_at_rest for each in undone),
     )
 
 

@@ -37,10 +37,10 @@ class WaitInQueue(Phase):
                     task = watch.read_if_due(now=bool(received))
                 except RecordError as error:
                     return ending.overruled(OutcomeKind.FAILED, str(error))
-                if task and task.details.queue and task.details.queue.is_abandoned:
+                if task and task.queue.is_abandoned:
                     turn.say(Log.BEFORE, "A task that this one was to follow was closed before it was done.")
                     return ending.overruled(OutcomeKind.CANCELLED)
-                if task and not task.details.queued_turn:
+                if task and not task.queued_turn:
                     return ending
                 if task is None and try_lock(lookout.fileno()):
                     self.queue.dispatch()

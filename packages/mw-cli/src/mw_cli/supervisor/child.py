@@ -8,17 +8,13 @@ import signal
 import subprocess
 import time
 from collections.abc import Callable, Iterator
-from functools import cached_property
-from typing import TYPE_CHECKING
 
 from mw_agents.verdict import Exit
 from mw_records.logs import Log
 
 from .command import PIPE_BYTES, Command, launch
+from .processes import TurnProcesses
 from .signals import CANCEL, STOPPING, Signals
-
-if TYPE_CHECKING:
-    from .processes import TurnProcesses
 
 # After SIGTERM, the command has this long until SIGKILL, and what outlives the command has the second.
 TERM_GRACE_SECONDS = 3.0
@@ -56,7 +52,7 @@ class Child:
         announce: Callable[[int], None],
     ) -> None:
         self.pid, self._pipes = launch(command, job_id, announce)
-        self._job_id, self._command = job_id, command
+        self._command, self._processes = command, TurnProcesses(job_id, self.pid, os.getsid(0))
         self._signals, self._control = signals, control
         self._time_out_at = time.monotonic() + command.timeout if command.timeout is not None else None
         self._kill_at: float | None = None
@@ -159,12 +155,6 @@ class Child:
             self._processes.end(LEFTOVER_GRACE_SECONDS)
         elif self._command.leaves_nothing:
             signal_group(self.pid, signal.SIGKILL)
-
-    @cached_property
-    def _processes(self) -> "TurnProcesses":
-        from .processes import TurnProcesses  # psutil is slow to import, so it waits until the command runs.
-
-        return TurnProcesses(self._job_id, self.pid, os.getsid(0))
 
     def _read(self, seconds: float | None) -> Iterator[tuple[Log, bytes]]:
         for pipe in self._signals.wait(seconds, self._pipes):

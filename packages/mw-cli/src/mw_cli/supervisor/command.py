@@ -6,6 +6,7 @@ import fcntl
 import os
 import subprocess
 import sys
+import tempfile
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -127,8 +128,6 @@ def _large_pipe() -> tuple[int, int]:
 
 def _nameless_file(content: bytes, closing: contextlib.ExitStack) -> int:
     """Unlike a pipe, a file gives the command its whole prompt even if the supervisor is killed."""
-    import tempfile  # It is slow to import, and a turn in the foreground does not need it.
-
     file = closing.enter_context(tempfile.TemporaryFile())  # noqa: SIM115
     file.write(content)
     file.seek(0)

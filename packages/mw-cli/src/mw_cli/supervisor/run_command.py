@@ -1,9 +1,10 @@
 """The phase that every turn has: run its agent or command, log what that prints, and judge it."""
 
 import contextlib
+from collections.abc import Iterator
 from dataclasses import dataclass
 
-from mw_agents import AGENTS, StreamReader, agent_named, holds_credential
+from mw_agents import AGENTS, StreamReader, StreamSummary, agent_named, holds_credential
 from mw_agents.verdict import Exit, Verdict, judge
 from mw_records import Carried, OutcomeKind, Session
 from mw_records.files import replace_file
@@ -37,7 +38,10 @@ class RunCommand(Phase):
                 Log.AFTER,
                 f"The agent had given its result, and was ended after {LINGER_SECONDS:.0f} s of silence.",
             )
-        verdict = self._judge(exit, output)
+        stream = output.reader.summary(output.stderr.tail)
+        if fault := stream.reader_fault:
+            turn.note(f"an event of {stream.agent} could not be read: {fault}")
+        verdict = self._judge(exit, stream, has_printed=bool(output.stdout.tail))
         if verdict.agent in AGENTS:
             turn.record(lambda recorder: _record_session(recorder, verdict))
         return ending._replace(
@@ -50,11 +54,11 @@ class RunCommand(Phase):
         reads_events = any(word.startswith("--input-format") for word in arguments)
         return reader.is_finished and agent_named(program, loosely=True) is not None and not reads_events
 
-    def _judge(self, exit: Exit, output: "_Output") -> Verdict:
-        verdict = judge(exit, output.reader, output.stderr.tail, self.command.argv, self.command.stdin or b"")
-        if exit.code and not output.stdout.tail:
+    def _judge(self, exit: Exit, stream: StreamSummary, *, has_printed: bool) -> Verdict:
+        verdict = judge(exit, stream, self.command.argv, self.command.stdin or b"")
+        if exit.code and not has_printed:
             # An agent that failed before it printed anything was not merely run without its events.
-            verdict = verdict._replace(agent=output.reader.kind)
+            verdict = verdict._replace(agent=stream.agent)
         agent = AGENTS.get(verdict.agent)
         if verdict.kind == OutcomeKind.FAILED and agent and agent.session_is_gone(verdict.reason):
             reason = f"{agent.kind} no longer has this session, so start a new task ({verdict.reason})"
@@ -90,7 +94,7 @@ class _Output:
             self._read(data)
 
     def close(self) -> None:
-        with contextlib.suppress(Exception):
+        with self._surviving_the_reader():
             self.reader.close()
         self.stderr.restore_tail()
         self.stdout.close()
@@ -98,11 +102,20 @@ class _Output:
         tail = self.stdout.tail
         self._turn.record(lambda recorder: replace_file(f"{recorder.folder}/{TAIL_LOG}", tail, durable=False))
 
+    @contextlib.contextmanager
+    def _surviving_the_reader(self) -> Iterator[None]:
+        """Even if memory runs out for a line, or the reader has a bug, the command goes on and so must we."""
+        try:
+            yield
+        except MemoryError:
+            return
+        except Exception as error:
+            self._turn.note(f"the output could not be read: {type(error).__name__}")
+
     def _read(self, data: bytes) -> None:
         turn, reader = self._turn, self.reader
         kind, session_id = reader.kind, reader.session_id
-        # Even if memory runs out for a line, the command goes on, and so must we.
-        with contextlib.suppress(Exception):
+        with self._surviving_the_reader():
             reader.feed(data)
         if reader.kind != kind:
             turn.record(lambda recorder: recorder.record_agent(reader.kind))

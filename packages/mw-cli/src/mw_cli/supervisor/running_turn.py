@@ -14,6 +14,7 @@ from .child import Child, JobControl
 from .command import Command, why_it_cannot_start
 from .ending import Ending
 from .log_writer import LogWriter
+from .processes import start_identity
 from .signals import Signals
 
 CRASH = "the supervisor crashed"
@@ -67,9 +68,12 @@ class RunningTurn:
                 change(self.recorder)
 
     def note_crash(self, error: Exception) -> str:
-        cause = f"{CRASH}: {type(error).__name__}: {error}"
-        self.record(lambda recorder: recorder.log(f"{cause}\n".encode(errors="replace")))
+        self.note(cause := f"{CRASH}: {type(error).__name__}: {error}")
         return cause
+
+    def note(self, fault: str) -> None:
+        """Add a line to the supervisor's own log, for whoever looks into a fault of ours."""
+        self.record(lambda recorder: recorder.log(f"{fault}\n".encode(errors="replace")))
 
     def open_log(self, log: Log) -> LogWriter:
         return LogWriter(log, self.recorder.folder if self.recorder else "")
@@ -99,8 +103,6 @@ class RunningTurn:
             refusal = why_it_cannot_start(command, error)
             return Exit(refusal.code, launch_error=refusal.cause)
         with child:
-            from .processes import start_identity  # psutil is slow to import, so it waits for the command.
-
             self._record_child(child.pid, start_identity(child.pid))
             self.record(TurnRecorder.reserve_room)
             for log, data in child.output(self.observer.is_behind, has_finished):

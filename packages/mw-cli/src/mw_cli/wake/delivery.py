@@ -75,8 +75,8 @@ def wake_text(tasks: list[Task]) -> str:
     lines = []
     for task in tasks:
         short_id = task.place.task_id[:12]
-        label = f"{task.details.name} ({short_id})" if task.details.name else short_id
-        lines.append(f"[mw-herdr] task {label}: {task.state}. Read it with: mw-cli result {short_id}")
+        label = f"{task.name} ({short_id})" if task.name else short_id
+        lines.append(f"[mw-herdr] task {label}: {task.ended_as}. Read it with: mw-cli result {short_id}")
     return "\n".join(lines)
 
 
@@ -98,7 +98,7 @@ def _due_task(place: TaskPlace) -> Task | None:
         task = read_task(place)
     except RecordError:
         return None
-    return task if task.details.wake is WakeState.PENDING and not task.is_active else None
+    return task if task.wake is WakeState.PENDING and not task.is_active else None
 
 
 def _due_tasks(root: str, target: WakeTarget) -> list[Task]:

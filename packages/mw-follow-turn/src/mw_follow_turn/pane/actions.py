@@ -16,7 +16,7 @@ _PAGED_COMMANDS = {OPEN: 'logs "$1" --all --full', DIFF: 'diff "$1" -- --color=a
 _PAGER_SCRIPT = 'trap : INT QUIT; "$0" {} 2>&1 | ${{PAGER:-less}}'
 
 
-class Action:
+class KeyCommand:
     """A running command. Starting it raises `OSError` if `mw-cli` is missing."""
 
     def __init__(self, key: str, task_id: str, *, width: int) -> None:

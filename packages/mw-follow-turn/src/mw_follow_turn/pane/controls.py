@@ -14,7 +14,7 @@ from .keys import ATTACH, CANCEL, CLOSE, CONFIRMED, DIFF, MERGE, OPEN, PAGED, RE
 from .screen import DISPLAY, KEYBOARD, Screen
 
 if TYPE_CHECKING:
-    from .actions import Action
+    from .actions import KeyCommand
 
 QUESTION_SECONDS = 10.0
 MAX_NOTES = 5
@@ -30,7 +30,7 @@ class Controls:
         self.wants_redraw = False
         self._task, self._screen = task, screen
         self._keys = Keys()
-        self._action: Action | None = None
+        self._action: KeyCommand | None = None
         self._asking_about, self._asking_until = "", 0.0
         self._saw_stray_keys = False
         self._notes: list[str] = []
@@ -87,7 +87,7 @@ class Controls:
         self._saw_stray_keys = key == STRAY and not asked_about
         if asked_about and key == YES:
             self._start(asked_about)
-        elif asked_about or key in (STRAY, YES) or (key in (DIFF, MERGE) and not self._task.details.work):
+        elif asked_about or key in (STRAY, YES) or (key in (DIFF, MERGE) and not self._task.work):
             self._keys.ignore_until_quiet(time.monotonic())
         elif key != OPEN and not self._task.ours:
             self._say(f"This task belongs to a pool. On your laptop, type: {worker_command(self._task, key)}")
@@ -97,19 +97,19 @@ class Controls:
             self._start(key)
 
     def _start(self, key: str) -> None:
-        from .actions import Action  # It loads `subprocess`, which a pane that is only read never needs.
+        from .actions import KeyCommand  # It loads `subprocess`, which a pane that is only read never needs.
 
         if key == ATTACH:  # An agent may take many seconds to draw anything.
             self._screen.add("\nOpening the agent's own screen…\n")
         if key in (REPLY, ATTACH, *PAGED):
             self._screen.lend(keep_keys_unseen=key == REPLY)
         try:
-            self._action = Action(key, self._task.place.task_id, width=self._screen.width)
+            self._action = KeyCommand(key, self._task.place.task_id, width=self._screen.width)
         except OSError as error:
             self._screen.take()
             self._refuse(f"mw-cli could not be run: {error.strerror}. Is it installed beside mw-follow-turn?")
 
-    def _finish(self, action: "Action", code: int) -> None:
+    def _finish(self, action: "KeyCommand", code: int) -> None:
         self._action = None
         # These two write their refusals to the terminal itself, where a redraw would wipe them out.
         refusal_is_on_screen = 0 < code < 128 and action.key in (ATTACH, *PAGED)

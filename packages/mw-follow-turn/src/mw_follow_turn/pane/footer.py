@@ -1,7 +1,7 @@
 """The pane's last line: the time, what is running, and the keys."""
 
 from mw_agents import COMMAND
-from mw_records import Task, Turn, WorkState
+from mw_records import Action, Task, Turn, stage_of
 
 from ..transcript import Look
 from ..transcript.columns import columns
@@ -46,16 +46,20 @@ def ended_status(turn: Turn) -> str:
     return f"took {duration_text((turn.ended_at_millis - turn.started_at_millis) / 1000)}"
 
 
-def keys_offered(task: Task, turn: Turn) -> list[str]:
+def keys_offered(task: Task) -> list[str]:
     if not task.ours:
         return [OPEN]
-    work, is_agent = task.details.work, turn.agent != COMMAND
-    if turn.outcome is None:
-        return [*[REPLY] * is_agent, *[DIFF] * bool(work), CANCEL, OPEN]
-    for_its_work = (
-        [DIFF, MERGE] if work and work.state == WorkState.UNMERGED else [DIFF] * bool(work and work.files)
-    )
-    return [*for_its_work, *[REPLY, ATTACH] * is_agent, CLOSE, OPEN]
+    stage, is_agent = stage_of(task), task.turns[-1].agent != COMMAND
+    is_offered = {
+        DIFF: task.work is not None and (task.is_active or task.has_unmerged_work or task.work.files > 0),
+        MERGE: stage.allows(Action.MERGE) and task.has_unmerged_work,
+        REPLY: is_agent and (stage.allows(Action.REPLY) or stage.allows(Action.LEAVE_MESSAGE)),
+        ATTACH: is_agent and stage.allows(Action.ATTACH),
+        CANCEL: stage.allows(Action.CANCEL),
+        CLOSE: stage.allows(Action.CLOSE),
+        OPEN: True,
+    }
+    return [key for key in is_offered if is_offered[key]]
 
 
 def worker_command(task: Task, key: str) -> str:

@@ -56,12 +56,11 @@ class LiveRow:
         # has a higher one, and herdr drops ours however late it arrives.
         seq = next_seq()
         task = read_task(self._task.place)
-        turn = task.turn(self._turn.job_id)
-        if turn.outcome:
+        if task.turn(self._turn.job_id).outcome:
             self._is_live = False
             return
         beside = task.ours and bool(read_private(task.place).beside)
-        row = row_for(task, turn, titled=self._titled, beside=beside, status=status)
+        row = row_for(task, titled=self._titled, beside=beside, status=status)
         # This may overtake the reporter's first report, so it carries all of that. It names no agent,
         # because the stream may have shown another than the one that herdr was told of.
         Client(self._socket_path, Deadline(REQUEST_SECONDS)).report_metadata(

@@ -120,9 +120,7 @@ class Pane:
             return
         if activity.step != self._step:
             self._step, self._step_began_at = activity.step, follower.last_output_at
-        self._row.show(
-            self._task.details.activity or activity.words, max(time.time() - follower.last_output_at, 0)
-        )
+        self._row.show(self._task.activity or activity.words, max(time.time() - follower.last_output_at, 0))
 
     def _footer(self) -> str:
         task, turn = self._task, self._turn
@@ -130,7 +128,7 @@ class Pane:
             status = running_status(
                 turn,
                 time.time(),
-                doing=task.details.activity or self._history.activity.detail,
+                doing=task.activity or self._history.activity.detail,
                 doing_since=self._step_began_at,
                 last_output_at=self._history.follower.last_output_at,
             )
@@ -139,7 +137,7 @@ class Pane:
         on_the_laptop = (
             "" if task.ours or task.closed else worker_command(task, REPLY if turn.outcome else CANCEL)
         )
-        return footer_line(status, keys_offered(task, turn), self._look, extra=on_the_laptop)
+        return footer_line(status, keys_offered(task), self._look, extra=on_the_laptop)
 
     def _wait(self, signals: int) -> list[int]:
         """Sleep until there is something to do. Once the turn has ended, that is only a key or a signal."""

@@ -19,7 +19,7 @@ _ORIGINS: dict[str, str] = {
 
 
 def task_heading(task: Task, turn: Turn, look: Look) -> str:
-    about = clean_line(" · ".join(filter(None, [task.details.name, f"turn {turn.number}", turn.agent])))
+    about = clean_line(" · ".join(filter(None, [task.name, f"turn {turn.number}", turn.agent])))
     return (
         look.hang("", "", f"{paint(look.bold, clean_line(task.title))}  {paint(look.dim, about)}".lstrip())
         + "\n"

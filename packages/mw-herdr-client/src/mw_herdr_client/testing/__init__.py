@@ -1,5 +1,5 @@
 """A fake herdr on a real Unix socket, for tests."""
 
-from .server import FakeHerdr, Fault
+from .server import FakeHerdr
 
-__all__ = ["FakeHerdr", "Fault"]
+__all__ = ["FakeHerdr"]

@@ -17,8 +17,8 @@ from .changes import (
     record_work as record_work,
     set_wake_state as set_wake_state,
 )
-from .deleting import (
-    delete_task as delete_task,
+from .deletion import (
+    deleting as deleting,
     half_deleted as half_deleted,
     purge as purge,
     running_jobs as running_jobs,

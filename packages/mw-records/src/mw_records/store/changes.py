@@ -5,11 +5,14 @@ import fcntl
 import os
 from collections.abc import Callable, Iterator
 
+import orjson
+
 from .. import Attachment, OutcomeKind, Private, Task, TaskPlace, TurnEnd, WakeState, format
+from ..codec import encode
 from ..decoding import Json
 from ..files import make_folder, replace_file
-from ..private import ATTACHMENT, MAX_PRIVATE_BYTES, encode_private, require_private
-from ..progress import QueuePlace, TurnNotes, Work
+from ..private import ATTACHMENT, MAX_PRIVATE_BYTES, require_private
+from ..progress import QueuePlace, Work
 from ..reading import read_record, read_task, status_path
 from ..search import name_link
 from ..task import Turn
@@ -56,7 +59,7 @@ def write_private(place: TaskPlace, private: Private) -> None:
     path = f"{place.folder}/{format.PRIVATE}"
     require_private(place)
     stored = read_record(path, MAX_PRIVATE_BYTES) if os.path.exists(path) else {}
-    replace_file(path, encode_private(private, stored))
+    replace_file(path, orjson.dumps(encode(private, over=stored)))
 
 
 def change_private(place: TaskPlace, change: Callable[[Private], Private]) -> None:
@@ -87,7 +90,7 @@ def record_queue_place(task: Task, place: QueuePlace) -> None:
 
 def record_limit_lifted(task: Task, turn: Turn) -> None:
     with edited_status(task.place) as status:
-        format.add_notes(status, turn.job_id, TurnNotes(limit_was_lifted=True))
+        format.set_notes(status, turn.job_id, turn.notes._replace(limit_was_lifted=True))
 
 
 def record_reporter_answer(place: TaskPlace, job_id: str, answer: Json) -> None:

@@ -2,7 +2,9 @@
 
 import contextlib
 import fcntl
+import hashlib
 import os
+import shutil
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
@@ -11,8 +13,8 @@ import orjson
 from mw_herdr_client.text import redact_secrets
 
 from .. import (
-    Details,
     Job,
+    Labels,
     Private,
     Session,
     TaskPlace,
@@ -24,11 +26,11 @@ from ..decoding import Json
 from ..files import make_folder, open_log, replace_file
 from ..outcome import OutcomeKind
 from ..private import PROMPT, REPLY, UNSENT, read_private
-from ..progress import Origin
+from ..progress import Origin, Work
 from ..reading import job_folder, read_record, read_task, status_path
 from ..task import RecordError, TurnStart
 from .changes import Guard, change_private, claimed_name, edited_status, locked, out_of_sight, write_private
-from .deleting import purge
+from .deletion import purge
 
 # This much more than the status takes is set aside when a turn begins, so
 # that its outcome can be written to a disk that has filled.
@@ -37,8 +39,9 @@ RESERVED_BYTES = 64 * 1024
 
 class NewTask(NamedTuple):
     title: str
-    details: Details
+    labels: Labels
     private: Private
+    work: Work | None = None
 
 
 class FollowUp(NamedTuple):
@@ -68,23 +71,18 @@ class TurnRecorder:
     @staticmethod
     def new_place(root: str, working_folder: str) -> TaskPlace:
         """The project's id is the SHA-256 of the folder, and so is the worktree's."""
-        import hashlib  # It is slow to import, and only a new task needs it.
-
         return TaskPlace(root, hashlib.sha256(os.fsencode(working_folder)).hexdigest(), os.urandom(16).hex())
 
     def begin_task(self, task: NewTask) -> None:
-        name, status, draft = task.details.name, Json(), out_of_sight(self.place)
+        name, status, draft = task.labels.name, Json(), out_of_sight(self.place)
         try:
             with claimed_name(self.place, name) if name else contextlib.nullcontext():
                 make_folder(draft.folder)
                 with locked(draft.folder):
-                    meta = format.task_meta(self.place, self.ids, self.agent, task.title, task.details)
-                    is_second_format = task.details.work or task.private.rules.check or self._is_queued
-                    _write(
-                        f"{draft.folder}/{format.META}", format.upgraded(meta) if is_second_format else meta
-                    )
-                    if task.details.work:
-                        format.set_work(status, task.details.work)
+                    meta = format.task_meta(self.place, self.ids, self.agent, task.title, task.labels)
+                    _write(f"{draft.folder}/{format.META}", meta)
+                    if task.work:
+                        format.set_work(status, task.work)
                     self._begin_job(status, task.private)
                     self._keep_message(draft, f"{draft.folder}/{PROMPT}")
                     write_private(draft, task.private)
@@ -113,7 +111,7 @@ class TurnRecorder:
             self._abandon_job()
             raise
         for job_id in dropped:
-            _remove(job_folder(self.place.root, self.ids._replace(job_id=job_id)))
+            shutil.rmtree(job_folder(self.place.root, self.ids._replace(job_id=job_id)), ignore_errors=True)
 
     def record_child(self, pid: int, start_identity: int = 0) -> None:
         self._job = self._job._replace(child_pid=pid, child_start_identity=start_identity)
@@ -178,15 +176,10 @@ class TurnRecorder:
             status, self.ids.job_id, self.agent, self._start, wakes=bool(private.wake)
         )
 
-    @property
-    def _is_queued(self) -> bool:
-        return bool(self._start.queue and self._start.queue.waiting_for)
-
     def _update_meta(self, title: str) -> None:
         path = f"{self.place.folder}/{format.META}"
-        meta = stored = read_record(path)
-        meta = format.retitled(meta, title) if title else meta
-        if (meta := format.upgraded(meta) if self._is_queued else meta) != stored:
+        stored = read_record(path)
+        if (meta := format.meta_for_another_turn(stored, title)) != stored:
             _write(path, meta)
 
     def _keep_message(self, place: TaskPlace, path: str) -> None:
@@ -203,7 +196,7 @@ class TurnRecorder:
 
     def _abandon_job(self) -> None:
         self.release()
-        _remove(self.folder)
+        shutil.rmtree(self.folder, ignore_errors=True)
 
     def _note(self, **facts: object) -> None:
         with edited_status(self.place) as status:
@@ -216,12 +209,6 @@ class TurnRecorder:
 
 def _write(path: str, record: Json) -> None:
     replace_file(path, orjson.dumps(record))
-
-
-def _remove(folder: str) -> None:
-    import shutil  # It is slow to import, and a turn that begins well does not need it.
-
-    shutil.rmtree(folder, ignore_errors=True)
 
 
 def _unlink(path: str) -> None:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from mw_herdr_client import Pane
 
-from ..rows import ATTACHED_TOKEN, ELAPSED_TOKEN, NO_FOLLOWER_TOKEN, shows
+from ..rows import ATTACHED_TOKEN, ELAPSED_TOKEN, shows
 from ..view import View
 from ..wanted import WantedRow
 from .placement import Placement, open_pane, replace_pane, settle_pane
@@ -74,10 +74,6 @@ def _follows(view: View, pane: Pane, task: WantedRow) -> bool:
         # The agent's own screen ran in this pane. When herdr notices that the agent has left, it will drop
         # our report, so the row needs a new pane.
         return False
-    if NO_FOLLOWER_TOKEN in pane.tokens:
-        # This pane's shell was too slow to take the follower's command. We replace the pane only once the
-        # shell is idle, because a new shell would be just as slow.
-        return view.content_of(pane) != "shell"
     return view.content_of(pane) in ("follower", "stand-in")
 
 

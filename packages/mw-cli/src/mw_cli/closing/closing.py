@@ -1,0 +1,194 @@
+"""Which tasks `mw-cli close` may delete, in what order, and what it keeps of them."""
+
+import os
+from enum import Enum, auto
+from functools import cached_property
+from typing import NamedTuple
+
+from mw_herdr_client.program import ExitError
+from mw_records import (
+    Action,
+    RecordError,
+    Task,
+    TaskPlace,
+    WorkState,
+    is_own_task,
+    read_private,
+    read_task,
+    task_name,
+)
+from mw_records.store import deleting, record_dismissed, running_jobs
+
+from ..cancelling import cancel_turn
+from ..environment import socket_of
+from ..finding.lookup import Lookup, read_or_refuse
+from ..finding.naming import called, handle_of
+from ..finding.refusals import (
+    cause_of,
+    orphans_of,
+    refuse_if_attached,
+    refuse_unless_allowed,
+    refuse_unless_ours,
+    still_active,
+    survivor_note,
+    unreadable,
+)
+from ..finding.selection import Selection
+from ..queue.dispatching import Queue
+from ..reporting import remove_rows
+from ..wake.background import give_up_waking
+from ..worktrees.stored import target_lacks_its_work
+from .removal import RemovedWorktree, finish_deleting, remove_worktree
+
+
+class Extent(Enum):
+    """How much of a task goes."""
+
+    ROW = auto()
+    ALL_BUT_UNMERGED_WORK = auto()
+    ALL = auto()
+
+
+class Closed(NamedTuple):
+    removed: RemovedWorktree | None = None
+    orphans: list[int] = []  # noqa: RUF012 (it is never changed in place)
+    """The pids of its command, if that has outlived its supervisor and now its records too."""
+    would_part_with_work: bool = False
+    """Only a dry run says this: its target lacks some of its work."""
+
+
+class SkippedError(ExitError):
+    """A selection leaves the task alone, though `close` would take it by name. That is no failure."""
+
+
+class _NoLongerSelectedError(Exception):
+    """The task has been put to use since the selection took it."""
+
+
+class Closing:
+    """Call `close` for each of `places`, and then `finish`, whatever has happened."""
+
+    def __init__(
+        self, named: list[TaskPlace], selection: Selection, lookup: Lookup, extent: Extent, *, is_dry: bool
+    ) -> None:
+        self._named, self._selection, self._lookup = set(named), selection, lookup
+        self._extent, self._is_dry = extent, is_dry
+        self._gone: set[TaskPlace] = set()
+        self._rows_by_socket: dict[str, list[str]] = {}
+        selected = [task.place for task in selection.selected(lookup) if task.ours]
+        self.places = self._stacked_first(list(dict.fromkeys([*named, *selected])))
+
+    def close(self, place: TaskPlace) -> Closed | None:
+        """Returns `None` if it is no longer ours to close."""
+        try:
+            closed = self._close(place)
+        except _NoLongerSelectedError:
+            return None
+        except (OSError, RecordError, ExitError) as error:
+            if not os.path.lexists(place.folder):
+                return None  # Another `close` came first.
+            if isinstance(error, OSError):
+                cause = f"{task_name(place.task_id)} cannot be deleted: {cause_of(error)}"
+                raise ExitError(cause, os.EX_IOERR) from None
+            raise (unreadable(place, error) if isinstance(error, RecordError) else error) from None
+        self._gone.add(place)
+        return closed
+
+    def finish(self) -> bool:
+        """Remove the rows, and tell the tasks that waited for these. Returns what `remove_rows` does."""
+        if self._is_dry:
+            return False
+        has_kept_a_shell = remove_rows(self._rows_by_socket)
+        for root in {place.root for place in self._gone}:
+            Queue(root).dispatch()
+        return finish_deleting() or has_kept_a_shell
+
+    def _stacked_first(self, places: list[TaskPlace]) -> list[TaskPlace]:
+        """A task can only be stacked on an older one, so the newest of those go first."""
+        if not any(read_private(place).worktree for place in places):
+            return places
+        born = {task.place: task.created_at_millis for task in self._stacked}
+        return sorted(places, key=lambda place: -born.get(place, 0))
+
+    @cached_property
+    def _stacked(self) -> list[Task]:
+        return [task for task in self._lookup.all_tasks() if task.work and task.work.stacked_on]
+
+    def _close(self, place: TaskPlace) -> Closed:
+        if not is_own_task(place):
+            refuse_unless_ours(read_or_refuse(place), "close {}")
+        try:
+            task = read_task(place)
+        except RecordError:
+            if self._extent is Extent.ROW or running_jobs(place):
+                raise
+            return Closed() if self._is_dry else self._delete(place)
+        self._refuse_unless_closable(task)
+        if self._extent is Extent.ROW:
+            return self._dismiss(task)
+        if self._is_dry:
+            return Closed(would_part_with_work=target_lacks_its_work(task))
+        if task.queued_turn:
+            cancel_turn(place)
+            self._named.add(place)  # It is no longer queued, and is still meant.
+        return self._delete(place)
+
+    def _refuse_unless_closable(self, task: Task) -> None:
+        is_named = task.place in self._named
+        if not (is_named or self._selection.takes(task)):
+            raise _NoLongerSelectedError
+        # Once its records were gone, nothing would lead to an agent that has outlived its supervisor.
+        if not is_named and (note := survivor_note(task)):
+            raise SkippedError(f"not closed: {note}")
+        refuse_unless_allowed(task, Action.CLOSE)
+        refuse_if_attached(task)
+        if self._extent is Extent.ROW or not task.work:
+            return
+        if not (is_named or self._extent is Extent.ALL) and target_lacks_its_work(task):
+            handle = handle_of(task)
+            ways_out = f"mw-cli merge {handle}, or keep its branch with: mw-cli close {handle}"
+            raise SkippedError(f"skipped {called(task)}, which has unmerged work; run: {ways_out}")
+        if task.work.state != WorkState.MERGED:
+            self._refuse_if_built_on(task)
+
+    def _refuse_if_built_on(self, task: Task) -> None:
+        for upper in self._stacked:
+            if (
+                upper.work
+                and task.place.key in upper.work.stacked_on
+                and upper.work.state != WorkState.MERGED
+                and upper.place not in self._gone
+            ):
+                both = f"mw-cli close {handle_of(upper)} {handle_of(task)}"
+                raise ExitError(
+                    f"{called(upper)} starts from the work of {called(task)}; to close both, run: {both}"
+                )
+
+    def _delete(self, place: TaskPlace) -> Closed:
+        with deleting(
+            place
+        ) as task:  # It holds the task's lock, so no turn can begin while its worktree goes.
+            orphans = self._refuse_unless_at_rest(task) if task else []
+            handle = handle_of(task) if task else place.task_id[:12]
+            removed = remove_worktree(place, handle, discard=self._extent is Extent.ALL)
+        return Closed(removed, orphans)
+
+    def _refuse_unless_at_rest(self, task: Task) -> list[int]:
+        """Returns the pids of what has outlived its supervisor, where that does not stand in the way."""
+        self._refuse_unless_closable(task)
+        if task.is_active:
+            raise still_active(task)
+        if (orphans := orphans_of(task)) and task.work:
+            raise ExitError(survivor_note(task), os.EX_TEMPFAIL)
+        return orphans
+
+    def _dismiss(self, task: Task) -> Closed:
+        """Nothing more is to come of the newest turn: no wake, and no row from a later `sync`."""
+        if task.is_active:
+            raise still_active(task)
+        if not self._is_dry:
+            give_up_waking(task)
+            if task.end_was_not_shown:
+                record_dismissed(task)
+            self._rows_by_socket.setdefault(socket_of(task.place), []).append(task.place.task_id)
+        return Closed()

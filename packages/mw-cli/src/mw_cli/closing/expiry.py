@@ -1,0 +1,69 @@
+"""Delete our own tasks that have been idle for 30 days. No turn ever waits for this."""
+
+import contextlib
+import os
+import time
+
+from mw_herdr_client.program import ExitError
+from mw_herdr_client.siblings import start_in_background
+from mw_records import (
+    Action,
+    RecordError,
+    Task,
+    TaskPlace,
+    find_tasks,
+    now_millis,
+    read_task,
+    stage_of,
+    writable_root,
+)
+from mw_records.store import deleting, half_deleted, locked
+
+from ..finding.naming import handle_of
+from ..finding.refusals import refuse_if_busy
+from ..worktrees.stored import target_lacks_its_work
+from .removal import finish_deleting, remove_worktree
+
+RETENTION_MILLIS = 30 * 24 * 60 * 60 * 1000
+# The reporter takes longer than this to show a turn's end, and `run` waits for that anyway.
+BRIEF_SECONDS = 0.05
+
+
+def tidy_up_if_due() -> None:
+    """Look through as many tasks as a moment allows. If there is work, a background process does it all."""
+    give_up_at, places = time.monotonic() + BRIEF_SECONDS, find_tasks(writable_root())[0]
+    # Each call starts elsewhere, so that in a large store every task has its turn.
+    start = int.from_bytes(os.urandom(4)) % max(len(places), 1)
+    sample = (place for place in places[start:] + places[:start] if time.monotonic() < give_up_at)
+    if any(map(_is_due, sample)) or half_deleted(writable_root()):
+        with contextlib.suppress(OSError):
+            start_in_background(__name__)
+
+
+def _is_due(place: TaskPlace) -> bool:
+    try:
+        return _has_expired(read_task(place))
+    except RecordError:
+        return False
+
+
+def _has_expired(task: Task) -> bool:
+    is_old = 0 < task.updated_at_millis < now_millis() - RETENTION_MILLIS
+    return task.ours and is_old and stage_of(task).allows(Action.EXPIRE) and not task.has_unmerged_work
+
+
+def _expire(place: TaskPlace) -> None:
+    """It raises if the task has to stay after all."""
+    with deleting(place) as task:
+        if task is None or not _has_expired(task) or target_lacks_its_work(task):
+            raise ExitError("it has changed since it was found to be due, or has unmerged work")
+        refuse_if_busy(task, Action.EXPIRE)
+        remove_worktree(place, handle_of(task))
+
+
+if __name__ == "__main__":
+    with locked(f"{writable_root()}/tasks"):  # Turns that end together would otherwise all do the same work.
+        for due in filter(_is_due, find_tasks(writable_root())[0]):
+            with contextlib.suppress(OSError, RecordError, ExitError):
+                _expire(due)
+        finish_deleting()

@@ -1,0 +1,1 @@
+"""What several commands share in reading their options and in speaking to the operator."""

@@ -1,0 +1,22 @@
+"""Let the operator, in a pane, go on with a task whose credential that pane lacks."""
+
+import os
+
+from mw_records import Action, Task
+
+from ..resuming.resumption import OtherAccountError, resumption_of
+
+
+def may_use_any_account(task: Task, action: Action, *, may_be_running: bool, is_allowed: bool) -> bool:
+    """It raises whatever `resumption_of` would, unless a yes has lifted that. A pane has no other way."""
+    try:
+        resumption_of(task, action, may_be_running=may_be_running, any_account=is_allowed)
+    except OtherAccountError as refusal:
+        if "MW_HERDR_PANE" not in os.environ or not os.isatty(0):
+            raise
+        from .reply_prompt import confirmed  # noqa: PLC0415 (prompt_toolkit is slow to import)
+
+        if not confirmed(f"The {refusal.cause}, which this pane lacks. Go on with any account?"):
+            raise
+        return True
+    return is_allowed

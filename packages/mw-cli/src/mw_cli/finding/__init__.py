@@ -1,0 +1,1 @@
+"""Find tasks by name or by selection, and say why one cannot be acted on."""

@@ -1,0 +1,1 @@
+"""Run a turn at the operator's terminal, and show it there."""

@@ -1,0 +1,1 @@
+"""Put a task's work on its target."""

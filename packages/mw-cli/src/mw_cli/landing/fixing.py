@@ -1,0 +1,66 @@
+"""Have a task's agent mend the conflict or the failed check that kept its work from landing."""
+
+import contextlib
+import shlex
+
+import mw_worktrees
+from mw_herdr_client.program import ExitError
+from mw_records import Action, Origin, Standing, Task, read_private
+from mw_worktrees import CheckFailedError, ConflictError, WorktreeError
+
+from ..finding.lookup import read_or_refuse
+from ..finding.naming import handle_of
+from ..replying.follow_up import follow_up
+from ..resuming import our_words
+from ..resuming.obstacles import obstacle_to_resuming
+from ..resuming.resumption import resumption_of, stored_resumption
+from ..running.detached import run_detached
+from ..viewing.describing import state_line
+from ..waiting import wait_for
+from ..worktrees.stored import worktree_or_refuse
+
+
+class MendableCheckError(CheckFailedError):
+    """The check ran and failed, so a change to the work might make it pass."""
+
+    def __init__(self, reason: str, output: bytes) -> None:
+        super().__init__(reason)
+        self.output = output
+
+
+class FixNeededError(Exception):
+    """The target has been merged into the task's worktree, and `message` asks its agent to mend that."""
+
+    def __init__(self, fault: str, message: bytes) -> None:
+        super().__init__(fault)
+        self.message = message
+
+
+def prepare_fix(task: Task, fault: ConflictError | MendableCheckError, *, is_wanted: bool) -> FixNeededError:
+    """Call this while no turn can begin. It raises the refusal to merge unless the agent is to be asked."""
+    worktree, handle, private = worktree_or_refuse(task), handle_of(task), read_private(task.place)
+    if obstacle_to_resuming(task, private):
+        by_hand = f'cd "$(mw-cli path {handle})" && git merge {shlex.quote(worktree.target)}'
+        raise ExitError(f"{fault}; it has no agent to ask, so mend that after: {by_hand}")
+    if not is_wanted:
+        raise ExitError(f"{fault}; to have its agent mend that, run: mw-cli merge {handle} --fix")
+    stored_resumption(task)  # If that refuses, the worktree is left without markers.
+    try:
+        conflicts = mw_worktrees.merge_target_in(worktree)
+    except WorktreeError as failure:
+        raise ExitError(f"{fault}; {failure}") from None
+    if conflicts:
+        return FixNeededError(str(fault), our_words.to_fix_conflict(worktree.target, conflicts))
+    output = fault.output if isinstance(fault, MendableCheckError) else b""
+    return FixNeededError(str(fault), our_words.to_fix_check(worktree.target, private.rules.check, output))
+
+
+def have_it_fixed(task: Task, needed: FixNeededError) -> None:
+    task = read_or_refuse(task.place)
+    run_detached(follow_up(task, resumption_of(task, Action.REPLY), needed.message, origin=Origin.FIX))
+    waited = wait_for([read_or_refuse(task.place)])
+    if waited.standing is not Standing.DONE:
+        (task,) = waited.ended or waited.vanished
+        raise ExitError(f"{needed}; the fix ended {state_line(task)}; see: mw-cli logs {handle_of(task)}")
+    with contextlib.suppress(WorktreeError):  # The next attempt then says what is wrong.
+        mw_worktrees.mark_resolved(worktree_or_refuse(task))

@@ -1,0 +1,16 @@
+"""The slow steps of a merge, for a caller that shows them."""
+
+from typing import Protocol
+
+
+class Progress(Protocol):
+    def waiting(self) -> None:
+        """Another merge has to end first."""
+
+    def checking(self) -> None: ...
+
+    def refused_with(self, output: str) -> None:
+        """A check or a hook has printed this, and failed."""
+
+    def mending(self, fault: str) -> None:
+        """The task's agent has been asked to mend this."""

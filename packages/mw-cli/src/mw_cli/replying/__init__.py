@@ -1,0 +1,1 @@
+"""Go on with a stored task: reply to it, retry it, or take it over."""

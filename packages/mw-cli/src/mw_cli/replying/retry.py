@@ -1,0 +1,47 @@
+"""Send a task's last message again."""
+
+import os
+from typing import NamedTuple
+
+from mw_herdr_client.program import ExitError
+from mw_records import Action, Origin, Task, read_private, read_unsent, stage_of
+
+from ..finding.naming import called
+from ..finding.refusals import refuse_if_busy
+from ..resuming.obstacles import by_hand
+from ..resuming.resumption import stored_resumption
+from ..running.request import TurnRequest
+from ..viewing.questions import is_blocked
+from .follow_up import follow_up
+
+
+class RetryOptions(NamedTuple):
+    flags: list[str]
+    """The agent's, which the task keeps."""
+    any_account: bool
+    timeout: float | None
+
+
+def can_be_retried(task: Task) -> bool:
+    return stage_of(task).allows(_action_for(task))
+
+
+def retry_request(task: Task, options: RetryOptions) -> TurnRequest:
+    """It changes nothing, so a dry run meets every refusal too."""
+    refuse_if_busy(task, _action_for(task))
+    private = read_private(task.place)
+    if not (prompt := read_unsent(task.place)):
+        way_out = by_hand(task, private, "your message", [])
+        raise ExitError(f"the last prompt of {called(task)} is not stored; use: {way_out}", os.EX_NOINPUT)
+    resumption = stored_resumption(task, any_account=options.any_account, may_start_afresh=True)
+    if (outcome := task.turns[-1].outcome) and resumption.agent.session_is_gone(outcome.detail):
+        resumption = resumption._replace(session_id="")
+    timeout = options.timeout or private.rules.timeout
+    return follow_up(
+        task, resumption, prompt, origin=Origin.RETRY, lasting_flags=options.flags, timeout=timeout
+    )
+
+
+def _action_for(task: Task) -> Action:
+    """A blocked agent asked nothing, so the same prompt, perhaps with more flags, is a reply to it."""
+    return Action.REPLY if is_blocked(task) else Action.RETRY

@@ -1,0 +1,1 @@
+"""Make options and settings into one `TaskSpec`, and that into a task's first turn."""

@@ -1,0 +1,160 @@
+"""All that is decided about a new task before it has a command: its options, over the operator's settings."""
+
+import os
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from mw_herdr_client.program import ExitError, UsageError
+from mw_records import (
+    Labels,
+    Rules,
+    StoredWorktree,
+    Task,
+    TaskPlace,
+    WakeTarget,
+    Work,
+    find_named,
+    read_private,
+    writable_root,
+)
+from mw_records.store import TurnRecorder
+from mw_records.stored_text import DETAIL_BYTES, TITLE_BYTES, storable
+from mw_worktrees import Project, WorktreeError, checkout_root, inspect
+
+from .. import durations
+from ..environment import session_socket, working_folder, worktrees_folder
+from ..finding.lookup import Lookup
+from ..finding.naming import called
+from ..finding.refusals import name_is_taken, refuse_unless_ours
+from ..settings import ProjectSettings, Settings, settings_path
+from ..wake.delivery import caller_to_wake
+
+
+class TaskOptions(NamedTuple):
+    """What the operator asked for. Where one of these is `None`, the settings decide."""
+
+    title: str = ""
+    name: str = ""
+    group: str = ""
+    beside: bool = False
+    wake: bool = False
+    worktree: bool | None = None
+    base: str | None = None
+    check: str | None = None
+    """It is empty for no check at all."""
+    repairs: int | None = None
+    timeout: float | None = None
+    after: Sequence[str] = ()
+    now: bool = False
+
+
+class NewWorktree(NamedTuple):
+    checkout: Project
+    """The operator's, as it stood when the task was started."""
+    stored: StoredWorktree
+    work: Work
+
+
+class TaskSpec(NamedTuple):
+    place: TaskPlace
+    title: str
+    """It is empty unless the operator gave one."""
+    labels: Labels
+    project: str
+    """The folder in which the operator started the task."""
+    worktree: NewWorktree | None
+    rules: Rules
+    after: tuple[str, ...]
+    """The keys of the tasks that have to be done first."""
+    takes_a_slot: bool
+    socket: str
+    beside: str
+    wake: WakeTarget | None
+    settings: Settings
+
+    @property
+    def folder(self) -> str:
+        """Where the task's commands run."""
+        if not self.worktree:
+            return self.project
+        return os.path.join(self.worktree.stored.path, self.worktree.checkout.subfolder).rstrip("/")
+
+
+def specify(options: TaskOptions, settings: Settings) -> TaskSpec:
+    """It makes nothing, so a refusal leaves nothing behind."""
+    if options.name and find_named(options.name):
+        raise name_is_taken(options.name)
+    project, socket = working_folder(), session_socket()
+    place, defaults = TurnRecorder.new_place(writable_root(), project), settings.of_project(project)
+    folder_name = storable(os.path.basename(project), TITLE_BYTES) or "the root folder"
+    earlier = _earlier_tasks(options.after, place)
+    under = tuple(task.place.key for task in earlier if _has_worktree_of(task, project))
+    has_worktree = (defaults.worktree or bool(under)) if options.worktree is None else options.worktree
+    if options.base is not None and not (has_worktree and options.base):
+        raise UsageError("--base needs a commit, and --worktree")
+    return TaskSpec(
+        place=place,
+        title=options.title,
+        labels=Labels(options.name, options.group, folder_name, default_title=not options.title),
+        project=project,
+        worktree=_new_worktree(options, place, project, under) if has_worktree else None,
+        rules=_rules(options, settings, defaults, has_worktree=has_worktree),
+        after=tuple(task.place.key for task in earlier),
+        takes_a_slot=not options.now,
+        socket=socket,
+        beside=_callers_pane() if options.beside else "",
+        wake=caller_to_wake(socket) if options.wake else None,
+        settings=settings,
+    )
+
+
+def _new_worktree(
+    options: TaskOptions, place: TaskPlace, project: str, under: tuple[str, ...]
+) -> NewWorktree:
+    try:
+        checkout = inspect(project, options.base)
+    except WorktreeError as error:
+        raise ExitError(f"no worktree can be made: {error}", os.EX_USAGE) from None
+    id12 = place.task_id[:12]
+    label = re.sub(r"[^\w.-]+", "-", os.path.basename(checkout.root), flags=re.ASCII).strip(".-")[:40]
+    path = f"{worktrees_folder()}/{'-'.join(filter(None, [label, options.name, id12]))}"
+    stored = StoredWorktree(checkout.root, path, checkout.branch, options.name or id12, checkout.base)
+    work = Work(f"mw/{stored.name}", storable(checkout.branch, DETAIL_BYTES), stacked_on=under)
+    return NewWorktree(checkout, stored, work)
+
+
+def _rules(
+    options: TaskOptions, settings: Settings, defaults: ProjectSettings, *, has_worktree: bool
+) -> Rules:
+    projects_check = defaults.check if has_worktree else ""
+    return Rules(
+        setup=defaults.setup if has_worktree else "",
+        check=projects_check if options.check is None else options.check,
+        check_is_projects=not options.check,
+        repairs=defaults.repairs if options.repairs is None else options.repairs,
+        check_timeout=durations.seconds_in(defaults.check_timeout),
+        resume_after_limit=settings.resume_after_limit,
+        timeout=options.timeout,
+        settings_path=settings_path(),
+    )
+
+
+def _earlier_tasks(words: Sequence[str], place: TaskPlace) -> list[Task]:
+    tasks = {task.place: task for task in map(Lookup().task, words)}
+    for task in tasks.values():
+        refuse_unless_ours(task)
+        if task.place.root != place.root:
+            raise UsageError(f"--after: {called(task)} is stored under another MW_ROOT")
+    return list(tasks.values())
+
+
+def _has_worktree_of(task: Task, project: str) -> bool:
+    stored = read_private(task.place).worktree
+    return stored is not None and stored.project == checkout_root(project)
+
+
+def _callers_pane() -> str:
+    if not (pane_id := os.environ.get("HERDR_PANE_ID")):
+        raise UsageError("--beside works only in a herdr pane; leave it out, or use --group")
+    return pane_id

@@ -1,1 +1,0 @@
-"""Finding tasks, describing them, and acting on those that `mw-cli` made."""

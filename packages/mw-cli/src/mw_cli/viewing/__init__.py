@@ -1,0 +1,1 @@
+"""Describe tasks: as JSON, as a line, as a table, and with the command that goes on from there."""

@@ -43,8 +43,10 @@ def test_a_running_task_is_listed_and_cancelled_though_the_file_has_broken(cli):
 
 def test_an_unknown_key_is_a_warning_and_a_windows_file_is_read(cli):
     cli.settings(b"\xef\xbb\xbfmax_runing = 1\r\n\r\n[agents.claude]\r\nflags = ['--bare']\r\n")
-    assert "did you mean max_running?" in cli("start", "claude", "hi").stderr
+    assert "did you mean max_running?" in cli("start", "claude", "hi", "--name=t").stderr
     assert "--bare" in cli.calls()[0]["arguments"]
+    cli("wait", "t")
+    assert "did you mean max_running?" in cli("reply", "t", "more").stderr
 
 
 def test_the_longest_project_holds_also_in_its_git_worktrees_and_doctor_says_so(cli, machine, repository):

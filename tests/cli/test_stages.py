@@ -75,8 +75,8 @@ def test_a_merge_does_not_hide_what_a_later_turn_comes_to(cli, machine, reposito
     cli.finish("touch m", "--worktree")
     cli("merge", "t")
     for message, stage, code in [(ASK, "waiting", 2), ("false", "failed", 1), ("true", "merged", 0)]:
-        assert (cli("reply", "t", message, "--wait").returncode, cli.status()["stage"]) == (code, stage)
-    cli("merge", "t")
+        assert cli("reply", "t", message, "--wait").returncode == code
+        assert ("nothing to merge" in cli("merge", "t").stdout, cli.status()["stage"]) == (bool(code), stage)
 
     cli.settings("max_running = 1")
     cli.start(HOLD, name="other")
@@ -100,6 +100,12 @@ def test_the_row_of_a_failed_task_that_was_merged_asks_for_nothing(cli, machine,
     assert "no task needs you" in cli("open").stderr
     cli("open", "t")
     assert [row[1:] for row in rows(herdr)] in ([("idle", "failed")], [("done", "failed")])
+
+
+def test_a_bare_wait_does_not_hang_on_a_pools_task_that_has_had_no_turn(cli, machine):
+    status = PoolTask(machine.host_root).folder / "status.json"
+    status.write_text('{"state": "queued", "turns": []}')
+    assert (cli.stages(), cli("wait", "--timeout=20s").returncode) == ({None: "queued"}, 0)
 
 
 def test_a_pools_task_that_was_closed_waits_for_nobody(cli, machine):

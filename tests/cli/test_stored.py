@@ -83,10 +83,11 @@ def test_worktrees_of_format_2_open_whole(cli, git):
         **dict.fromkeys(("unmerged", "lower", "upper", "set-up"), "ready"),
         **dict.fromkeys(("merged", "failed-merged"), "merged"),
         "reopened": "waiting",
+        "withdrawn": "cancelled",
         "unchanged": "unchanged",
     }
     assert cli.status("unmerged")["turns"][0]["check"] == "passed"
-    assert cli.status("merged")["worktree"]["commit"] == git("rev-parse", "main~2")[0]
+    assert cli.status("merged")["worktree"]["commit"] == git("rev-parse", "main~3")[0]
     for name in ("unmerged", "lower", "upper", "set-up", "merged"):
         assert succeed(cli, "diff", name, "--", "--name-only").split() == [f"{name}.txt"]
 
@@ -99,9 +100,9 @@ def test_worktrees_of_format_2_take_replies_and_are_merged(cli, git, machine):
     assert "left out built.txt" in succeed(cli, "merge", "--done")
     landed = {path.stem: path.read_text().split() for path in machine.folder.glob("*.txt")}
     expected = {name: [name, "more"] for name in names} | {"upper": ["lower", "more"]}
-    assert landed == expected | {"a": ["one"], "half": ["half"]}
+    assert landed == expected | {"a": ["one"], "half": ["half"], "withdrawn": ["withdrawn"]}
     assert git("status", "--porcelain") == []
-    succeed(cli, "close", "--done")
+    succeed(cli, "close", "--finished")
     assert (cli.stages(), git("branch", "--format=%(refname:short)")) == ({}, ["main"])
     assert not list(machine.own_root.glob("worktrees/*"))
 
@@ -149,3 +150,18 @@ def test_keys_of_a_later_release_are_kept_in_every_file(cli, git, machine):
     assert {path: path.read_text().count('"later"') for path in counts} == counts
     assert "merged into main" in succeed(cli, "merge", "unmerged")
     assert (folder / "status.json").read_text().count('"later"') == 5
+
+
+def test_a_minor_value_of_another_type_costs_only_itself(cli, git, machine):
+    folder = (machine.own_root / "names/unmerged").resolve()
+    for path, old, new in [
+        (folder / "status.json", '"counts": true', '"counts": "yes"'),
+        (
+            machine.folder / f".git/mw-worktrees/by-key/{folder.name}/ledger.json",
+            '"set_up": false',
+            '"set_up": 1',
+        ),
+    ]:
+        assert old in path.read_text()
+        path.write_text(path.read_text().replace(old, new))
+    assert "merged into main" in succeed(cli, "merge", "unmerged")

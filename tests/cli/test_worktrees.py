@@ -39,7 +39,9 @@ def test_from_start_to_one_commit(cli, repository, herdr):
     assert "+bb" in cli("diff", "t").stdout
     assert cli("diff", "t", "--", "--name-only", "src/c.txt").stdout == "src/c.txt\n"
     assert "src/c.txt +1 −0" in cli("logs", "t").stdout
-    wait_for(lambda: [pane["display_agent"] for pane in views.our_panes(herdr)] == ["+2 −1 · It is done."])
+    wait_for(
+        lambda: [pane.get("display_agent") for pane in views.our_panes(herdr)] == ["+2 −1 · It is done."]
+    )
     assert cli("merge", "t", "--dry-run").stdout == "t: would merge +2 −1 into main\n"
     assert repository.subjects() == []
 
@@ -110,7 +112,7 @@ def test_setup_runs_once_with_the_included_files_and_is_no_part_of_the_work(cli,
 def test_start_does_not_wait_for_setup_and_cancel_ends_it(cli, herdr):
     cli.settings("[projects.'~/shop']\nsetup = 'sleep 600'\n")
     cli.start("hi", "--worktree")
-    wait_for(lambda: [pane["display_agent"] for pane in views.our_panes(herdr)] == ["setting up"])
+    wait_for(lambda: [pane.get("display_agent") for pane in views.our_panes(herdr)] == ["setting up"])
     assert cli("cancel", "t").stdout == "cancelled task t\n"
 
 

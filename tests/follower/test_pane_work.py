@@ -107,3 +107,17 @@ def test_d_and_m_do_nothing_without_a_worktree(machine, real_herdr, cli):
             time.sleep(QUIET_AFTER_STRAY_SECONDS)
         screen.press("x")
         screen.shows("Close the task")
+
+
+def test_a_task_whose_reply_is_queued_offers_the_keys_of_that_stage(machine, real_herdr, cli):
+    Repository(machine)
+    cli.settings("max_running = 1")
+    cli.finish("do echo new >c.txt", "--worktree")
+    with looking_at_the_task(machine, real_herdr) as screen:
+        screen.shows("m merge")
+        cli.start("hold", name="other")
+        cli("reply", "t", "more")
+        screen.shows("turn 2 is queued │ d diff  r reply  c cancel  x close")
+        cli.let_go()
+        screen.shows("turn 2: done")
+        screen.shows("m merge")

@@ -4,7 +4,7 @@ from typing import NamedTuple
 import pytest
 
 from mw_records import WorkState
-from mw_records.codec import ShapeError, decode, encode, encode_sparsely
+from mw_records.codec import ShapeError, decode, decode_leniently, encode, encode_sparsely
 
 
 class Inner(NamedTuple):
@@ -62,6 +62,7 @@ def test_unknown_keys_are_kept_at_every_depth_but_a_removed_entry_stays_removed(
         {"by_name": {"a": None}},
     ],
 )
-def test_a_value_of_another_shape_is_refused(stored):
+def test_a_value_of_another_shape_is_refused_or_is_taken_to_be_missing(stored):
     with pytest.raises(ShapeError):
         decode(Outer, stored)
+    assert decode_leniently(Outer, stored) == Outer()

@@ -30,6 +30,9 @@ job merged 'echo merged >merged.txt' && mw merge merged
 job failed-merged 'echo half >half.txt; false' && mw merge failed-merged
 job reopened 'echo reopened >reopened.txt' && mw merge reopened
 mw reply reopened "say='Which zone should I use?'" && finish reopened
+job withdrawn 'echo withdrawn >withdrawn.txt' && mw merge withdrawn
+echo 'max_running = 1' >"$home/.config/mw-herdr/config.toml"
+mw start claude 'sleep 60' --name=busy && mw reply withdrawn true && mw cancel withdrawn busy && mw close busy
 job unmerged 'echo unmerged >unmerged.txt' --check='test -e unmerged.txt'
 job lower 'echo lower >lower.txt'
 job upper 'cat lower.txt >upper.txt' --after=lower

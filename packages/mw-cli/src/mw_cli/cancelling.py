@@ -22,9 +22,9 @@ from mw_records import (
 )
 from mw_records.store import end_lost_turn, running_jobs
 
-from .finding.lookup import Lookup, read_or_refuse
-from .finding.naming import called
-from .finding.refusals import UnreadableTaskError, orphans_of
+from .locating.lookup import Lookup, read_or_refuse
+from .locating.naming import called
+from .locating.refusals import UnreadableTaskError, orphans_of
 from .reporting import show_row
 from .supervisor.child import TERM_GRACE_SECONDS
 from .supervisor.processes import TurnProcesses

@@ -9,7 +9,7 @@ from mw_herdr_client.program import ExitError
 from mw_records import WAITING_KINDS, OutcomeKind, Task, Turn, carried_into, job_folder
 from mw_records.logs import Log, LogReader, UnreadableLogError
 
-from .finding.naming import called
+from .locating.naming import called
 
 
 def reread(task: Task, turn: Turn) -> Verdict:

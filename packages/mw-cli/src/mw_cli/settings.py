@@ -34,6 +34,8 @@ class Settings(NamedTuple):
     keep_credentials: bool = False
     agents: dict[str, AgentSettings] = {}  # noqa: RUF012 (it is never changed in place)
     projects: dict[str, ProjectSettings] = {}  # noqa: RUF012 (it is never changed in place)
+    unknown_keys: tuple[str, ...] = ()
+    """This is no setting. It has a line for each key in the file that is none either."""
 
     def of_agent(self, kind: str) -> AgentSettings:
         return self.agents.get(kind, AgentSettings())
@@ -50,6 +52,9 @@ class Settings(NamedTuple):
         paths = {os.path.join(os.path.realpath(os.path.expanduser(key)), ""): key for key in self.projects}
         matches = [path for path in paths if any(alias.startswith(path) for alias in aliases)]
         return self.projects[paths[max(matches, key=len)]] if matches else ProjectSettings()
+
+
+_TOP_KEYS = [key for key in Settings._fields if key != "unknown_keys"]
 
 
 def _is_text(value: object) -> bool:
@@ -75,7 +80,7 @@ _RULES: dict[str, tuple[str, Callable[[Any], object]]] = {
 _HOMES = {
     **dict.fromkeys(ProjectSettings._fields, 'it belongs under [projects."FOLDER"]'),
     **dict.fromkeys(AgentSettings._fields, "it belongs under [agents.KIND]"),
-    **dict.fromkeys(Settings._fields, "it belongs above the first [table]"),
+    **dict.fromkeys(_TOP_KEYS, "it belongs above the first [table]"),
 }
 
 
@@ -83,10 +88,11 @@ def settings_path() -> str:
     return f"{config_home()}/mw-herdr/config.toml"
 
 
-def load_settings(path: str = "", warn: Callable[[str], object] = lambda _: None) -> Settings:
+def load_settings(path: str = "") -> Settings:
     """It raises `ExitError`, with the line or the key, if the file is faulty."""
     if not os.path.lexists(path := path or settings_path()):
         return Settings()
+    unknown_keys = []
 
     def known(table: object, where: str, keys: Iterable[str]) -> dict[str, Any]:
         if not isinstance(table, dict):
@@ -94,14 +100,14 @@ def load_settings(path: str = "", warn: Callable[[str], object] = lambda _: None
         for key, value in table.items():
             if key not in keys:
                 home = _HOMES.get(key) or did_you_mean(key, keys)
-                ignored = f"warning: {path}: {where}{key} is not known, and is ignored"
-                warn(f"{ignored}; {home}" if home else ignored)
+                ignored = f"{path}: {where}{key} is not known, and is ignored"
+                unknown_keys.append(f"{ignored}; {home}" if home else ignored)
             elif key in _RULES and not _RULES[key][1](value):
                 raise _fault(path, f"{where}{key} must be {_RULES[key][0]}")
         return {key: value for key, value in table.items() if key in keys}
 
     try:
-        top = known(read_config(path), "", Settings._fields)
+        top = known(read_config(path), "", _TOP_KEYS)
     except ConfigError as error:
         raise ExitError(str(error), os.EX_CONFIG) from None
     top["agents"] = {
@@ -115,7 +121,7 @@ def load_settings(path: str = "", warn: Callable[[str], object] = lambda _: None
     for folder in top["projects"]:
         if not (_is_text(folder) and folder.startswith(("/", "~"))):
             raise _fault(path, f'projects."{folder}" must be a path that starts with / or ~')
-    return Settings(**top)
+    return Settings(**top, unknown_keys=tuple(unknown_keys))
 
 
 def _fault(path: str, cause: str) -> ExitError:

@@ -3,11 +3,12 @@
 Text that is not UTF-8, as a path or an argument may be, is stored as the list of its bytes.
 """
 
+import contextlib
 import dataclasses
 import functools
 from enum import Enum
 from types import NoneType, UnionType
-from typing import Any, TypeVar, get_args, get_origin, get_type_hints
+from typing import Any, TypeVar, cast, get_args, get_origin, get_type_hints
 
 from .decoding import Json
 
@@ -27,10 +28,25 @@ def decode(kind: type[_Value], stored: object) -> _Value:
     return value
 
 
+def decode_leniently(kind: type[_Value], stored: object) -> _Value:
+    """The same, where a key of the wrong shape has its field's default too. Every field must have one."""
+    values, fields = {}, _fields(cast(type, kind))
+    for name, each in stored.items() if isinstance(stored, dict) else ():
+        if name in fields:
+            with contextlib.suppress(TypeError, ValueError):
+                values[name] = _decoded(fields[name], each)
+    return kind(**values)
+
+
 def encode(value: Any, *, over: object = None) -> Json:
-    """`over` is what was stored before. Its keys that are no fields are a later release's, and are kept."""
+    """`over` is what was stored before. Its keys that are no fields are a later release's, and are kept.
+
+    A list is replaced whole, because nothing says which of its new members stands for which old one.
+    """
     stored = over if isinstance(over, dict) else {}
-    return stored | {name: _encoded(getattr(value, name), stored.get(name)) for name in _fields(value.__class__)}
+    return stored | {
+        name: _encoded(getattr(value, name), stored.get(name)) for name in _fields(value.__class__)
+    }
 
 
 def encode_sparsely(value: object, *, over: object = None) -> Json:

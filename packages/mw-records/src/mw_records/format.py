@@ -1,15 +1,14 @@
 """The record format: mac-worker's, with a few values of ours inside it. No other module spells its keys.
 
-Other programs write mac-worker's keys too, so one of the wrong type is taken to be missing. Our own values
-go through the codec. Keys that we do not know are kept, so adding one needs no new version.
+A key of the wrong type is taken to be missing. Keys that we do not know are kept, so adding one needs no
+new version.
 """
 
 import time
-from typing import TypeVar
 
 import orjson
 
-from .codec import ShapeError, decode, encode, encode_sparsely
+from .codec import ShapeError, decode, decode_leniently, encode, encode_sparsely
 from .decoding import Json
 from .ids import PROJECT_DIGITS, TASK_DIGITS, TurnIds, is_id
 from .outcome import Outcome, OutcomeKind, Question
@@ -45,8 +44,6 @@ _ENDED_BY_TASK_STATE = {
 _NOTHING_TO_SHOW = {"state": "disabled"}
 _UNSUCCESSFUL = (OutcomeKind.FAILED, OutcomeKind.CANCELLED, OutcomeKind.TIMED_OUT, OutcomeKind.LOST)
 
-_Value = TypeVar("_Value")
-
 
 def now_millis() -> int:
     return time.time_ns() // 1_000_000
@@ -70,10 +67,10 @@ def read_task(place: TaskPlace, meta: Json, status: Json) -> Task:
     if not is_id(meta.get("worktree_id"), PROJECT_DIGITS):
         raise RecordError(f"{META} has no usable worktree_id")
     agent = _text(meta, "agent") or "command"
-    turns = read_turns(status, agent, ours=ours)
+    turns = read_turns(status, agent)
     newest = status["turns"][-1] if turns else {}
     outcome, has_ended = turns[-1].outcome if turns else None, newest.get("terminal") is not None
-    queue = _value(QueuePlace, newest, "queue") if ours else QueuePlace()
+    queue = decode_leniently(QueuePlace, newest.get("queue") if ours else None)
     queued_turn = turns.pop() if queue.waiting_for and outcome is None else None
     asks = outcome is not None and outcome.kind == OutcomeKind.NEEDS_INPUT
     return Task(
@@ -82,7 +79,7 @@ def read_task(place: TaskPlace, meta: Json, status: Json) -> Task:
         title=_text(meta, "title"),
         agent=agent,
         ours=ours,
-        **(_labels(meta) if ours else Labels())._asdict(),
+        **decode_leniently(Labels, meta if ours else None)._asdict(),
         closes_on_done=meta.get("close_policy") != "never",
         closed=status.get("state") in ("closed", "abandoned"),
         created_at_millis=_number(meta, "created_at_millis"),
@@ -100,7 +97,7 @@ def read_task(place: TaskPlace, meta: Json, status: Json) -> Task:
     )
 
 
-def read_turns(status: Json, agent: str, *, ours: bool = False) -> list[Turn]:
+def read_turns(status: Json, agent: str) -> list[Turn]:
     """The turns in a task's status, oldest first."""
     entries = _entries(status)
     return [
@@ -112,7 +109,7 @@ def read_turns(status: Json, agent: str, *, ours: bool = False) -> list[Turn]:
             log_truncated=entry.get("log_truncated") is True,
             started_at_millis=_number(entry, "started_at_millis"),
             ended_at_millis=_number(entry, "ended_at_millis"),
-            notes=_value(TurnNotes, entry, "notes") if ours else TurnNotes(),
+            notes=decode_leniently(TurnNotes, entry.get("notes")),
             auto_continued=entry.get("auto_continue") is True,
         )
         for entry in entries
@@ -176,28 +173,23 @@ def _outcome(entry: Json, status: Json | None) -> Outcome | None:
     )
 
 
-def _labels(meta: Json) -> Labels:
-    try:
-        return decode(Labels, meta)
-    except ShapeError:
-        raise RecordError(f"{META} has no usable name or group") from None
-
-
 def _work(status: Json) -> Work | None:
-    if "worktree" not in status:
-        return None
-    work = _value(Work, status, "worktree")
-    # Earlier releases stored no turn with a merge. They cleared `is_tidied` when a later turn was saved.
-    if work.is_tidied and not work.merged_after_turn and status["turns"]:
-        return work._replace(merged_after_turn=status["turns"][-1]["turn_number"])
+    """A worktree that is misread could be taken for an empty one, so here no key may be of another shape."""
+    try:
+        work = decode(Work, status["worktree"]) if "worktree" in status else None
+    except ShapeError:
+        raise RecordError(f"{STATUS} has no usable worktree") from None
+    if work and work.is_tidied and not work.merged_after_turn:
+        # An earlier release merged it, and would have cleared `is_tidied` had a later turn run to its end.
+        ran = [entry["turn_number"] for entry in status["turns"] if _ran_to_its_end(entry)]
+        return work._replace(merged_after_turn=max(ran, default=0))
     return work
 
 
-def _value(kind: type[_Value], record: Json, key: str) -> _Value:
-    try:
-        return decode(kind, record[key]) if key in record else kind()
-    except ShapeError:
-        raise RecordError(f"{STATUS} has no usable {key}") from None
+def _ran_to_its_end(entry: Json) -> bool:
+    return (
+        entry.get("terminal") is not None and not decode_leniently(QueuePlace, entry.get("queue")).waiting_for
+    )
 
 
 def _text(record: Json, key: str) -> str:
@@ -290,7 +282,9 @@ def end_turn(status: Json, job_id: str, end: TurnEnd) -> None:
         log_truncated=end.log_truncated,
         ended_at_millis=now_millis(),
     )
-    set_notes(status, job_id, end.notes._replace(origin=_value(TurnNotes, entry, "notes").origin))
+    set_notes(
+        status, job_id, end.notes._replace(origin=decode_leniently(TurnNotes, entry.get("notes")).origin)
+    )
     if end.work:
         set_work(status, end.work)
     if entry is status["turns"][-1]:

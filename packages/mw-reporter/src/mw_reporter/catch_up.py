@@ -17,7 +17,7 @@ from .launch import RowOptions
 from .observe import by_id12, readable_task
 from .sidebar import Sidebar, locked_sidebar
 from .sweep import repair_all
-from .wanted import WantedRow, Work, wanted_row
+from .wanted import Errand, WantedRow, wanted_row
 
 ATTEMPT_SECONDS = 20.0
 PAUSE_SECONDS = 0.5
@@ -27,17 +27,17 @@ PASSES = 2
 _KIND = "catch-up"
 
 
-def leave(work: Work, socket_path: str) -> None:
-    content = [work.place and list(work.place), list(work.options), work.unwanted, work.is_sync]
+def leave(errand: Errand, socket_path: str) -> None:
+    content = [errand.place and list(errand.place), list(errand.options), errand.unwanted, errand.is_sync]
     Spool(_KIND, socket_path).add(content, worker=__name__)
 
 
-def _work_in(note: Note) -> Work:
+def _errand_in(note: Note) -> Errand:
     try:
         place, options, unwanted, is_sync = note.content
-        return Work(place and TaskPlace(*place), RowOptions(*options), tuple(unwanted), is_sync)
+        return Errand(place and TaskPlace(*place), RowOptions(*options), tuple(unwanted), is_sync)
     except (ValueError, TypeError):
-        return Work()
+        return Errand()
 
 
 def _catch_up(socket_path: str, claim: int) -> None:
@@ -55,7 +55,7 @@ def _attempt(socket_path: str, notes: list[Note]) -> bool:
     try:
         with locked_sidebar(socket_path, Deadline(ATTEMPT_SECONDS)) as sidebar:
             _reconcile(sidebar, notes)
-        for options in {work.options for work in map(_work_in, notes) if work.is_sync}:
+        for options in {errand.options for errand in map(_errand_in, notes) if errand.is_sync}:
             repair_all(socket_path, Deadline(ATTEMPT_SECONDS), options)
     except HerdrError as error:
         return error.kind not in ("timeout", "refused")
@@ -65,19 +65,19 @@ def _attempt(socket_path: str, notes: list[Note]) -> bool:
 def _reconcile(sidebar: Sidebar, notes: list[Note]) -> None:
     # This request waits for as long as herdr stalls, so records that were read before it would be stale.
     with_rows = sidebar.view.ours
-    places = by_id12(find_tasks()[0]) if any(_work_in(note).unwanted for note in notes) else {}
+    places = by_id12(find_tasks()[0]) if any(_errand_in(note).unwanted for note in notes) else {}
     rows: dict[str, WantedRow | None] = {}
     for note in notes:
-        work = _work_in(note)
-        for id12 in {*with_rows, *rows}.intersection(work.unwanted):
+        errand = _errand_in(note)
+        for id12 in {*with_rows, *rows}.intersection(errand.unwanted):
             task = readable_task(places.get(id12))
             # A turn that began after the close was asked for keeps its row.
             if not (task and task.turns and task.turns[-1].started_at_millis > note.written_at * 1000):
                 rows[id12] = None
-        if work.place and (task := readable_task(work.place)) and task.turns:
-            rows[work.place.task_id[:12]] = wanted_row(task, work.options, may_open=not task.closed)
-        elif work.place and not os.path.exists(work.place.folder):
-            rows[work.place.task_id[:12]] = None
+        if errand.place and (task := readable_task(errand.place)) and task.turns:
+            rows[errand.place.task_id[:12]] = wanted_row(task, errand.options, may_open=not task.closed)
+        elif errand.place and not os.path.exists(errand.place.folder):
+            rows[errand.place.task_id[:12]] = None
     sidebar.reconcile([row for row in rows.values() if row], [id12 for id12 in rows if not rows[id12]])
 
 

@@ -8,7 +8,7 @@ from mw_records import TurnIds, find_turn, read_task
 
 from .launch import RowOptions
 from .sidebar import Sidebar, locked_sidebar
-from .wanted import Work, wanted_row
+from .wanted import Errand, wanted_row
 
 Answer = dict[str, str | int]
 
@@ -20,7 +20,7 @@ def report_turn(
 ) -> Answer:
     """Show the turn as its record stands. This is all of `start`, `terminal` and `open`."""
     place = find_turn(ids).place
-    with _catching_up(Work(place, options), socket_path), locked_sidebar(socket_path, deadline) as sidebar:
+    with _catching_up(Errand(place, options), socket_path), locked_sidebar(socket_path, deadline) as sidebar:
         task = read_task(place)
         if task.turn(ids.job_id) is not task.turns[-1]:
             return DISABLED
@@ -33,7 +33,10 @@ def report_turn(
 
 def close(task_ids: list[str], socket_path: str, deadline: Deadline) -> Answer:
     unwanted = tuple(dict.fromkeys(task_id[:12] for task_id in task_ids))
-    with _catching_up(Work(unwanted=unwanted), socket_path), locked_sidebar(socket_path, deadline) as sidebar:
+    with (
+        _catching_up(Errand(unwanted=unwanted), socket_path),
+        locked_sidebar(socket_path, deadline) as sidebar,
+    ):
         sidebar.reconcile([], unwanted)
     return _counts(sidebar)
 
@@ -49,12 +52,12 @@ def collect_garbage(socket_path: str, deadline: Deadline) -> Answer:
 def sync(socket_path: str, deadline: Deadline, options: RowOptions) -> Answer:
     from .sweep import repair_all
 
-    with _catching_up(Work(options=options, is_sync=True), socket_path):
+    with _catching_up(Errand(options=options, is_sync=True), socket_path):
         return _counts(repair_all(socket_path, deadline, options))
 
 
 @contextlib.contextmanager
-def _catching_up(work: Work, socket_path: str) -> Iterator[None]:
+def _catching_up(errand: Errand, socket_path: str) -> Iterator[None]:
     """If the block runs out of time, its work goes on in the background."""
     try:
         yield
@@ -63,7 +66,7 @@ def _catching_up(work: Work, socket_path: str) -> Iterator[None]:
             from . import catch_up  # It is slow to import, and a call that succeeds does not need it.
 
             with contextlib.suppress(OSError, TypeError):  # The disk is full, or a path is not UTF-8.
-                catch_up.leave(work, socket_path)
+                catch_up.leave(errand, socket_path)
         raise
 
 

@@ -43,7 +43,7 @@ class WantedRow(NamedTuple):
     needs_new_pane: bool = False
 
 
-class Work(NamedTuple):
+class Errand(NamedTuple):
     """What a command is to do: show the task at `place`, remove the `unwanted` id12s' rows, or repair all."""
 
     place: TaskPlace | None = None

@@ -178,7 +178,8 @@ def _commit_as_operator(site: Site, target: str, message: str) -> str:
     command = ("commit", "--quiet", "--cleanup=whitespace", f"--file={site.private}/message")
     has_hooks = any(os.access(f"{hooks}/{name}", os.X_OK) for name in _COMMIT_HOOKS)
     before = snapshot(site, target, site.ledger.byproducts) if has_hooks else None
-    # A move that goes nowhere makes the next call put HEAD back if we are killed.
+    # If we are killed while HEAD is detached, the next call finds this unfinished move and finishes it,
+    # which changes no file and puts HEAD back on the branch.
     site.record(move=[tip, tip, target])
     git("update-ref", "--no-deref", "HEAD", target)
     failure = git.as_operator(

@@ -4,9 +4,7 @@ import json
 import os
 from dataclasses import dataclass, field
 
-from mw_records.codec import ShapeError, decode, encode
-
-from .errors import WorktreeError
+from mw_records.codec import decode_leniently, encode
 
 
 @dataclass
@@ -43,10 +41,7 @@ class Ledger:
 
 
 def read_ledger(folder: str) -> Ledger:
-    try:
-        return decode(Ledger, _stored(folder))
-    except ShapeError as error:
-        raise WorktreeError(f"{folder}/ledger.json is damaged") from error
+    return decode_leniently(Ledger, _stored(folder))
 
 
 def write_ledger(folder: str, ledger: Ledger) -> None:

@@ -15,15 +15,16 @@ from mw_records import (
     is_own_task,
     read_private,
     read_task,
+    stage_of,
     task_name,
 )
 from mw_records.store import deleting, record_dismissed, running_jobs
 
 from ..cancelling import cancel_turn
 from ..environment import socket_of
-from ..finding.lookup import Lookup, read_or_refuse
-from ..finding.naming import called, handle_of
-from ..finding.refusals import (
+from ..locating.lookup import Lookup, read_or_refuse
+from ..locating.naming import called, handle_of
+from ..locating.refusals import (
     cause_of,
     orphans_of,
     refuse_if_attached,
@@ -33,7 +34,7 @@ from ..finding.refusals import (
     survivor_note,
     unreadable,
 )
-from ..finding.selection import Selection
+from ..locating.selection import Selection
 from ..queue.dispatching import Queue
 from ..reporting import remove_rows
 from ..wake.background import give_up_waking
@@ -57,12 +58,19 @@ class Closed(NamedTuple):
     """Only a dry run says this: its target lacks some of its work."""
 
 
-class SkippedError(ExitError):
+class Skipped(NamedTuple):
     """A selection leaves the task alone, though `close` would take it by name. That is no failure."""
 
+    task: Task
+    has_living_agent: bool
+    """Otherwise it has unmerged work."""
 
-class _NoLongerSelectedError(Exception):
-    """The task has been put to use since the selection took it."""
+
+class _PassedOverError(Exception):
+    """Without `skipped`, the task has been put to use since the selection took it."""
+
+    def __init__(self, skipped: Skipped | None = None) -> None:
+        self.skipped = skipped
 
 
 class Closing:
@@ -78,12 +86,12 @@ class Closing:
         selected = [task.place for task in selection.selected(lookup) if task.ours]
         self.places = self._stacked_first(list(dict.fromkeys([*named, *selected])))
 
-    def close(self, place: TaskPlace) -> Closed | None:
+    def close(self, place: TaskPlace) -> Closed | Skipped | None:
         """Returns `None` if it is no longer ours to close."""
         try:
             closed = self._close(place)
-        except _NoLongerSelectedError:
-            return None
+        except _PassedOverError as passed_over:
+            return passed_over.skipped
         except (OSError, RecordError, ExitError) as error:
             if not os.path.lexists(place.folder):
                 return None  # Another `close` came first.
@@ -136,18 +144,16 @@ class Closing:
     def _refuse_unless_closable(self, task: Task) -> None:
         is_named = task.place in self._named
         if not (is_named or self._selection.takes(task)):
-            raise _NoLongerSelectedError
+            raise _PassedOverError
         # Once its records were gone, nothing would lead to an agent that has outlived its supervisor.
-        if not is_named and (note := survivor_note(task)):
-            raise SkippedError(f"not closed: {note}")
+        if not is_named and orphans_of(task):
+            raise _PassedOverError(Skipped(task, has_living_agent=True))
         refuse_unless_allowed(task, Action.CLOSE)
         refuse_if_attached(task)
         if self._extent is Extent.ROW or not task.work:
             return
         if not (is_named or self._extent is Extent.ALL) and target_lacks_its_work(task):
-            handle = handle_of(task)
-            ways_out = f"mw-cli merge {handle}, or keep its branch with: mw-cli close {handle}"
-            raise SkippedError(f"skipped {called(task)}, which has unmerged work; run: {ways_out}")
+            raise _PassedOverError(Skipped(task, has_living_agent=False))
         if task.work.state != WorkState.MERGED:
             self._refuse_if_built_on(task)
 
@@ -165,9 +171,8 @@ class Closing:
                 )
 
     def _delete(self, place: TaskPlace) -> Closed:
-        with deleting(
-            place
-        ) as task:  # It holds the task's lock, so no turn can begin while its worktree goes.
+        """The task is locked meanwhile, so no turn can begin while its worktree goes."""
+        with deleting(place) as task:
             orphans = self._refuse_unless_at_rest(task) if task else []
             handle = handle_of(task) if task else place.task_id[:12]
             removed = remove_worktree(place, handle, discard=self._extent is Extent.ALL)
@@ -176,7 +181,7 @@ class Closing:
     def _refuse_unless_at_rest(self, task: Task) -> list[int]:
         """Returns the pids of what has outlived its supervisor, where that does not stand in the way."""
         self._refuse_unless_closable(task)
-        if task.is_active:
+        if not stage_of(task).is_at_rest:
             raise still_active(task)
         if (orphans := orphans_of(task)) and task.work:
             raise ExitError(survivor_note(task), os.EX_TEMPFAIL)
@@ -184,7 +189,7 @@ class Closing:
 
     def _dismiss(self, task: Task) -> Closed:
         """Nothing more is to come of the newest turn: no wake, and no row from a later `sync`."""
-        if task.is_active:
+        if not stage_of(task).is_at_rest:
             raise still_active(task)
         if not self._is_dry:
             give_up_waking(task)

@@ -19,8 +19,8 @@ from mw_records import (
 )
 from mw_records.store import deleting, half_deleted, locked
 
-from ..finding.naming import handle_of
-from ..finding.refusals import refuse_if_busy
+from ..locating.naming import handle_of
+from ..locating.refusals import refuse_if_busy
 from ..worktrees.stored import target_lacks_its_work
 from .removal import finish_deleting, remove_worktree
 

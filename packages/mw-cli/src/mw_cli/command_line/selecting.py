@@ -7,9 +7,9 @@ from mw_herdr_client.program import ExitError, Options, UsageError
 from mw_records import Stage, Standing, Task
 
 from ..environment import working_folder
-from ..finding.lookup import Lookup
-from ..finding.refusals import refuse_unless_ours
-from ..finding.selection import Selection, project_of
+from ..locating.lookup import Lookup
+from ..locating.refusals import refuse_unless_ours
+from ..locating.selection import Selection, project_of
 from .option_values import group_of
 from .telling import warn
 

@@ -1,5 +1,6 @@
 """Tell the operator what several commands have in common: a warning, a task's start, and how turns ended."""
 
+import functools
 import sys
 
 from mw_agents.verdict import TIMED_OUT_CODE
@@ -7,8 +8,9 @@ from mw_herdr_client.program import complain, print_json
 from mw_herdr_client.text import printable
 from mw_records import Standing, TaskPlace, read_task
 
-from ..finding.naming import called, handle_of
-from ..finding.refusals import survivor_note
+from ..locating.naming import called, handle_of
+from ..locating.refusals import survivor_note
+from ..settings import Settings
 from ..viewing.describing import as_json, state_line
 from ..viewing.hints import hints, options_to_choose_from
 from ..waiting import Waited
@@ -26,6 +28,16 @@ def say(line: str) -> None:
 
 def warn(text: str) -> None:
     complain(f"mw-cli: {text}")
+
+
+@functools.cache  # A retry of twenty tasks says it once.
+def _warn_of_key(line: str) -> None:
+    warn(f"warning: {line}")
+
+
+def warn_of_unknown_keys(settings: Settings | None) -> None:
+    for line in settings.unknown_keys if settings else ():
+        _warn_of_key(line)
 
 
 def tell_started(place: TaskPlace, *, in_json: bool = False) -> None:

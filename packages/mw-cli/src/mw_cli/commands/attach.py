@@ -8,8 +8,8 @@ from mw_records import Action
 from ..cancelling import cancel_turn
 from ..command_line.account import may_use_any_account
 from ..command_line.telling import warn
-from ..finding.lookup import Lookup
-from ..finding.refusals import WORKER_SAY, refuse_unless_ours
+from ..locating.lookup import Lookup
+from ..locating.refusals import WORKER_SAY, refuse_unless_ours
 from ..replying.attach import attach
 from ..resuming.resumption import resumption_of
 

@@ -6,8 +6,8 @@ from mw_records import Action
 from ..cancelling import cancel_damaged_task, cancel_together, has_something_to_cancel
 from ..command_line.selecting import DRY_RUN_HELP, SELECTION_HELP, Refusals, selection_of
 from ..command_line.telling import say
-from ..finding.lookup import Lookup
-from ..finding.naming import called
+from ..locating.lookup import Lookup
+from ..locating.naming import called
 
 USAGE = f"""End a task's running turn and every process that it started, or take a task out of the queue.
 

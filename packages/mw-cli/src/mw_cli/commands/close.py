@@ -3,12 +3,14 @@
 from mw_herdr_client.program import Options
 from mw_records import find_named, task_name, task_names
 
-from ..closing.closing import Closed, Closing, Extent, SkippedError
+from ..closing.closing import Closed, Closing, Extent, Skipped
 from ..command_line.option_values import refuse_both
 from ..command_line.removal_notes import KEPT_SHELL, removal_notes
 from ..command_line.selecting import DRY_RUN_HELP, SELECTION_HELP, Refusals, refuse_if_empty, selection_of
 from ..command_line.telling import say, warn
-from ..finding.lookup import Lookup
+from ..locating.lookup import Lookup
+from ..locating.naming import called, handle_of
+from ..locating.refusals import survivor_note
 
 USAGE = f"""Remove the rows and worktrees of tasks that are not running, and delete their records.
 
@@ -46,13 +48,14 @@ def act(options: Options) -> int:
     try:
         for place in closing.places:
             with refusals.noted():
-                try:
-                    if closed := closing.close(place):
+                match closing.close(place):
+                    case Closed() as closed:
                         _tell(task_name(place.task_id) + names.get(place, ""), closed, extent, is_dry=is_dry)
-                except SkippedError as skipped:
-                    warn(str(skipped))
+                    case Skipped() as skipped:
+                        warn(_why_skipped(skipped))
     finally:
-        if closing.finish():
+        has_kept_a_shell = closing.finish()
+        if has_kept_a_shell:
             warn(KEPT_SHELL)
     return refusals.exit_code
 
@@ -61,6 +64,14 @@ def _extent_of(options: Options) -> Extent:
     if options["--keep"]:
         return Extent.ROW
     return Extent.ALL if options["--discard"] else Extent.ALL_BUT_UNMERGED_WORK
+
+
+def _why_skipped(skipped: Skipped) -> str:
+    if skipped.has_living_agent:
+        return f"not closed: {survivor_note(skipped.task)}"
+    handle = handle_of(skipped.task)
+    ways_out = f"mw-cli merge {handle}, or keep its branch with: mw-cli close {handle}"
+    return f"skipped {called(skipped.task)}, which has unmerged work; run: {ways_out}"
 
 
 def _tell(task: str, closed: Closed, extent: Extent, *, is_dry: bool) -> None:

@@ -8,9 +8,9 @@ from mw_worktrees import without_git_variables
 
 from ..command_line.telling import warn
 from ..environment import callers_environment
-from ..finding.lookup import Lookup
-from ..finding.naming import called
-from ..finding.refusals import refuse_unless_ours
+from ..locating.lookup import Lookup
+from ..locating.naming import called
+from ..locating.refusals import refuse_unless_ours
 from ..viewing.diff import diff_argv
 
 USAGE = """Show a task's work as it is now, new files too, with git's own diff. This changes nothing.

@@ -9,7 +9,7 @@ from mw_herdr_client import current_socket, scrub
 from mw_herdr_client.program import ExitError, Options, print_json
 from mw_records import Json
 
-from ..command_line.telling import warn
+from ..command_line.telling import warn, warn_of_unknown_keys
 from ..doctor.examination import Examination, examine
 from ..environment import working_folder
 from ..findings import print_section
@@ -54,14 +54,15 @@ def act(options: Options) -> int:
 def _settings_here() -> tuple[dict[str, str], list[str]]:
     """Those that hold in this folder and differ from their defaults, and the file's fault if it has one."""
     try:
-        settings = load_settings(warn=warn)
+        settings = load_settings()
     except ExitError as error:
         return {}, [str(error)]
+    warn_of_unknown_keys(settings)
     for folder in settings.projects:
         if not os.path.isdir(os.path.expanduser(folder)):
             warn(f"warning: {settings_path()} names the project {folder}, which is no folder")
     tables: dict[str, Settings | AgentSettings | ProjectSettings] = {
-        "": settings._replace(agents={}, projects={}),
+        "": settings._replace(agents={}, projects={}, unknown_keys=()),
         **{f"agents.{kind}.": each for kind, each in settings.agents.items()},
         "project.": settings.of_project(working_folder()),
     }

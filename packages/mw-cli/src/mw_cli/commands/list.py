@@ -6,8 +6,8 @@ from mw_herdr_client.program import Options, print_json
 
 from ..command_line.selecting import SELECTION_HELP, selection_of
 from ..command_line.telling import warn
-from ..finding.lookup import Lookup
-from ..finding.refusals import survivor_note
+from ..locating.lookup import Lookup
+from ..locating.refusals import survivor_note
 from ..viewing.describing import as_json
 
 USAGE = f"""List tasks, a pool's included, with those that need you first.

@@ -13,7 +13,7 @@ from mw_records import RecordError, Task, Turn, job_folder, read_prompt, read_ta
 from mw_records.logs import COMMAND_LOGS, Log, LogReader, UnreadableLogError
 
 from ..command_line.telling import warn
-from ..finding.lookup import Lookup, chosen_turn, read_or_refuse
+from ..locating.lookup import Lookup, chosen_turn, read_or_refuse
 
 USAGE = """Print a turn's transcript. It is not scrubbed.
 

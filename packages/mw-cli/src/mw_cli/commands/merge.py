@@ -12,8 +12,8 @@ from ..command_line.removal_notes import KEPT_SHELL, removal_notes
 from ..command_line.selecting import DRY_RUN_HELP, SELECTION_HELP, Refusals, selection_of
 from ..command_line.telling import say, warn
 from ..environment import working_folder
-from ..finding.naming import handle_of
 from ..landing.merging import Effect, Merged, MergeOptions, is_left_to_merge, merge
+from ..locating.naming import handle_of
 
 USAGE = f"""Put each task's work on the branch from which it was started, as one commit, oldest first.
 
@@ -128,5 +128,7 @@ class _Steps(NamedTuple):
         for line in clean(output).splitlines()[-OUTPUT_LINES:]:
             self.tell(f"│ {line}")
 
-    def mending(self, fault: str) -> None:
+    def mending(self, fault: str, notice: str) -> None:
         self.tell(f"{fault}; its agent is mending that")
+        if notice:
+            complain(notice)

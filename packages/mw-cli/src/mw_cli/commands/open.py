@@ -3,8 +3,8 @@
 from mw_herdr_client.program import Options
 
 from ..command_line.telling import say, warn
-from ..finding.lookup import Lookup
-from ..finding.naming import handle_of
+from ..locating.lookup import Lookup
+from ..locating.naming import handle_of
 from ..viewing.describing import state_line
 from ..viewing.visiting import next_in_need, visit
 

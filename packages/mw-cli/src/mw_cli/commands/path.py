@@ -7,9 +7,9 @@ from mw_herdr_client.program import ExitError, Options
 from mw_records import WorkState, read_private
 
 from ..command_line.telling import warn
-from ..finding.lookup import Lookup
-from ..finding.naming import called
-from ..finding.refusals import refuse_unless_ours
+from ..locating.lookup import Lookup
+from ..locating.naming import called
+from ..locating.refusals import refuse_unless_ours
 
 USAGE = """Print the folder in which a task works.
 

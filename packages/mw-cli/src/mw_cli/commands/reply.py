@@ -1,22 +1,21 @@
 """`mw-cli reply`."""
 
 import os
-import shlex
 
 from mw_herdr_client.program import ExitError, Options, complain
 from mw_herdr_client.text import printable
-from mw_records import Action, Question, Stage, Task, read_private, stage_of
+from mw_records import Action, Task, stage_of
 
 from ..command_line.account import may_use_any_account
 from ..command_line.given_text import STDIN_HELP, given_text
 from ..command_line.option_values import refuse_both, timeout_of
-from ..command_line.telling import tell_started, tell_waited, warn
-from ..finding.lookup import Lookup, read_or_refuse
-from ..finding.naming import called
-from ..finding.refusals import WORKER_SAY, refuse_unless_ours
+from ..command_line.telling import tell_started, tell_waited, warn, warn_of_unknown_keys
+from ..locating.lookup import Lookup, read_or_refuse
+from ..locating.naming import called
+from ..locating.refusals import WORKER_SAY, refuse_unless_ours
+from ..replying.offers import GO_ON, offers_for
 from ..replying.reply import Replied, ReplyOptions, reply, with_option_spelled_out
 from ..resuming import drafts
-from ..viewing.questions import open_questions
 from ..waiting import wait_for
 
 USAGE = f"""Answer a task: add a turn in its agent's same session, with the first turn's folder and flags.
@@ -42,9 +41,6 @@ Examples:
   mw-cli reply dates --allow
   mw-cli reply dates "Then update the changelog" --queue
 """
-
-GO_ON = "That is allowed now, so go on."
-GO_ON_FOR_GOOD = "That is allowed from now on, so go on."
 
 
 def act(options: Options) -> int:
@@ -90,8 +86,7 @@ def _ask(task: Task, draft: str, chosen: ReplyOptions) -> tuple[bytes, ReplyOpti
     """The operator may add to the options at the prompt."""
     from ..command_line.reply_prompt import ask_for_reply  # noqa: PLC0415 (prompt_toolkit is slow to import)
 
-    stage = stage_of(task)
-    can_be_left = stage.allows(Action.LEAVE_MESSAGE)
+    can_be_left = stage_of(task).allows(Action.LEAVE_MESSAGE)
     offers_queue = can_be_left and "MW_HERDR_PANE" in os.environ
     if not (offers_queue or (can_be_left and chosen.queue)):
         # What is sure to be refused is refused before the operator has typed anything.
@@ -99,26 +94,19 @@ def _ask(task: Task, draft: str, chosen: ReplyOptions) -> tuple[bytes, ReplyOpti
             task, Action.REPLY, may_be_running=chosen.interrupt, is_allowed=chosen.any_account
         )
         chosen = chosen._replace(any_account=allowed)
-    questions, private = open_questions(task) if stage.is_at_rest else [], read_private(task.place)
-    offers: dict[str, ReplyOptions] = {}
-    if stage is Stage.WAITING and private.allow_flags and not any(each.options for each in questions):
-        question = f"Go on for one turn with {shlex.join(private.allow_flags)}"
-        offers[GO_ON] = chosen._replace(flags=[*chosen.flags, *private.allow_flags])
-        if private.grant_flags:
-            question += f", or for good with {shlex.join(private.grant_flags)}"
-            offers[GO_ON_FOR_GOOD] = chosen._replace(allow=True)
-        questions.append(Question(f"{question}?", list(offers)))
-    message, interrupts = ask_for_reply(questions, draft, offers_queue=offers_queue)
+    offers = offers_for(task, chosen)
+    message, interrupts = ask_for_reply(offers.questions, draft, offers_queue=offers_queue)
     if offers_queue:
         chosen = chosen._replace(queue=not interrupts, interrupt=interrupts)
-    # The operator may have added words of their own to the option that they took.
-    return os.fsencode(message), next((offers[each] for each in offers if message.startswith(each)), chosen)
+    return os.fsencode(message), offers.options_for(message, otherwise=chosen)
 
 
 def _tell(task: Task, replied: Replied) -> None:
-    if replied.was_left:
+    if not replied.request:
         warn(f"the message is left for {called(task)}, and is sent if this turn ends done")
-    if replied.notice:
-        complain(replied.notice)
+        return
+    warn_of_unknown_keys(replied.request.settings)
+    if replied.request.notice:
+        complain(replied.request.notice)
     if replied.granted:
         complain(f"Granted for the rest of the task: {printable(' '.join(replied.granted))}")

@@ -15,8 +15,8 @@ from mw_herdr_client.program import ExitError, Options, complain
 from mw_records import WAITING_KINDS, Json, OutcomeKind, Task, Turn, read_private
 
 from ..command_line.telling import warn
-from ..finding.lookup import Lookup, chosen_turn
-from ..finding.naming import called, handle_of
+from ..locating.lookup import Lookup, chosen_turn
+from ..locating.naming import called, handle_of
 from ..results import is_partial, reread, stdout_of
 
 USAGE = """Print the agent's last message, whole, or a plain command's stdout. It is not scrubbed.

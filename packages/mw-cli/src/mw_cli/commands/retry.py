@@ -5,10 +5,10 @@ from mw_records import Action, Task
 
 from ..command_line.option_values import timeout_of
 from ..command_line.selecting import DRY_RUN_HELP, SELECTION_HELP, Refusals, selection_of
-from ..command_line.telling import say, tell_waited, warn
-from ..finding.lookup import read_or_refuse
-from ..finding.naming import called, handle_of
-from ..finding.refusals import WORKER_SAY
+from ..command_line.telling import say, tell_waited, warn, warn_of_unknown_keys
+from ..locating.lookup import read_or_refuse
+from ..locating.naming import called, handle_of
+from ..locating.refusals import WORKER_SAY
 from ..replying.follow_up import has_lost_its_predecessor
 from ..replying.retry import RetryOptions, can_be_retried, retry_request
 from ..running.detached import run_detached
@@ -43,6 +43,7 @@ def act(options: Options) -> int:
     for task in refusals.own_tasks(selection, "retry", _suits_a_selection, WORKER_SAY):
         with refusals.noted():
             request = retry_request(task, chosen)
+            warn_of_unknown_keys(request.settings)
             if options["--dry-run"]:
                 say(f"would retry {called(task)}")
                 continue

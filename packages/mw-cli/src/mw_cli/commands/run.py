@@ -11,10 +11,10 @@ from mw_records import RecordError, read_task
 
 from ..command_line.given_text import read_stdin
 from ..command_line.task_options import OPTIONS_HELP, task_options_of, warn_of_what_the_worktree_lacks
-from ..command_line.telling import tell_started, warn
-from ..finding.lookup import Lookup
-from ..finding.refusals import refuse_unless_ours
+from ..command_line.telling import tell_started, warn, warn_of_unknown_keys
 from ..foreground.turn import ForegroundTurn
+from ..locating.lookup import Lookup
+from ..locating.refusals import refuse_unless_ours
 from ..running.detached import run_detached
 from ..running.request import TurnRequest
 from ..settings import Settings, load_settings
@@ -81,7 +81,8 @@ def _refuse_what_does_not_combine(options: Options) -> None:
 
 def _settings(*, are_needed: bool) -> Settings:
     if are_needed:
-        return load_settings(warn=warn)
+        warn_of_unknown_keys(settings := load_settings())
+        return settings
     with contextlib.suppress(ExitError):  # A faulty file must not stop a command that can do without it.
         return load_settings()
     return Settings()

@@ -8,8 +8,8 @@ from mw_records import read_private
 
 from ..command_line.given_text import STDIN_HELP, given_text
 from ..command_line.task_options import OPTIONS_HELP, task_options_of, warn_of_what_the_worktree_lacks
-from ..command_line.telling import tell_started, warn
-from ..finding.naming import called
+from ..command_line.telling import tell_started, warn, warn_of_unknown_keys
+from ..locating.naming import called
 from ..running.detached import run_detached
 from ..settings import load_settings
 from ..starting.first_turn import agent_turn, installed_program
@@ -46,7 +46,8 @@ Examples:
 
 def act(options: Options) -> int:
     agent = _agent_of(options["<agent>"])
-    spec = specify(task_options_of(options), load_settings(warn=warn))
+    warn_of_unknown_keys(settings := load_settings())
+    spec = specify(task_options_of(options), settings)
     program = installed_program(agent, options["<agent>"])
     if options["<prompt>"] is None and os.isatty(0):
         raise UsageError("missing <prompt>; give it before the --, or on stdin")

@@ -5,8 +5,8 @@ from mw_herdr_client.text import printable
 from mw_records import Standing, stage_of
 
 from ..command_line.telling import warn
-from ..finding.lookup import Lookup
-from ..finding.refusals import survivor_note
+from ..locating.lookup import Lookup
+from ..locating.refusals import survivor_note
 from ..viewing.describing import as_json
 from ..viewing.hints import hints
 from ..viewing.status import status_lines

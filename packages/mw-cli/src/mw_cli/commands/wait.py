@@ -6,7 +6,7 @@ from mw_records import Stage, Task, stage_of
 from ..command_line.option_values import timeout_of
 from ..command_line.selecting import SELECTION_HELP, selection_of
 from ..command_line.telling import tell_waited, warn
-from ..finding.lookup import Lookup
+from ..locating.lookup import Lookup
 from ..waiting import wait_for
 
 USAGE = f"""Wait until tasks have ended their turns, and say how each did.
@@ -41,7 +41,8 @@ def act(options: Options) -> int:
 
 
 def _under_way(tasks: list[Task]) -> list[Task]:
-    under_way = [task for task in reversed(tasks) if not stage_of(task).is_at_rest]
+    """A pool's task that has had no turn is left out, because nothing here would ever give it one."""
+    under_way = [task for task in reversed(tasks) if task.all_turns and not stage_of(task).is_at_rest]
     if not under_way:
         waiting = sum(stage_of(task) is Stage.WAITING for task in tasks)
         warn("no task is running" + (f"; mw-cli list shows {waiting} waiting for you" if waiting else ""))

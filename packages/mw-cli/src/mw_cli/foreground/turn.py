@@ -9,7 +9,7 @@ from mw_herdr_client.program import ExitError
 from mw_records import Check, RecordError
 from mw_records.logs import Log
 
-from ..finding.refusals import cause_of
+from ..locating.refusals import cause_of
 from ..running.request import BegunTurn, TurnRequest, begin
 from ..running.side_channel import SideChannel
 from ..supervisor.ending import Ending

@@ -8,8 +8,8 @@ from mw_herdr_client.program import ExitError
 from mw_records import Action, Origin, Standing, Task, read_private
 from mw_worktrees import CheckFailedError, ConflictError, WorktreeError
 
-from ..finding.lookup import read_or_refuse
-from ..finding.naming import handle_of
+from ..locating.lookup import read_or_refuse
+from ..locating.naming import handle_of
 from ..replying.follow_up import follow_up
 from ..resuming import our_words
 from ..resuming.obstacles import obstacle_to_resuming
@@ -18,6 +18,7 @@ from ..running.detached import run_detached
 from ..viewing.describing import state_line
 from ..waiting import wait_for
 from ..worktrees.stored import worktree_or_refuse
+from .progress import Progress
 
 
 class MendableCheckError(CheckFailedError):
@@ -55,9 +56,11 @@ def prepare_fix(task: Task, fault: ConflictError | MendableCheckError, *, is_wan
     return FixNeededError(str(fault), our_words.to_fix_check(worktree.target, private.rules.check, output))
 
 
-def have_it_fixed(task: Task, needed: FixNeededError) -> None:
+def have_it_fixed(task: Task, needed: FixNeededError, progress: Progress) -> None:
     task = read_or_refuse(task.place)
-    run_detached(follow_up(task, resumption_of(task, Action.REPLY), needed.message, origin=Origin.FIX))
+    request = follow_up(task, resumption_of(task, Action.REPLY), needed.message, origin=Origin.FIX)
+    progress.mending(str(needed), request.notice)
+    run_detached(request)
     waited = wait_for([read_or_refuse(task.place)])
     if waited.standing is not Standing.DONE:
         (task,) = waited.ended or waited.vanished

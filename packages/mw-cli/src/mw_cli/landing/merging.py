@@ -13,7 +13,7 @@ from mw_agents.verdict import most_telling_line
 from mw_herdr_client.polling import polls
 from mw_herdr_client.program import ExitError
 from mw_herdr_client.text import printable
-from mw_records import Action, Attachment, Task, TaskPlace, Work, WorkState, read_private
+from mw_records import Action, Attachment, Stage, Task, TaskPlace, Work, WorkState, read_private, stage_of
 from mw_records.store import attached, record_work
 from mw_worktrees import (
     CheckFailedError,
@@ -26,9 +26,9 @@ from mw_worktrees import (
 
 from ..checking.phase import RunCheck
 from ..closing.removal import RemovedWorktree, remove_worktree
-from ..finding.lookup import read_or_refuse
-from ..finding.naming import handle_of
-from ..finding.refusals import BeingMergedError, cause_of, refuse_if_busy
+from ..locating.lookup import read_or_refuse
+from ..locating.naming import handle_of
+from ..locating.refusals import BeingMergedError, cause_of, refuse_if_busy
 from ..queue.dispatching import Queue
 from ..reporting import remove_rows
 from ..running.between_turns import plan_of, run_now, set_up_now
@@ -77,8 +77,7 @@ def merge(
         try:
             return attempt(may_fix=options.fix and not options.is_dry)
         except FixNeededError as needed:
-            progress.mending(str(needed))
-            have_it_fixed(task, needed)
+            have_it_fixed(task, needed, progress)
         return attempt(may_fix=False)
     except OSError as error:
         way_out = f"to finish the job, mend that, then run: mw-cli merge {handle_of(task)}"
@@ -152,12 +151,12 @@ def _preview(task: Task, worktree: Worktree) -> Merged:
 
 
 def _land(task: Task, worktree: Worktree, options: MergeOptions, progress: Progress) -> Merged:
-    work = _work_of(task) if _has_nothing_new(task) else _commit_on_target(task, worktree, options, progress)
-    if work.state == WorkState.MERGED:
-        work = work._replace(merged_after_turn=task.turns[-1].number)
-    if work != task.work:
-        record_work(task.place, work)
-    if work.state != WorkState.MERGED:
+    if _has_nothing_new(task):
+        work, is_merged = _work_of(task), stage_of(task) is Stage.MERGED
+    else:
+        record_work(task.place, work := _commit_on_target(task, worktree, options, progress))
+        is_merged = work.state == WorkState.MERGED
+    if not is_merged:
         return Merged(Effect.NOTHING_TO_MERGE, worktree, work)
     if work.is_tidied and not os.path.lexists(worktree.path):
         return Merged(Effect.MERGED_EARLIER, worktree, work)
@@ -176,7 +175,9 @@ def _commit_on_target(task: Task, worktree: Worktree, options: MergeOptions, pro
         on_wait=progress.waiting,
     )
     work = described(found, _work_of(task))
-    return work._replace(state=WorkState.MERGED, commit=commit) if commit or found.files else work
+    if not (commit or found.files):
+        return work
+    return work._replace(state=WorkState.MERGED, commit=commit, merged_after_turn=task.turns[-1].number)
 
 
 def _check(check: RunCheck, progress: Progress) -> str:

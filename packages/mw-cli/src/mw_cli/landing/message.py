@@ -6,7 +6,7 @@ from mw_herdr_client.program import ExitError
 from mw_herdr_client.text import printable, redact_secrets
 from mw_records import Task, read_private
 
-from ..finding.naming import handle_of
+from ..locating.naming import handle_of
 from ..results import reread
 
 

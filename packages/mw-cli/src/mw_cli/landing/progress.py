@@ -12,5 +12,5 @@ class Progress(Protocol):
     def refused_with(self, output: str) -> None:
         """A check or a hook has printed this, and failed."""
 
-    def mending(self, fault: str) -> None:
-        """The task's agent has been asked to mend this."""
+    def mending(self, fault: str, notice: str) -> None:
+        """The task's agent is asked to mend this, in a turn whose transcript opens with any `notice`."""

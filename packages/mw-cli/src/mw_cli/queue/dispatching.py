@@ -28,7 +28,7 @@ from mw_records import (
 from mw_records.files import make_folder
 from mw_records.store import locked, record_limit_lifted, record_queue_place, running_jobs
 
-from ..finding.naming import agent_of, handle_of
+from ..locating.naming import agent_of, handle_of
 from ..settings import Settings, load_settings
 from ..supervisor.processes import command_is_alive
 from .ordering import Entry, decide

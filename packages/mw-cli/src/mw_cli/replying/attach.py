@@ -12,8 +12,8 @@ from mw_records import Action, Attachment, RecordError, Task, read_private
 from mw_records.store import attached
 
 from ..environment import session_socket
-from ..finding.lookup import read_or_refuse
-from ..finding.refusals import refuse_if_busy, was_closed
+from ..locating.lookup import read_or_refuse
+from ..locating.refusals import refuse_if_busy, was_closed
 from ..reporting import show_row
 from ..resuming.resumption import Resumption
 from ..running.between_turns import save_now, set_up_now

@@ -8,7 +8,7 @@ from mw_herdr_client.program import UsageError
 from mw_records import Origin, Private, QueuePlace, Task, TurnStart, read_private
 from mw_records.store import FollowUp
 
-from ..finding.naming import called
+from ..locating.naming import called
 from ..resuming.resumption import Resumption
 from ..running.request import TurnRequest
 from ..settings import load_settings

@@ -9,10 +9,11 @@ from mw_records import Action, Private, Stage, Task, read_private, read_task, st
 from mw_records.store import change_private, locked
 
 from ..cancelling import cancel_turn
-from ..finding.lookup import read_or_refuse
-from ..finding.naming import called, handle_of
+from ..locating.lookup import read_or_refuse
+from ..locating.naming import called, handle_of
 from ..resuming.resumption import resumption_of
 from ..running.detached import run_detached
+from ..running.request import TurnRequest
 from ..viewing.questions import numbered_options, open_questions
 from .follow_up import follow_up
 
@@ -31,21 +32,19 @@ class ReplyOptions(NamedTuple):
 
 
 class Replied(NamedTuple):
-    was_left: bool = False
-    """No turn has begun, because the message waits for the present one to end."""
+    request: TurnRequest | None
+    """It is `None` if no turn has begun, because the message waits for the present one to end."""
     granted: tuple[str, ...] = ()
     """The flags that the task keeps from now on."""
-    notice: str = ""
-    """The line with which the turn's transcript opens."""
 
 
 def reply(task: Task, message: bytes, options: ReplyOptions) -> Replied:
     """`task` is as the operator saw it. The reply is refused if another has come first since."""
     if options.queue:
-        if (options.flags or options.allow or options.timeout) and task.is_active:
+        if (options.flags or options.allow or options.timeout) and not stage_of(task).is_at_rest:
             raise UsageError("--queue leaves only a message, and takes no flags, --allow or --timeout")
         if _leave_message(task, message):
-            return Replied(was_left=True)
+            return Replied(None)
     # The message may have taken minutes to write, and a turn that ran then may have ended since.
     now = read_or_refuse(task.place)
     resumption = resumption_of(
@@ -60,7 +59,7 @@ def reply(task: Task, message: bytes, options: ReplyOptions) -> Replied:
     if options.interrupt or options.queue:
         request = request._replace(task=read_or_refuse(task.place))
     run_detached(request)
-    return Replied(granted=granted, notice=request.notice)
+    return Replied(request, granted)
 
 
 def with_option_spelled_out(task: Task, message: bytes, *, is_filled_in: bool) -> bytes:

@@ -6,8 +6,8 @@ from typing import NamedTuple
 from mw_herdr_client.program import ExitError
 from mw_records import Action, Origin, Task, read_private, read_unsent, stage_of
 
-from ..finding.naming import called
-from ..finding.refusals import refuse_if_busy
+from ..locating.naming import called, handle_of
+from ..locating.refusals import refuse_if_busy
 from ..resuming.obstacles import by_hand
 from ..resuming.resumption import stored_resumption
 from ..running.request import TurnRequest
@@ -23,12 +23,16 @@ class RetryOptions(NamedTuple):
 
 
 def can_be_retried(task: Task) -> bool:
-    return stage_of(task).allows(_action_for(task))
+    """A blocked agent asked nothing, so the same prompt, perhaps with more flags, may get further."""
+    return stage_of(task).allows(Action.RETRY) or is_blocked(task)
 
 
 def retry_request(task: Task, options: RetryOptions) -> TurnRequest:
     """It changes nothing, so a dry run meets every refusal too."""
-    refuse_if_busy(task, _action_for(task))
+    refuse_if_busy(task, Action.REPLY)
+    if not can_be_retried(task):
+        cause = f"{called(task)} has nothing to retry, as its stage is {stage_of(task)}"
+        raise ExitError(f"{cause}; to go on, run: mw-cli reply {handle_of(task)}")
     private = read_private(task.place)
     if not (prompt := read_unsent(task.place)):
         way_out = by_hand(task, private, "your message", [])
@@ -40,8 +44,3 @@ def retry_request(task: Task, options: RetryOptions) -> TurnRequest:
     return follow_up(
         task, resumption, prompt, origin=Origin.RETRY, lasting_flags=options.flags, timeout=timeout
     )
-
-
-def _action_for(task: Task) -> Action:
-    """A blocked agent asked nothing, so the same prompt, perhaps with more flags, is a reply to it."""
-    return Action.REPLY if is_blocked(task) else Action.RETRY

@@ -5,7 +5,7 @@ import shlex
 from mw_agents import AGENTS
 from mw_records import Private, Task
 
-from ..finding.naming import handle_of
+from ..locating.naming import handle_of
 from ..results import reread
 
 NO_SESSION = "its agent never began a session"

@@ -19,9 +19,9 @@ from mw_records import (
     stage_of,
 )
 
-from ..finding.lookup import read_or_refuse
-from ..finding.naming import called, handle_of
-from ..finding.refusals import refuse_if_attached, refuse_if_busy
+from ..locating.lookup import read_or_refuse
+from ..locating.naming import called, handle_of
+from ..locating.refusals import refuse_if_attached, refuse_if_busy
 from ..supervisor.command import Command, refuse_if_not_installed
 from .launch import account_variables, environment_like_the_first
 from .obstacles import NO_SESSION, by_hand, obstacle_to_resuming

@@ -24,7 +24,7 @@ from mw_records import (
 from mw_records.store import FollowUp, NameTakenError, NewTask, TurnRecorder
 
 from ..environment import for_a_headless_turn, session_socket
-from ..finding.refusals import cause_of, name_is_taken, refuse_if_busy, was_closed
+from ..locating.refusals import cause_of, name_is_taken, refuse_if_busy, was_closed
 from ..queue.dispatching import Queue
 from ..queue.joining import place_on_arrival
 from ..queue.sleeping import WaitInQueue

@@ -9,7 +9,7 @@ from mw_herdr_client.program import ExitError
 from mw_records import Origin, Private, RecordError, TurnStart, now_millis, read_private, read_task
 from mw_records.store import FollowUp, TurnRecorder, change_private, locked
 
-from ..finding.refusals import cause_of
+from ..locating.refusals import cause_of
 from ..queue.ordering import FREE_SLOT
 from ..resuming import our_words
 from ..resuming.drafts import keep_left_messages_as_draft

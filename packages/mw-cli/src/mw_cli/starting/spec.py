@@ -24,9 +24,9 @@ from mw_worktrees import Project, WorktreeError, checkout_root, inspect
 
 from .. import durations
 from ..environment import session_socket, working_folder, worktrees_folder
-from ..finding.lookup import Lookup
-from ..finding.naming import called
-from ..finding.refusals import name_is_taken, refuse_unless_ours
+from ..locating.lookup import Lookup
+from ..locating.naming import called
+from ..locating.refusals import name_is_taken, refuse_unless_ours
 from ..settings import ProjectSettings, Settings, settings_path
 from ..wake.delivery import caller_to_wake
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 from mw_herdr_client import scrub
 from mw_records import Json, OutcomeKind, Stage, Task, now_millis, stage_of
 
-from ..finding.naming import agent_of
+from ..locating.naming import agent_of
 
 _WORK_KEYS = ("branch", "target", "state", "files", "insertions", "deletions")
 
@@ -85,12 +85,12 @@ def detail_of(task: Task) -> str:
 
 def state_line(task: Task) -> str:
     """Such as `done, checked, +42 −7 — Leap days now parse.`"""
-    if is_merged_undone(task):
+    if was_merged_unfinished(task):
         return ", ".join(task.marks)
     return " — ".join(filter(None, [", ".join([in_words(state_of(task)), *task.marks]), detail_of(task)]))
 
 
-def is_merged_undone(task: Task) -> bool:
+def was_merged_unfinished(task: Task) -> bool:
     """The operator has merged its work although its turn failed or asked, which is then no longer news."""
     return stage_of(task) is Stage.MERGED and task.ended_as != OutcomeKind.DONE
 

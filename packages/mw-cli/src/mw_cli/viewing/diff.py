@@ -6,7 +6,7 @@ from mw_herdr_client.program import ExitError
 from mw_records import Task
 from mw_worktrees import WorktreeError, diff_command, is_merged
 
-from ..finding.naming import called
+from ..locating.naming import called
 from ..worktrees.stored import worktree_or_refuse
 
 

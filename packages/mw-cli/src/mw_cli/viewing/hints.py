@@ -5,7 +5,7 @@ import shlex
 from mw_agents import AGENTS
 from mw_records import Stage, Task, read_private, read_unsent, stage_of
 
-from ..finding.naming import handle_of
+from ..locating.naming import handle_of
 from ..resuming.drafts import draft_note
 from ..resuming.obstacles import NO_SESSION, by_hand, obstacle_to_resuming
 from .questions import is_blocked, numbered_options, shown_questions

@@ -9,8 +9,8 @@ from mw_follow_turn.transcript import Look
 from mw_herdr_client.text import printable
 from mw_records import Attachment, OutcomeKind, Task, Work, attachment, stage_of
 
-from ..finding.naming import agent_of, handle_of
-from .describing import detail_of, in_words, is_merged_undone, spending, time_since
+from ..locating.naming import agent_of, handle_of
+from .describing import detail_of, in_words, spending, time_since, was_merged_unfinished
 
 PIPED_COLUMNS = 80
 _LABEL_CHARACTERS = 14
@@ -72,7 +72,7 @@ def _words(task: Task, columns: int) -> str:
 
 
 def _detail(task: Task) -> str:
-    if is_merged_undone(task):
+    if was_merged_unfinished(task):
         return ""
     if task.ended_as == OutcomeKind.DONE and task.work and task.work.left_out:
         return f"not committed: {task.work.left_out}"

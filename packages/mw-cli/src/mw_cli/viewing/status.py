@@ -14,7 +14,7 @@ from mw_records import (
     stage_of,
 )
 
-from ..finding.naming import agent_of
+from ..locating.naming import agent_of
 from .describing import spending, state_line, time_since
 from .questions import shown_questions
 

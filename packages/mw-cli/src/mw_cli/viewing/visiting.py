@@ -10,7 +10,7 @@ from mw_records import Action, Task, stage_of, writable_root
 from mw_records.files import replace_file
 
 from ..environment import session_socket, socket_of
-from ..finding.naming import called, handle_of
+from ..locating.naming import called, handle_of
 
 
 def visit(task: Task) -> None:

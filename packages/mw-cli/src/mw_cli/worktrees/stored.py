@@ -6,7 +6,7 @@ from mw_herdr_client.program import ExitError
 from mw_records import RecordError, Task, TaskPlace, read_private, require_private
 from mw_worktrees import Worktree, is_merged
 
-from ..finding.naming import called, handle_of
+from ..locating.naming import called, handle_of
 
 
 def worktree_at(place: TaskPlace) -> Worktree | None:

@@ -40,7 +40,9 @@ def running_status(turn: Turn, now: float, *, doing: str, doing_since: float, la
     return " · ".join([*parts, doing])
 
 
-def ended_status(turn: Turn) -> str:
+def ended_status(task: Task, turn: Turn) -> str:
+    if task.queued_turn:
+        return f"turn {task.queued_turn.number} is queued"
     if not turn.started_at_millis or not turn.ended_at_millis:
         return "ended"
     return f"took {duration_text((turn.ended_at_millis - turn.started_at_millis) / 1000)}"
@@ -51,7 +53,8 @@ def keys_offered(task: Task) -> list[str]:
         return [OPEN]
     stage, is_agent = stage_of(task), task.turns[-1].agent != COMMAND
     is_offered = {
-        DIFF: task.work is not None and (task.is_active or task.has_unmerged_work or task.work.files > 0),
+        DIFF: task.work is not None
+        and (not stage.is_at_rest or task.has_unmerged_work or task.work.files > 0),
         MERGE: stage.allows(Action.MERGE) and task.has_unmerged_work,
         REPLY: is_agent and (stage.allows(Action.REPLY) or stage.allows(Action.LEAVE_MESSAGE)),
         ATTACH: is_agent and stage.allows(Action.ATTACH),

@@ -133,7 +133,7 @@ class Pane:
                 last_output_at=self._history.follower.last_output_at,
             )
         else:
-            status = ended_status(turn)
+            status = ended_status(task, turn)
         on_the_laptop = (
             "" if task.ours or task.closed else worker_command(task, REPLY if turn.outcome else CANCEL)
         )

@@ -4,6 +4,7 @@ from collections.abc import Collection
 from typing import NamedTuple
 
 from mw_herdr_client import Pane
+from mw_records import Stage
 
 from ..rows import ATTACHED_TOKEN, ELAPSED_TOKEN, shows
 from ..view import View
@@ -73,6 +74,9 @@ def _follows(view: View, pane: Pane, task: WantedRow) -> bool:
     if ATTACHED_TOKEN in pane.tokens and pane.agent:
         # The agent's own screen ran in this pane. When herdr notices that the agent has left, it will drop
         # our report, so the row needs a new pane.
+        return False
+    if task.row.tokens["mw_outcome"] == Stage.QUEUED != pane.tokens.get("mw_outcome"):
+        # The follower of a turn that has ended sleeps, so it would go on offering the keys of a task at rest.
         return False
     return view.content_of(pane) in ("follower", "stand-in")
 

@@ -80,12 +80,8 @@ def still_active(task: Task, way_out: str = "") -> ExitError:
 def refuse_unless_allowed(task: Task, action: Action, *, way_out: str = "") -> None:
     """This goes by the task's stage alone. `way_out` is for a task that is running or queued."""
     stage = stage_of(task)
-    if stage.allows(action):
-        return
-    if not stage.is_at_rest:
-        raise still_active(task, way_out)
-    cause = f"{called(task)} has nothing to {str(action.name).lower()}, as its stage is {stage}"
-    raise ExitError(f"{cause}; to go on, run: mw-cli reply {handle_of(task)}")
+    if not stage.allows(action):
+        raise ExitError(f"{called(task)} is {stage}") if stage.is_at_rest else still_active(task, way_out)
 
 
 def refuse_if_busy(task: Task, action: Action, *, way_out: str = "") -> None:

@@ -4,7 +4,7 @@ import sys
 import pytest
 from wcwidth import wcswidth
 
-from mw_follow_turn.transcript.columns import columns
+from mw_follow_turn.transcript.columns import columns, wrap
 from tests.support.streams import codex_says, lines, render
 
 TABLE = """| Case | Sum | Note |
@@ -155,3 +155,7 @@ def test_any_mixture_of_marks_is_drawn_within_the_width_and_with_its_styles_ende
         for row in render("codex", lines(codex_says(text)), width=width, colour=True).split("\n")[:-1]:
             assert 0 <= wcswidth(unstyled(row)) <= width, (text, width)
             assert not re.search(r"\x1b\[(1|2|3|4|9|36)m[^\x1b]*$", row), (text, width)
+
+
+def test_a_joiner_at_the_start_of_a_long_word_does_not_widen_a_full_row():
+    assert wrap("run of words \u200d" + "x" * 20, 12) == ["run of words", "\u200d" + "x" * 12, "x" * 8]

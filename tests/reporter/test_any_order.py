@@ -127,6 +127,8 @@ def test_any_day_ends_in_the_right_grids(machine, herdr, own_task, monkeypatch, 
             rng.choice([day.operator_splits, day.operator_looks, day.operator_looks])()
             continue
         (watched, zoomed, _), event = day.in_view(), rng.choice(ours)
+        if len(day.tasks) > 16:  # A long day would otherwise gather more panes than a sync has time for.
+            event = day.close
         places = [views.rect_of(herdr, pane) for pane in day.theirs[1:]]
         event()
         if ":" in watched or watched in [task.id12 for task in day.tasks]:

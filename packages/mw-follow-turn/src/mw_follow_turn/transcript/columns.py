@@ -51,8 +51,10 @@ def wrap(line: str, room: int) -> list[str]:
             row, used = " " * indent + word, indent + width
         else:  # The word is longer than a row, or is a run of text in a script that has no spaces.
             first, *others = _slices(word, room - used - len(gap), room - indent)
-            if first:
+            if columns(first) or not others:
                 row += gap + first
+            else:  # Only a style or a joiner would fit, and the gap before it might not.
+                others[0] = first + others[0]
             for piece in others:
                 rows += [row] if row else []
                 row = " " * indent + piece

@@ -9,7 +9,8 @@ from mw_records import Action, Task, stage_of
 from ..command_line.account import may_use_any_account
 from ..command_line.given_text import STDIN_HELP, given_text
 from ..command_line.option_values import refuse_both, timeout_of
-from ..command_line.telling import tell_started, tell_waited, warn, warn_of_unknown_keys
+from ..command_line.telling import warn, warn_of_unknown_keys
+from ..command_line.turn_news import tell_started, tell_waited
 from ..locating.lookup import Lookup, read_or_refuse
 from ..locating.naming import called
 from ..locating.refusals import WORKER_SAY, refuse_unless_ours

@@ -5,7 +5,8 @@ from mw_records import Action, Task
 
 from ..command_line.option_values import timeout_of
 from ..command_line.selecting import DRY_RUN_HELP, SELECTION_HELP, Refusals, selection_of
-from ..command_line.telling import say, tell_waited, warn, warn_of_unknown_keys
+from ..command_line.telling import say, warn, warn_of_unknown_keys
+from ..command_line.turn_news import tell_waited
 from ..locating.lookup import read_or_refuse
 from ..locating.naming import called, handle_of
 from ..locating.refusals import WORKER_SAY

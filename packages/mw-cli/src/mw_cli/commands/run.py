@@ -11,7 +11,8 @@ from mw_records import RecordError, read_task
 
 from ..command_line.given_text import read_stdin
 from ..command_line.task_options import OPTIONS_HELP, task_options_of, warn_of_what_the_worktree_lacks
-from ..command_line.telling import tell_started, warn, warn_of_unknown_keys
+from ..command_line.telling import warn, warn_of_unknown_keys
+from ..command_line.turn_news import tell_started
 from ..foreground.turn import ForegroundTurn
 from ..locating.lookup import Lookup
 from ..locating.refusals import refuse_unless_ours

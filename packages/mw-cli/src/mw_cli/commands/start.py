@@ -8,7 +8,8 @@ from mw_records import read_private
 
 from ..command_line.given_text import STDIN_HELP, given_text
 from ..command_line.task_options import OPTIONS_HELP, task_options_of, warn_of_what_the_worktree_lacks
-from ..command_line.telling import tell_started, warn, warn_of_unknown_keys
+from ..command_line.telling import warn, warn_of_unknown_keys
+from ..command_line.turn_news import tell_started
 from ..locating.naming import called
 from ..running.detached import run_detached
 from ..settings import load_settings

@@ -5,7 +5,8 @@ from mw_records import Stage, Task, stage_of
 
 from ..command_line.option_values import timeout_of
 from ..command_line.selecting import SELECTION_HELP, selection_of
-from ..command_line.telling import tell_waited, warn
+from ..command_line.telling import warn
+from ..command_line.turn_news import tell_waited
 from ..locating.lookup import Lookup
 from ..waiting import wait_for
 

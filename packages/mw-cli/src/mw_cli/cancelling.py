@@ -27,7 +27,6 @@ from .locating.naming import called
 from .locating.refusals import UnreadableTaskError, orphans_of
 from .reporting import show_row
 from .supervisor.child import TERM_GRACE_SECONDS
-from .supervisor.processes import TurnProcesses
 from .supervisor.signals import CANCEL
 from .waiting import Awaited, await_ends
 from .wake.background import wake_in_background
@@ -108,6 +107,8 @@ def _finish_cancelling(task: Task) -> bool:
 
 
 def _end_orphans(task: Task) -> bool:
+    from .supervisor.processes import TurnProcesses  # noqa: PLC0415 (psutil is slow to import)
+
     turn = task.turns[-1]
     if not TurnProcesses.left_by(turn.job_id, read_newest_job(task)).end(TERM_GRACE_SECONDS):
         return False

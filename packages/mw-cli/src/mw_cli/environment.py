@@ -3,8 +3,6 @@
 import contextlib
 import os
 
-import psutil
-
 from mw_herdr_client import current_socket, default_socket
 from mw_herdr_client.places import account_home
 from mw_records import TaskPlace, read_private
@@ -37,6 +35,8 @@ def callers_environment() -> dict[str, str]:
     """The variables that we were started with, without the one that Python may have added."""
     environment = dict(os.environ)
     if environment.get("LC_CTYPE") in _COERCED_LOCALES:
+        import psutil  # noqa: PLC0415 (psutil is slow to import)
+
         del environment["LC_CTYPE"]
         # psutil is the only way to see the environment as it first was.
         with contextlib.suppress(KeyError, psutil.Error, SystemError):

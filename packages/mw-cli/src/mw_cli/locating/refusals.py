@@ -18,7 +18,6 @@ from mw_records import (
 )
 from mw_records.store import running_jobs
 
-from ..supervisor.processes import TurnProcesses
 from .naming import called, handle_of
 
 WORKER_SAY = "say {} --message 'your message'"
@@ -102,4 +101,6 @@ def orphans_of(task: Task) -> list[int]:
     """The pids of what has outlived the supervisor of a turn that is lost."""
     if task.ended_as != OutcomeKind.LOST or not task.ours:
         return []
+    from ..supervisor.processes import TurnProcesses  # noqa: PLC0415 (psutil is slow to import)
+
     return TurnProcesses.left_by(task.turns[-1].job_id, read_newest_job(task)).pids()

@@ -30,7 +30,6 @@ from mw_records.store import locked, record_limit_lifted, record_queue_place, ru
 
 from ..locating.naming import agent_of, handle_of
 from ..settings import Settings, load_settings
-from ..supervisor.processes import command_is_alive
 from .ordering import Entry, decide
 
 # A sleeping supervisor wakes at this signal, which does nothing to a process that has inherited its pid.
@@ -139,7 +138,11 @@ def _limited_turn(task: Task) -> Turn | None:
 
 
 def _has_outlived_its_supervisor(task: Task) -> bool:
-    return task.ended_as == OutcomeKind.LOST and command_is_alive(read_newest_job(task))
+    if task.ended_as != OutcomeKind.LOST:
+        return False
+    from ..supervisor.processes import command_is_alive  # noqa: PLC0415 (psutil is slow to import)
+
+    return command_is_alive(read_newest_job(task))
 
 
 def _move(task: Task, place: QueuePlace) -> None:

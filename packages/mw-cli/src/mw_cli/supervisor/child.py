@@ -13,7 +13,6 @@ from mw_agents.verdict import Exit
 from mw_records.logs import Log
 
 from .command import PIPE_BYTES, Command, launch
-from .processes import TurnProcesses
 from .signals import CANCEL, STOPPING, Signals
 
 # After SIGTERM, the command has this long until SIGKILL, and what outlives the command has the second.
@@ -52,6 +51,9 @@ class Child:
         announce: Callable[[int], None],
     ) -> None:
         self.pid, self._pipes = launch(command, job_id, announce)
+        from .processes import TurnProcesses, start_identity  # noqa: PLC0415 (psutil is slow to import)
+
+        self.start_identity = start_identity(self.pid)
         self._command, self._processes = command, TurnProcesses(job_id, self.pid, os.getsid(0))
         self._signals, self._control = signals, control
         self._time_out_at = time.monotonic() + command.timeout if command.timeout is not None else None

@@ -14,7 +14,6 @@ from .child import Child, JobControl
 from .command import Command, why_it_cannot_start
 from .ending import Ending
 from .log_writer import LogWriter
-from .processes import start_identity
 from .signals import Signals
 
 CRASH = "the supervisor crashed"
@@ -103,7 +102,7 @@ class RunningTurn:
             refusal = why_it_cannot_start(command, error)
             return Exit(refusal.code, launch_error=refusal.cause)
         with child:
-            self._record_child(child.pid, start_identity(child.pid))
+            self._record_child(child.pid, child.start_identity)
             self.record(TurnRecorder.reserve_room)
             for log, data in child.output(self.observer.is_behind, has_finished):
                 on_output(log, data)

@@ -5,8 +5,6 @@ from collections.abc import Callable
 from enum import Enum, auto
 from pathlib import PurePath
 
-import psutil
-
 from mw_agents import AGENTS
 from mw_herdr_client import Client, HerdrError
 from mw_records import WakeTarget
@@ -41,6 +39,8 @@ def screen_check_of(target: WakeTarget) -> Callable[[list[str]], bool] | None:
 
 def readiness(client: Client, target: WakeTarget) -> Readiness:
     """`READY` only if the same agent is idle in the same pane, with no dialog and nothing typed."""
+    import psutil  # noqa: PLC0415 (psutil is slow to import)
+
     if not psutil.pid_exists(target.pid):
         return Readiness.GONE
     try:
@@ -68,6 +68,8 @@ def type_prompt(client: Client, target: WakeTarget, text: str) -> bool:
 
 def _nearest_ancestor_named(agent: str) -> int | None:
     """The name may be that of a program, as in `claude.exe`, or of the script that a program runs."""
+    import psutil  # noqa: PLC0415 (psutil is slow to import)
+
     names = {agent, *(AGENTS[agent].programs if agent in AGENTS else ())}
     for ancestor in psutil.Process().parents():
         with contextlib.suppress(psutil.Error):  # It may have exited, or belong to another user.

@@ -59,7 +59,6 @@ from .reading import (
     status_path as status_path,
 )
 from .search import (
-    chosen_root as chosen_root,
     find_named as find_named,
     find_tasks as find_tasks,
     find_turn as find_turn,
@@ -75,7 +74,6 @@ from .stage import Action as Action, Stage as Stage, Standing as Standing, stage
 from .task import (
     Job as Job,
     Labels as Labels,
-    NewerFormatError as NewerFormatError,
     RecordError as RecordError,
     Task as Task,
     TaskPlace as TaskPlace,

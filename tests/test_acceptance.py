@@ -40,7 +40,7 @@ def test_it_passes_on_a_real_herdr(machine):
 @pytest.mark.parametrize(
     ("sabotage", "step"),
     [
-        ("import mw_records.row as rows; rows._STATES['needs_input'] = ('idle', '')", 3),
+        ("from mw_records.stage import _TABLE; _TABLE['waiting'] = _TABLE['done']", 3),
         (
             "import mw_reporter.sidebar as sidebar; "
             "sidebar.plan = lambda view, wanted, _, plan=sidebar.plan: plan(view, wanted)",

@@ -38,6 +38,8 @@ def test_stream_readers(rng, rounds, agent):
         events = [
             mutations.mutated(rng, event) if rng.random() < 0.3 else event for event in rng.choice(stories)
         ]
+        if rng.random() < 0.2:  # The agent was cut off.
+            events = events[: rng.randint(1, len(events))]
         data = mutations.damaged(rng, lines(*events)) if rng.random() < 0.3 else lines(*events)
         look = rng.choice([{}, {"colour": True, "width": 40}])
         text = render(agent, data, **look)

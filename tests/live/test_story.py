@@ -75,4 +75,5 @@ def test_setup_local_is_accepted_and_undone_by_a_real_herdr(machine, real_herdr)
     assert machine.json("mw-notify", "a" * 32, "done")["reason"] != "disabled"
     machine.run("mw-cli", "setup", "--local", "--yes", "--remove")
     assert (real_herdr.config.read_text(), real_herdr.call("plugin.list")["plugins"]) == (original, [])
-    assert machine.json("mw-notify", "a" * 32, "done")["reason"] == "disabled"
+    # herdr is asked itself, since `mw-notify` would put this ping behind the first if that is still waiting.
+    assert real_herdr.call("notification.show", {"title": "Done"})["reason"] == "disabled"

@@ -2,6 +2,7 @@ import contextlib
 import random
 import signal
 import subprocess
+from pathlib import Path
 from unittest import mock
 
 import pytest
@@ -94,6 +95,13 @@ def rounds(request):
 @pytest.fixture
 def machine():
     with Machine() as machine:
+        yield machine
+
+
+@pytest.fixture
+def confined_machine():
+    """Its home is outside the temporary folders, all of which a confined command may write."""
+    with Machine(parent=Path.home()) as machine:
         yield machine
 
 

@@ -193,7 +193,7 @@ def work_branches(machine):
 
 def test_the_readme_takes_two_jobs_to_two_commits(machine, reader):
     type_all(machine, commands_of("README.md"), reader)
-    assert subjects(machine) == ["Fix the date parser", "Document it"]
+    assert subjects(machine) == ["Change Fix.txt", "Change Document.txt"]
     assert "Fix.txt" in git(machine, "show", "main:Document.txt")
     assert (machine.home / "checked").exists()
     # The reply's work was never merged, so `close --done` has spared it.
@@ -201,19 +201,19 @@ def test_the_readme_takes_two_jobs_to_two_commits(machine, reader):
 
 
 def ends_with_a_checked_commit_for_each_job(machine):
-    assert subjects(machine) == JOBS
-    assert len(set((machine.home / "checked").read_text().splitlines())) == len(JOBS)
+    assert subjects(machine) == [f"Change {job.split()[0]}.txt" for job in JOBS]
+    assert len((machine.home / "checked").read_text().splitlines()) >= len(JOBS)
     assert not work_branches(machine)
 
 
 def ends_with_the_chosen_work_alone(machine):
-    assert subjects(machine) == ["Speed up the search"]
+    assert subjects(machine) == ["Change Speed.txt"]
     assert (machine.folder / "Speed.txt").read_text().startswith("codex")
     assert not work_branches(machine)
 
 
 def ends_with_the_work_and_its_review(machine):
-    assert [subject.split()[0] for subject in subjects(machine)] == ["Add", "Review"]
+    assert subjects(machine) == ["Change Add.txt", "Change Review.txt"]
     assert "Add.txt" in git(machine, "show", "main:Review.txt")
     assert git(machine, "show", "--name-only", "--format=", "main") == ["Review.txt"]
 
@@ -237,7 +237,7 @@ RECIPES = {
 
 @pytest.mark.parametrize("recipe", RECIPES)
 def test_a_recipe_works_with_the_settings_on_its_page(machine, reader, recipe):
-    machine.write(".config/mw-herdr/config.toml", "\n".join(block_lines(WORK, "toml")))
+    machine.settings("\n".join(block_lines(WORK, "toml")))
     machine.write("jobs.txt", "".join(f"{job}\n" for job in JOBS))
     type_all(machine, commands_of(WORK, recipe), reader)
     RECIPES[recipe](machine)

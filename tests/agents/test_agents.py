@@ -241,7 +241,9 @@ def test_a_configuration_that_holds_a_key_is_a_credential(key, is_secret):
 @pytest.mark.parametrize("kind", AGENTS)
 def test_in_a_worktree_the_agent_is_told_that_we_commit(site, kind):
     for is_worktree in (False, True):
-        invocation = AGENTS[kind].start([], b"Fix it", site._replace(is_worktree=is_worktree))
+        invocation = AGENTS[kind].start(
+            [], b"Fix it", site._replace(worktree="/w" * is_worktree, stands_for=("/p",))
+        )
         is_told = "committed for you" in str(invocation) or "worktree_instruction.md" in str(invocation)
         assert is_told == is_worktree
 

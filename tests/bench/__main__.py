@@ -15,6 +15,8 @@ PARTS = {
     "wait": tasks.wait,
     "many": tasks.many,
     "worktree": worktrees.turn,
+    "worktree-included": worktrees.included,
+    "check": worktrees.check,
     "worktree-large": worktrees.large,
     "merge": worktrees.merge,
     "worktree-list": worktrees.listing,

@@ -8,11 +8,11 @@ import subprocess
 import tempfile
 import time
 
-from mw_records import find_tasks, read_task
+from mw_records import read_task
 from tests.bench.measuring import medians, ratio, seconds_until, timed
 from tests.bench.starting import bare_python
 from tests.cli import shell_claude
-from tests.cli.shell_claude import settle
+from tests.cli.shell_claude import settle, stored_tasks
 from tests.support.machine import needs
 
 EDITED = "d0/f0.txt"
@@ -60,7 +60,7 @@ class Project:
         """The seconds until `start` returns, and until the turn's end is on record."""
         began = time.perf_counter()
         returned = self._cli("start", "claude", self._edit(), "--name=t", *options)
-        (place,) = find_tasks(str(self.machine.own_root))[0]
+        place = stored_tasks(self.machine)["t"].place
         seconds_until(lambda: not read_task(place).is_active, pause=0.005)
         ended = time.perf_counter() - began
         assert read_task(place).ended_as == "done"
@@ -71,6 +71,7 @@ class Project:
         seconds = self._run_turn(*options)
         self._cli("close", "t", "--discard")
         self.git("checkout", "-q", EDITED)
+        settle(self.machine)  # The folder is deleted in the background.
         return seconds
 
     def start(self, *options):
@@ -78,6 +79,41 @@ class Project:
 
     def added_to_a_turn(self):
         return self._turn("--worktree")[1] - self._turn()[1]
+
+    def added_by_a_check(self):
+        """Each trial has other work, so that no pass is remembered. The little that `true` takes is included."""
+        return self._seconds_after_the_agent("--check=true") - self._seconds_after_the_agent("--no-check")
+
+    def _seconds_after_the_agent(self, option):
+        self._cli("start", "claude", f"{self._edit()}; touch ~/ended", "--name=t", "--worktree", option)
+        settle(self.machine)
+        turn = stored_tasks(self.machine)["t"].turns[-1]
+        assert (turn.state, bool(turn.notes.check)) == ("done", option != "--no-check")
+        self._cli("close", "t", "--discard")
+        settle(self.machine)
+        return turn.ended_at_millis / 1000 - (self.machine.home / "ended").stat().st_mtime
+
+    def keep_a_check_folder(self):
+        """It would go with the project's last task."""
+        self._cli("start", "claude", self._edit(), "--worktree", "--check=true")
+        settle(self.machine)
+        return self
+
+    def include(self, count):
+        """So many ignored files, which `.worktreeinclude` names."""
+        for number in range(count):
+            self.machine.write(
+                self.folder / f"ignored/d{number // 100}/f{number}.txt", f"Ignored {number:06}\n" * 60
+            )
+        for name in (".worktreeinclude", ".git/info/exclude"):
+            self.machine.write(self.folder / name, "ignored/\n")
+        return self
+
+    def add_and_copy_by_hand(self):
+        seconds = self.git("worktree", "add", "-q", "--detach", self._spare)
+        seconds += timed(self.machine, "cp", "-a", "ignored", self._spare, cwd=self.folder)()
+        self.git("worktree", "remove", "--force", self._spare)
+        return seconds
 
     def add_by_hand(self):
         seconds = self.git("worktree", "add", "-q", "--detach", self._spare)
@@ -89,6 +125,7 @@ class Project:
         time.sleep(1)
         seconds = self._cli("merge", "t", expecting=b"merged into main")
         self._cli("close", "t")
+        settle(self.machine)
         return seconds
 
     def merge_by_hand(self):
@@ -111,9 +148,33 @@ def turn(machine):
     yield ratio("What a worktree adds to a turn that edits one file", added, "`git worktree add`", by_hand, 2)
 
 
+def included(machine):
+    project = Project(machine, 10_000).include(15_000)
+    by_hand, added = medians(7, project.add_and_copy_by_hand, project.added_to_a_turn)
+    yield ratio("The same with 15,000 files from `.worktreeinclude`", added, "That plus `cp -a`", by_hand, 2)
+
+
+def check(machine):
+    project = Project(machine, 10_000).keep_a_check_folder()
+    by_hand, added = medians(7, project.add_by_hand, project.added_by_a_check)
+    what = "What a used check folder and confinement add to a check of `true`"
+    yield ratio(what, added, "`git worktree add`", by_hand, 1)
+
+
 def large(machine):
-    small, big = medians(3, *(Project(machine, count).added_to_a_turn for count in (10_000, 100_000)))
-    yield ratio("The same with 100,000 files", big, "With 10,000", small, 12)
+    projects = [Project(machine, count) for count in (10_000, 100_000)]
+    small, big = medians(3, *(project.added_to_a_turn for project in projects))
+    yield ratio("What a worktree adds, with 100,000 files", big, "With 10,000", small, 12)
+    small, big = medians(3, *(project.keep_a_check_folder().added_by_a_check for project in projects))
+    yield ratio("What a check folder adds, with 100,000 files", big, "With 10,000", small, 12)
+    small, big = medians(
+        3,
+        *(
+            each.include(count).added_to_a_turn
+            for each, count in zip(projects, (15_000, 150_000), strict=True)
+        ),
+    )
+    yield ratio("What a worktree adds, with 150,000 included files too", big, "With a tenth", small, 12)
 
 
 def merge(machine):

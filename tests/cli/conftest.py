@@ -83,7 +83,7 @@ class Operator:
         return json.loads(self.job(name).read_text())["supervisor_pid"]
 
     def settings(self, text):
-        self.machine.write(".config/mw-herdr/config.toml", text)
+        self.machine.settings(text)
 
     def states(self):
         return {

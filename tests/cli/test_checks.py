@@ -75,9 +75,7 @@ def test_the_time_out_covers_the_whole_series(cli):
 
 
 def test_a_check_that_floods_and_leaves_a_child_stays_small_and_stays_text(cli, machine):
-    flood = (
-        "yes abcdefghijklmnopqrstuvwxyz | head -c 1000000000; printf '\\033]0;owned\\007```\\0\\377 end\\n'"
-    )
+    flood = "yes abcdefghijklmnop | head -c 1000000000 || :; printf '\\033]0;owned\\007```\\0\\377 end\\n'"
     cli.finish("hi", f"--check=test -e ~/child && exit; sleep 600 & echo $! >~/child; {flood}; exit 1")
     prompt, shown = cli.calls(2)[1]["prompt"], cli("logs", "t", "--turn=1").stdout
     for text in (prompt, shown):

@@ -65,7 +65,7 @@ def test_without_herdr_it_shows_the_whole_job_whatever_the_settings(machine):
     assert {"FAILED: 1900 was no leap year", "check passed", "dates.py +3 −1"} <= set(pane)
     assert "d diff  m merge" in pane[-1]
     assert "\n+    return 29 if isleap(year) else 28\n" in done.stdout
-    assert re.search(r"merged into main as (\w{7}).*\n\n.*\n\1 Fix leap days\n", done.stdout)
+    assert re.search(r"merged into main as (\w{7}).*\n\n.*\n\1 Change dates.py\n", done.stdout)
 
 
 @pytest.mark.parametrize("version", ["", "2.30.2"])

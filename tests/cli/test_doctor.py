@@ -35,9 +35,8 @@ def codes(machine, herdr):
 
 
 def test_it_names_the_socket_that_it_tried(machine, codes):
-    assert machine.run("mw-cli", "doctor").stdout.endswith(
-        f"answers at {machine.socket}\n  no problem found\n"
-    )
+    said = machine.run("mw-cli", "doctor").stdout
+    assert (f"answers at {machine.socket}\n" in said, "  no problem found\n" in said) == (True, True)
     assert codes(HERDR_SESSION="work") == ["NO_HERDR"]
     assert (
         "/sessions/work/herdr.sock" in machine.run("mw-cli", "doctor", env={"HERDR_SESSION": "work"}).stdout

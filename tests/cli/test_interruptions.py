@@ -31,6 +31,8 @@ NEVER = 10_000
 class Scene:
     """The repository, the worktrees and the records are all in `disk`. The operator has work under way."""
 
+    options = ("--check=test -e c.txt",)
+
     def __init__(self, cli, disk):
         self.cli, self.machine = cli, cli.machine
         self.machine.folder, self.machine.own_root = disk / "shop", disk / "records"
@@ -42,7 +44,7 @@ class Scene:
         self.prepare()
 
     def prepare(self):
-        self.cli.start("echo c >c.txt", "--worktree", "--title=Job")
+        self.cli.start("echo c >c.txt; echo notes >.env", "--worktree", "--title=Job", *self.options)
         settle(self.machine)
         self.git.commit({"later.txt": "later\n"})
 
@@ -55,8 +57,10 @@ class Scene:
         assert (self.git.folder / "a.txt").read_text() == "mine\n"
 
     def verify_no_worktree_is_left(self):
-        assert len(self.git("worktree", "list").splitlines()) == 1
-        assert not list(self.git.folder.parent.glob("mw-herdr/worktrees/**/*.txt"))
+        assert [path.read_text() for path in self.git.folder.parent.glob("mw-herdr/trash/*/.env")] == [
+            "notes\n"
+        ]
+        assert not list(self.git.folder.parent.glob("mw-herdr/worktrees/[!.]*"))
 
 
 class Merging(Scene):
@@ -87,10 +91,33 @@ class Closing(Scene):
         self.verify_no_worktree_is_left()
 
 
+class Checking(Scene):
+    """The target is brought in, and the check changes a file of the work."""
+
+    command = ("check", "t")
+    options = ("--check=test ! -e later.txt || echo formatted >c.txt",)
+
+    def finish(self):
+        self.succeed(*self.command)
+        task = stored_tasks(self.machine)["t"]
+        assert (task.ended_as, task.marks) == ("done", ["checked", "+1 −0"])
+        assert (self.git("rev-parse", "mw/t^"), self.git("show", "mw/t:c.txt")) == (
+            self.git("rev-parse", "main"),
+            "formatted",
+        )
+
+
 class Supervising(Scene):
     """Each run of the agent leaves a file of its own, so a retry cannot hide the loss of an earlier one."""
 
-    command = ("start", "claude", "echo $$ >run-$$ && echo run-$$ >>~/runs", "--worktree", "--name=t")
+    command = (
+        "start",
+        "claude",
+        "echo $$ >run-$$ && echo run-$$ >>~/runs",
+        "--worktree",
+        "--name=t",
+        "--check=true",
+    )
 
     def prepare(self):
         pass
@@ -159,18 +186,18 @@ def disk(machine):
 @pytest.fixture
 def small_disk(disk):
     if subprocess.run(
-        ["mount", "-t", "tmpfs", "-o", "size=2m", "tmpfs", disk], capture_output=True
+        ["mount", "-t", "tmpfs", "-o", "size=4m", "tmpfs", disk], capture_output=True
     ).returncode:
         pytest.skip("cannot mount a tmpfs")
     yield disk
     subprocess.run(["umount", "--lazy", disk], check=True)
 
 
-@pytest.mark.parametrize("scene", [Merging, Closing, Supervising])
+@pytest.mark.parametrize("scene", [Merging, Closing, Checking, Supervising])
 def test_a_kill_before_a_git_command(cli, disk, scene, rng, rounds):
     try_moments(scene(cli, disk), disk, KILL, rng, rounds)
 
 
-@pytest.mark.parametrize("scene", [Merging, Closing, Supervising])
+@pytest.mark.parametrize("scene", [Merging, Closing, Checking, Supervising])
 def test_a_disk_that_fills_before_a_git_command(cli, small_disk, scene, rng, rounds):
     try_moments(scene(cli, small_disk), small_disk, FILL, rng, rounds)

@@ -1,7 +1,9 @@
-"""Whatever agents and the operator do, in whatever order, no command of ours loses their work."""
+"""Whatever agents and the operator do, no work is lost, and what lands passes its check."""
 
+import re
 import shlex
 import sys
+import tempfile
 from pathlib import Path
 
 from mw_records import read_private
@@ -9,11 +11,19 @@ from tests.cli import shell_claude
 from tests.cli.shell_claude import age_tasks, settle, stored_tasks
 
 FILES = ["a.txt", "src/b.txt", "n1", "n2", "n3", "dir/n4", "dir/é 5", "n6"]
+# The agents list the files that they need. An ignored one is in the agent's folder, but not in a clone.
+CHECK = "for list in needs-*; do [ ! -e $list ] || xargs ls <$list; done"
 AGENT_ENDINGS = [
-    "true",
     "true",
     "git add -A && git commit -qm mine",
     "git switch -q --detach && git add -A && git commit -qm mine",
+    "git add -A && git stash -q && git stash pop && git stash clear",
+    "git config user.name Bot && git config core.hooksPath . && git tag -f mine && git branch -f main",
+    "git add -A && git commit -qm mine && { git merge --no-edit main || git merge --abort; }",
+    "git gc -q --prune=now",
+    "mkdir -p .git/hooks && echo exit 1 >$(git rev-parse --git-path hooks)/pre-commit",
+    "echo $notes >needs-$$",
+    "echo $notes >needs-$$ && git add -f $notes",
     "false",
 ]
 OPERATOR_ENDINGS = [["status"], ["add", "-A"], ["stash", "-u"], ["stash", "-u"]]
@@ -25,7 +35,7 @@ class Day:
     def __init__(self, cli, repository, rng):
         self.cli, self.machine, self.git, self.rng = cli, cli.machine, repository, rng
         self.left = {}  # By task and file, the text that the agent left and that has not reached the target.
-        self.landed, self.step = [], 0
+        self.landed, self.ignored, self.step = [], [], 0
 
     def some_task(self):
         names = sorted(stored_tasks(self.machine))
@@ -33,7 +43,9 @@ class Day:
 
     def agent_works(self, name, words):
         file, text = self.rng.choice(FILES), f"{name} in step {self.step}"
-        prompt = f"mkdir -p dir; echo {text} >{shlex.quote(file)}; {self.rng.choice(AGENT_ENDINGS)}"
+        self.ignored.append(notes := f"{name}-{self.step}.log")
+        writing = f"notes={notes}; echo $notes >$notes; mkdir -p dir; echo {text} >{shlex.quote(file)}"
+        prompt = f"{writing}; {self.rng.choice(AGENT_ENDINGS)}"
         self.run(*words(prompt))
         self.left[name, file] = text
 
@@ -59,6 +71,9 @@ class Day:
     def merge(self):
         self.run("merge", self.rng.choice([self.some_task(), "--done"]), codes=(0, 1))
 
+    def check(self):
+        self.run("check", self.some_task(), codes=(0, 1))
+
     def close(self):
         self.run("close", self.rng.choice([self.some_task(), "--finished"]))
 
@@ -72,10 +87,15 @@ class Day:
         assert done.returncode in codes, (words, done.stderr)
         settle(self.machine)
         merged = set(self.git("diff", "--name-only", "--no-renames", "-z", head, "HEAD").split("\0")[:-1])
-        assert merged <= {file for _, file in self.left if words[0] == "merge"}
+        assert words[0] == "merge" or not merged
+        assert {file for file in merged if file in FILES} <= {file for _, file in self.left}
         assert (merged & dirty, self.dirty()) == (set(), dirty)
         after = self.operators_state()
         assert {key[1] for key in before | after if before.get(key) != after.get(key)} == merged
+        if merged:
+            with tempfile.TemporaryDirectory() as clone:
+                self.git("clone", "-q", ".", clone)
+                assert self.machine.run("sh", "-ec", CHECK, cwd=clone).returncode == 0
 
     def dirty(self):
         entries = self.git("--no-optional-locks", "status", "-zb", "-uall", "--no-renames", "--ignored")
@@ -86,7 +106,13 @@ class Day:
         files = {("file", str(p)): (self.git.folder / p).read_bytes() for p in paths if p.parts[0] != ".git"}
         entries = (entry.partition("\t") for entry in self.git("ls-files", "-szv").split("\0")[:-1])
         index = {("index", path): entry for entry, _, path in entries}
-        return files | index | {("stash", ""): self.git("stash", "list", "--format=%H %gs")}
+        refs = [line for line in self.git("show-ref").splitlines() if not re.search("/mw[/-]|/main$", line)]
+        own = [
+            path
+            for name in ("config", "logs/refs/stash", "hooks/*")
+            for path in self.git.folder.glob(f".git/{name}")
+        ]
+        return files | index | {("git", ""): (refs, {path: path.read_bytes() for path in own})}
 
     def text_at(self, revision, file):
         return self.machine.run("git", "show", f"{revision}:{file}").stdout.strip()
@@ -99,12 +125,18 @@ class Day:
             elif self.text_at(f"mw/{name}", file) != text:
                 assert name in tasks, f"{file} of {name} is lost"
                 assert Path(read_private(tasks[name].place).worktree.path, file).read_text().strip() == text
+        store = self.machine.home / ".local/share/mw-herdr"
+        committed = self.git("log", "--branches", "--format=", "--name-only").split()
+        for name in set(self.ignored) - set(committed):
+            assert [*store.glob(f"worktrees/[!.]*/{name}"), *store.glob(f"trash/*/{name}")], f"{name} is lost"
 
 
 def test_no_sequence_of_commands_loses_work(cli, machine, repository, rng, rounds):
     shell_claude.install(machine)
+    repository.commit({".gitignore": ".env\n*.log\n"})
+    cli.settings(f"[projects.'~/shop']\ncheck = '{CHECK}'\nrepairs = 0")
     day = Day(cli, repository, rng)
-    deck = [day.start, day.reply, day.operator_edits, day.merge] * 2 + [day.close, day.expire]
+    deck = [day.start, day.reply, day.operator_edits, day.merge] * 2 + [day.check, day.close, day.expire]
     for _ in range(rounds):
         for action in [day.start, *rng.sample(deck, len(deck)), day.merge, day.expire]:
             day.step += 1
@@ -116,4 +148,4 @@ def test_no_sequence_of_commands_loses_work(cli, machine, repository, rng, round
         day.left.clear()
     for file, text in day.landed:
         assert repository("log", "--format=%h", f"-S{text}", "main", "--", file)
-    assert len(repository("worktree", "list").splitlines()) == 1
+    assert not repository("for-each-ref", "refs/mw-herdr")

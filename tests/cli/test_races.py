@@ -30,6 +30,6 @@ def test_twenty_worktrees_at_once_and_then_two_merges(cli, machine, repository, 
     assert [code for code, _, _ in merges] == [0, 0], merges
     lines = [line for _, output, _ in merges for line in output.splitlines()]
     assert sorted(line.partition(":")[0] for line in lines if ": merged into main" in line) == to_merge
-    assert sorted(repository.subjects()) == [f"echo {name} >{name}" for name in to_merge]
+    assert sorted(repository.subjects()) == [f"Change {name}" for name in to_merge]
     assert (repository("status", "--short"), repository("ls-files", "t*").split()) == ("", to_merge)
     assert repository.branches() == ["main", *(f"mw/{name}" for name in names if name not in to_merge)]

@@ -26,6 +26,10 @@ def test_default_flags_are_replaced_or_added_to_and_the_task_keeps_them(cli):
         ("[agents.claude]\nflags = '--x'", "agents.claude.flags must be a list"),
         ("[agents]\nclaude = 3", "agents.claude must be a table"),
         ('[projects."~/shop"]\ncheck_timeout = "soon"', "check_timeout must be a duration"),
+        ("max_runing = 1", "did you mean max_running?"),
+        ("check = 'false'", 'check is not known; it belongs under [projects."FOLDER"]'),
+        ('[projects."~"]\nconfined = false', "did you mean confine?"),
+        ('[projects."~"]\nwritable = "~/.m2"', "writable must be a list"),
         ("[projects.shop]\nworktree = true", "must be a path"),
     ],
 )
@@ -41,12 +45,16 @@ def test_a_running_task_is_listed_and_cancelled_though_the_file_has_broken(cli):
     assert [cli(*words).returncode for words in (["list"], ["cancel", "t"], ["doctor"])] == [0, 0, 78]
 
 
-def test_an_unknown_key_is_a_warning_and_a_windows_file_is_read(cli):
-    cli.settings(b"\xef\xbb\xbfmax_runing = 1\r\n\r\n[agents.claude]\r\nflags = ['--bare']\r\n")
-    assert "did you mean max_running?" in cli("start", "claude", "hi", "--name=t").stderr
+def test_a_windows_file_is_read(cli):
+    cli.settings(b"\xef\xbb\xbfmax_running = 1\r\n\r\n[agents.claude]\r\nflags = ['--bare']\r\n")
+    cli.start("hi")
     assert "--bare" in cli.calls()[0]["arguments"]
-    cli("wait", "t")
-    assert "did you mean max_running?" in cli("reply", "t", "more").stderr
+
+
+def test_a_project_inherits_from_the_folders_above_it_by_whatever_name(cli, machine):
+    (machine.home / "alias").symlink_to(machine.folder)
+    cli.settings('[projects."~/alias"]\nrepairs = 5\n[projects."~"]\ncheck = "outer"\nrepairs = 1\n')
+    assert {'  project.check = "outer"', "  project.repairs = 5"} <= set(cli("doctor").stdout.splitlines())
 
 
 def test_the_longest_project_holds_also_in_its_git_worktrees_and_doctor_says_so(cli, machine, repository):

@@ -87,7 +87,8 @@ def test_a_merge_does_not_hide_what_a_later_turn_comes_to(cli, machine, reposito
 
 
 def test_a_failed_task_is_merged_even_if_its_worktree_has_to_stay(cli, repository):
-    cli.finish("touch m; git init -q inner; touch inner/x; false", "--worktree")
+    cli.finish("touch m; false", "--worktree")
+    cli.start("sleep 600", name="guest", cwd=cli("path", "t").stdout.strip())
     assert "is left, because" in cli("merge", "t").stdout
     assert (cli("wait", "t").returncode, cli.status()["stage"]) == (0, "merged")
 

@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from pathlib import Path
 
 import pytest
 
@@ -97,7 +98,7 @@ def test_worktrees_of_format_2_take_replies_and_are_merged(cli, git, machine):
     for name in names:
         succeed(cli, "reply", name, f"echo more >>{name}.txt", "--wait")
     assert_refused(cli("merge", "upper"), 1, "it starts from the work of lower")
-    assert "left out built.txt" in succeed(cli, "merge", "--done")
+    assert f"trash, for 30 days: {machine.own_root}/trash/shop-set-up" in succeed(cli, "merge", "--done")
     landed = {path.stem: path.read_text().split() for path in machine.folder.glob("*.txt")}
     expected = {name: [name, "more"] for name in names} | {"upper": ["lower", "more"]}
     assert landed == expected | {"a": ["one"], "half": ["half"], "withdrawn": ["withdrawn"]}
@@ -118,6 +119,30 @@ def test_worktrees_of_format_2_are_closed_and_their_work_is_kept(cli, git, machi
         "unmerged",
         "lower",
     ]
+
+
+def test_a_linked_worktree_becomes_private_with_all_that_was_under_way_in_it(cli, git, machine):
+    folder = Path(succeed(cli, "path", "unmerged").strip())
+    busy = """git init -q -b main ~/lib; git -C ~/lib commit -q --allow-empty -m First
+        git -c protocol.file.allow=always submodule -q add ~/lib lib; git switch -qc side; git commit -qm Side
+        echo staged >a.txt; git add a.txt; echo edited >a.txt; git bisect start"""
+    assert machine.run("sh", "-ec", busy, cwd=folder).returncode == 0
+    state = ("sh", "-ec", "git status; git diff --cached; git log --format=%H; git -C lib status; git reflog")
+    before = machine.run(*state, cwd=folder)
+    assert succeed(cli, "diff", "unmerged", "--", "--name-only").split() == [
+        ".gitmodules",
+        "a.txt",
+        "lib",
+        "unmerged.txt",
+    ]
+    assert (before.returncode, machine.run(*state, cwd=folder).stdout) == (0, before.stdout)
+    assert ((folder / ".git").is_dir(), str(folder) in git("worktree", "list")) == (True, False)
+
+
+def test_a_linked_worktree_whose_folder_has_gone_is_made_again(cli, git):
+    shutil.rmtree(succeed(cli, "path", "unmerged").strip())
+    succeed(cli, "reply", "unmerged", "cp unmerged.txt copy.txt", "--wait")
+    assert git("log", "--format=", "--name-only", "main..mw/unmerged") == ["copy.txt", "unmerged.txt"]
 
 
 def test_a_merge_of_format_2_does_not_hide_a_reply_that_fails(cli, git):

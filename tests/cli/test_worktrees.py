@@ -145,10 +145,18 @@ def test_attach_gets_the_worktree_back_and_commits_afterwards(cli, machine, repo
     assert (cli.calls(2)[1]["folder"], cli.status()["worktree"]["files"]) == (str(folder), 2)
 
 
-def test_the_message_keeps_paths_and_loses_secrets(cli, repository):
-    cli.finish(f"do echo c >c.txt # as in /srv/app, with {SECRET}\n# and more", "--worktree")
+def test_a_title_keeps_its_paths_and_loses_its_secrets(cli, repository):
+    cli.finish("do echo c >c.txt", "--worktree", f"--title=As in /srv/app, with {SECRET}")
     cli("merge", "t")
-    assert repository.subjects() == ["do echo c >c.txt # as in /srv/app, with [token]"]
+    assert repository.subjects() == ["As in /srv/app, with [token]"]
+
+
+def test_no_commit_has_the_prompt(cli, repository):
+    cli.finish("do touch c d e f g # Tr0ub4dor", "--worktree", "--check=true")
+    cli("reply", "t", "do rm g # Tr0ub4dor", "--wait")
+    assert repository("log", "--format=%s", "main..mw/t") == "Change c, d, e and 1 more"
+    cli("merge", "t")
+    assert "Tr0ub4dor" not in repository("log", "--all", "--reflog")
 
 
 def test_a_conflict_stops_one_task_and_fix_has_its_agent_mend_it(cli, machine, repository):
@@ -223,13 +231,16 @@ def test_close_spares_unmerged_work(cli, repository):
     assert len(repository("worktree", "list").splitlines()) == 1
 
 
-def test_a_worktree_that_holds_what_no_commit_has_is_left(cli, repository):
-    assert "not committed" in work(cli, "git init -q inner && echo x >inner/x && echo c >c.txt").stdout
+def test_work_that_is_not_saved_whole_goes_back_to_the_agent_and_never_lands(cli, machine, repository):
+    assert work(cli, "git init -q inner && echo x >inner/x && echo c >c.txt", "--repairs=1").returncode == 1
+    assert "inner is a repository of its own" in cli.calls(2)[1]["prompt"]
+    assert "not saved whole: inner" in cli("list").stdout
     assert_refused(cli("close", "t"), 1, "--discard")
-    assert "not committed: inner" in cli("list").stdout
-    assert "+1 −0; task t is left, because" in cli("merge", "t").stdout
-    assert (repository.folder / "c.txt").exists()
-    assert "cannot be restored" in cli("close", "t", "--discard").stdout
+    assert_refused(cli("merge", "t"), 1, "inner is a repository")
+    machine.write("mend", "rm -rf inner/.git")
+    assert cli("reply", "t", "hi", "--wait").stdout.startswith("t: done, +2 −0")
+    work(cli, "git init -q inner", "--repairs=0", name="other")
+    assert "cannot be restored" in cli("close", "other", "--discard").stdout
 
 
 def test_expiry_takes_only_what_has_nothing_unmerged(cli, machine, repository):
@@ -276,7 +287,7 @@ def test_list_runs_no_git(cli, machine):
 
 def test_a_failed_task_that_is_merged_even_so_frees_those_after_it(cli):
     work(cli, "echo c >c.txt", "--check=no-such-program")
-    cli.start("hi", "--after=t", name="next")
+    cli.start("hi", "--after=t", "--no-check", name="next")
     cli("merge", "t", "--no-check")
     assert cli("wait", "next").returncode == 0
     assert "no such task" in cli("retry", "--failed").stderr

@@ -15,10 +15,12 @@ from pathlib import Path
 import psutil
 import pytest
 
+from mw_cli.confinement.confining import can_confine
 from tests.support.privacy import SECRET
 
 PROJECT = Path(__file__).parents[2]
 SCRIPTS = Path(sys.executable).parent
+GIT_FOLDER = Path(shutil.which("git") or "/usr/bin/git").parent
 PROGRAMS = ("mw-cli", "mw-facts", "mw-follow-turn", "mw-herdr-client", "mw-notify", "mw-reporter")
 # What pip and uv need to reach a package index from here.
 INDEX_SETTINGS = {
@@ -28,7 +30,7 @@ INDEX_SETTINGS = {
         ("PIP_", "UV_", "SSL_", "REQUESTS_CA", "HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY")
     )
 }
-
+needs_confinement = pytest.mark.skipif(not can_confine(), reason="this machine cannot confine")
 
 # A script names an exception in one line and exits 70, and the reporter names it as its kind of failure.
 CRASH = re.compile(
@@ -39,10 +41,9 @@ OUR_FAULT = re.compile("the supervisor crashed|(?:an event of \\w+|the output) c
 
 
 class Machine:
-    def __init__(self):
-        self.home = Path(
-            tempfile.mkdtemp(prefix="mw-", dir="/tmp")
-        ).resolve()  # A socket's path must be short.
+    def __init__(self, parent="/tmp"):
+        """A socket's path must be short, and so must that of the home's `parent`."""
+        self.home = Path(tempfile.mkdtemp(prefix="mw-", dir=parent)).resolve()
         self.socket = self.home / ".config/herdr/herdr.sock"
         self.host_root = self.home / ".local/share/mac-worker/host"
         data = "Library/Application Support" if sys.platform == "darwin" else ".local/share"
@@ -51,13 +52,15 @@ class Machine:
         self.folder.mkdir()
         self.env = {
             "HOME": str(self.home),
-            "PATH": f"{self.home}/bin:{SCRIPTS}:/usr/bin:/bin",
+            "PATH": f"{self.home}/bin:{SCRIPTS}:{GIT_FOLDER}:/usr/bin:/bin",
             "LANG": "C.UTF-8",
             "TERM": "xterm",
             "SHELL": "/bin/sh",
             "AGENT_API_KEY": SECRET,
         }
         self._started = []
+        if not can_confine():
+            self.settings("")
 
     def __enter__(self):
         return self
@@ -115,6 +118,13 @@ class Machine:
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_bytes(content.encode() if isinstance(content, str) else content)
         return path
+
+    def settings(self, text):
+        """Where this machine cannot confine, the tests that are not about that do without."""
+        unconfined = b"" if can_confine() else b'\n[projects."/"]\nconfine = false\n'
+        self.write(
+            ".config/mw-herdr/config.toml", (text.encode() if isinstance(text, str) else text) + unconfined
+        )
 
     def program(self, name, script):
         """A shell script, first on PATH."""

@@ -1,9 +1,12 @@
 """A real repository to test on."""
 
+import os
 import subprocess
 from pathlib import Path
 
-from mw_worktrees import Worktree, ensure
+import pytest
+
+import mw_worktrees as w
 
 LINES = "".join(f"line {number}\n" for number in range(20))
 
@@ -36,13 +39,37 @@ def paths(work):
     return [file.path for file in work.files]
 
 
+def shell(folder, line):
+    done = subprocess.run(["sh", "-ec", line], cwd=folder, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+
+
+def needs_git(*version):
+    if tuple(map(int, git("/", "version").split()[2].split(".")[:2])) < version:
+        pytest.skip(f"needs git {version[0]}.{version[1]}")
+
+
+def land(worktree, message="landed", before_advancing=lambda: None, **options):
+    """The steps of a merge, without a check."""
+    with w.landing(worktree, **options) as landing:
+        if not isinstance(combination := landing.combine(), w.Combination):
+            return combination
+        folders = w.CheckFolders.of(worktree)
+        with folders.one(1, pytest.fail) as folder:
+            if folders.has_commit_hooks():
+                folder.reset(combination.draft, "mw/x", "")
+            made = folder.commit(combination.draft, combination.target, worktree.target, message, os.environ)
+        before_advancing()
+        return landing.advance(combination, made)
+
+
 class Repository:
     def __init__(self, root):
         self.root = root
 
     @classmethod
-    def create(cls, root):
-        git(root.parent, "init", "-q", "--template=", "-b", "main", root)
+    def create(cls, root, *options):
+        git(root.parent, "init", "-q", "--template=", "-b", "main", *options, root)
         commit(root, {"a": LINES, "b": "b\n", "src/c": "c\n", ".gitignore": ".env\n/ignored/\n"}, "first")
         return cls(root)
 
@@ -50,13 +77,12 @@ class Repository:
         return git(self.root, *arguments, **options)
 
     def handle(self, name="x", key=None):
-        return Worktree(
-            str(self.root), str(self.root.parent / "trees" / (key or name)), "main", name, key or name
-        )
+        path = self.root.parent / "store/trees" / (key or name)
+        return w.Worktree(str(self.root), str(path), "main", name, key or name)
 
     def worktree(self, files=None, name="x", **options):
         worktree = self.handle(name)
-        assert ensure(worktree, **options)
+        assert w.ensure(worktree, **options).is_new
         write(worktree.path, files or {})
         return worktree
 
@@ -65,7 +91,7 @@ class Repository:
         (self.root / folder / name).chmod(0o755)
 
     def branches(self):
-        return self.git("for-each-ref", "--format=%(refname:strip=2)").split()
+        return self.git("for-each-ref", "--format=%(refname:strip=2)", "refs/heads").split()
 
     def subjects(self):
         return self.git("log", "--format=%s", "main").split("\n")

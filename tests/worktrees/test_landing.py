@@ -1,17 +1,29 @@
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
 
 import mw_worktrees as w
-from tests.support.machine import wait_for
-from tests.worktrees.repositories import LINES, commit, git, paths, read, write
+from tests.support.machine import PROJECT, wait_for
+from tests.worktrees.repositories import (
+    LINES,
+    Repository,
+    commit,
+    land,
+    needs_git,
+    paths,
+    read,
+    shell,
+    write,
+)
 
 UNHELPFUL_SETTINGS = """
 [merge]\nautoStash = true\nff = false\nverifySignatures = true
 [branch "main"]\nmergeOptions = --squash
 [branch]\nautoSetupMerge = always
+[pull]\ntwohead = ours
 [status]\nshowUntrackedFiles = no\nbranch = true\nshowStash = true
 [color]\nui = always
 [diff]\nexternal = false\nrenames = copies\nnoprefix = true\nignoreSubmodules = all
@@ -33,26 +45,26 @@ def test_work_lands_as_one_commit_and_the_operators_files_stay(repo, home, setti
     worktree = repo.worktree({"a": LINES + "end\n", "new": "new"})
     assert w.inspect(str(repo.root)).has_changes
     assert w.would_land(worktree)
-    landing = w.land(worktree, "#1 landed\n\nbody")
-    assert w.land(worktree, "again") == landing
+    landing = land(worktree, "#1 landed\n\nbody")
+    assert land(worktree, "again") == landing
     assert not w.would_land(worktree)
     assert w.remove(worktree) == w.Removal()
     write(home, {".gitconfig": plain})
-    assert paths(landing.work) == ["a", "new"]
+    assert paths(landing) == ["a", "new"]
     assert repo.git("log", "--format=%an %s") == "Operator #1 landed\nOperator first"
     assert (repo.git("status", "--porcelain"), repo.git("stash", "list")) == before
 
 
 def test_nothing_to_merge(repo):
-    assert w.land(repo.worktree(), "landed") == ("", ("mw/x", (), ""))
+    assert land(repo.worktree(), "landed")[2:] == ((), "", "")
 
 
 def test_work_that_goes_on_after_landing_lands_too(repo):
     worktree = repo.worktree({"b": "one\n"})
-    w.land(worktree, "one")
+    land(worktree, "one")
     write(worktree.path, {"b": "two\n"})
     assert not w.is_merged(worktree)
-    w.land(worktree, "two")
+    land(worktree, "two")
     assert (read(repo.root, "b"), repo.subjects()) == ("two\n", ["two", "one", "first"])
 
 
@@ -66,48 +78,52 @@ def test_the_operators_file_in_the_way_is_named(repo, theirs, mine):
     commit(worktree.path, {mine: "mine"})
     write(repo.root, {theirs: "theirs"})
     with pytest.raises(w.InTheWayError) as raised:
-        w.land(worktree, "landed")
+        land(worktree, "landed")
     assert raised.value.files == (theirs,)
     assert (read(repo.root, theirs), repo.subjects()) == ("theirs", ["first"])
 
 
 @pytest.mark.parametrize("verb", ["merge", "rebase"])
 def test_the_operators_merge_or_rebase_is_not_disturbed(repo, verb):
-    commit(repo.worktree(name="other").path, {"b": "other"})
+    w.save(repo.worktree({"b": "other"}, "other"))
     commit(repo.root, {"b": "main"})
     repo.git(verb, "mw/other", check=False)
     with pytest.raises(w.InTheWayError, match=f"a {verb} .*under way"):
-        w.land(repo.worktree({"new": "new"}), "landed")
+        land(repo.worktree({"new": "new"}), "landed")
 
 
 def test_the_target_is_found_wherever_it_is(repo):
     repo.git("switch", "-c", "other")
-    w.land(repo.worktree({"one": "1"}, "one"), "one")
+    land(repo.worktree({"one": "1"}, "one"), "one")
     elsewhere = repo.root.parent / "elsewhere"
     repo.git("worktree", "add", elsewhere, "main")
-    w.land(repo.worktree({"two": "2"}, "two"), "two")
+    land(repo.worktree({"two": "2"}, "two"), "two")
     assert (read(elsewhere, "one"), read(elsewhere, "two")) == ("1", "2")
     assert not (repo.root / "one").exists()
     worktree = repo.worktree({"three": "3"})
     repo.git("branch", "-m", "main", "renamed")
     with pytest.raises(w.WorktreeError, match="no longer exists"):
-        w.land(worktree, "three")
+        land(worktree, "three")
 
 
 def test_a_conflict_lands_only_once_its_markers_are_gone(repo):
     commit(repo.root, {"manual": "<<<<<<< example\n"})
     worktree = repo.worktree({"b": "mine\n", "manual": "<<<<<<< reworded\n"})
     commit(repo.root, {"b": "theirs\n"})
-    for attempt in (w.would_land, lambda each: w.land(each, "landed")):
+    for attempt in (w.would_land, lambda each: land(each, "landed")):
         with pytest.raises(w.ConflictError, match=r"conflicts with main: b$"):
             attempt(worktree)
     assert read(worktree.path, "b") == "mine\n"
-    assert w.merge_target_in(worktree) == w.merge_target_in(worktree) == ["b"]
+    assert (
+        w.bring_target_in(worktree, with_conflicts=True)
+        == w.bring_target_in(worktree, with_conflicts=True)
+        == ["b"]
+    )
     assert "mine\n=======\ntheirs\n" in read(worktree.path, "b")
     with pytest.raises(w.ConflictError, match=r"markers are left: b$"):
-        w.land(worktree, "landed")
+        land(worktree, "landed")
     write(worktree.path, {"b": "both\n"})
-    w.land(worktree, "landed")
+    land(worktree, "landed")
     assert read(repo.root, "b") == "both\n"
 
 
@@ -116,50 +132,76 @@ def test_a_conflict_without_markers_lasts_until_someone_has_seen_to_it(repo):
     write(repo.root, {"b": None, "image": "\0theirs"})
     repo.git("add", "-A")
     repo.git("commit", "-m", "theirs")
-    assert w.merge_target_in(worktree) == w.merge_target_in(worktree) == ["b", "image"]
+    assert (
+        w.bring_target_in(worktree, with_conflicts=True)
+        == w.bring_target_in(worktree, with_conflicts=True)
+        == ["b", "image"]
+    )
     write(worktree.path, {"image": "\0both"})
     with pytest.raises(w.ConflictError, match=r"not been resolved: b$"):
-        w.land(worktree, "landed")
+        land(worktree, "landed")
     w.mark_resolved(worktree)
-    assert paths(w.land(worktree, "landed").work) == ["b", "image"]
+    assert paths(land(worktree, "landed")) == ["b", "image"]
 
 
-def test_a_failed_check_saw_the_combined_tree_and_leaves_all_as_it_was(repo):
-    def check():
-        write(worktree.path, {"junk": "x"})
-        return f"saw {read(worktree.path, 'new')} and {read(worktree.path, 'b')}"
-
-    worktree = repo.worktree({"new": "mine"})
-    work = w.save(worktree, "save")
-    w.mark_checked(worktree)
-    commit(repo.root, {"b": "theirs"})
-    refs = repo.git("show-ref", "--heads")
-    with pytest.raises(w.CheckFailedError, match=r"^saw mine and theirs$"):
-        w.land(worktree, "landed", check)
-    assert (w.save(worktree, "save"), repo.git("show-ref", "--heads")) == (work, refs)
-    assert read(worktree.path, "b") == "b\n"
+def test_a_conflict_for_which_git_names_no_file_is_one_all_the_same(repo):
+    commit(repo.root, {"src/d": LINES})
+    worktree = repo.worktree({"src/new": "new"})
+    shell(repo.root, "mkdir one two; git mv src/c one; git mv src/d two; git commit -qm split")
+    with pytest.raises(w.ConflictError, match="src/new"):
+        land(worktree)
 
 
-def test_a_check_is_skipped_only_on_the_tree_that_passed(repo):
-    same = repo.worktree({"one": "1"}, "same")
-    w.mark_checked(same)
-    assert w.land(same, "same", lambda: "ran").commit
+def test_markers_do_not_land_in_a_file_that_git_would_not_diff(repo):
+    commit(repo.root, {".gitattributes": "b -diff\n"})
+    with pytest.raises(w.ConflictError, match="markers"):
+        land(repo.worktree({"b": "<<<<<<< ours\n"}))
 
-    formatted = repo.worktree({"two": "ugly"}, "formatted")
-    with w.not_work(formatted):
-        write(formatted.path, {"two": "pretty"})
-    w.mark_checked(formatted)
-    with pytest.raises(w.CheckFailedError, match="ugly"):
-        w.land(formatted, "formatted", lambda: read(formatted.path, "two"))
 
-    hooked = repo.worktree({"three": "3"}, "hooked")
-    w.mark_checked(hooked)
-    repo.hook("pre-commit", "echo hook > three; git add three")
-    with pytest.raises(w.CheckFailedError, match="hook"):
-        w.land(hooked, "hooked", lambda: read(hooked.path, "three"))
-    w.land(hooked, "hooked", lambda: "")
-    assert read(repo.root, "three") == "hook\n"
-    assert w.is_merged(hooked)
+def test_a_target_with_an_equals_sign_in_its_name(repo):
+    shell(repo.root, "git switch -qc a=b; git config branch.a=b.mergeOptions --squash")
+    w.ensure(worktree := repo.handle()._replace(target="a=b"))
+    write(worktree.path, {"new": "new"})
+    assert land(worktree).commit == repo.git("rev-parse", "HEAD")
+
+
+def test_a_revert_under_way_is_seen_in_a_reftable_where_many_can_save_at_once(repo):
+    needs_git(2, 47)
+    repo = Repository.create(repo.root.parent / "reftable", "--ref-format=reftable")
+    worktrees = [repo.worktree({"new": name}, name) for name in "0123456789abcdef"]
+    with ThreadPoolExecutor(16) as threads:
+        assert list(map(paths, threads.map(w.save, worktrees))) == [["new"]] * 16
+    commit(repo.root, {"b": "B"})
+    repo.git("revert", "--no-commit", "HEAD")
+    with pytest.raises(w.InTheWayError, match="a revert is under way"):
+        land(worktrees[0])
+
+
+def test_hooks_run_as_for_a_person_on_the_targets_branch_and_what_they_stage_lands(repo, home):
+    script = 'git clone -q . ~/clone; echo "$(git symbolic-ref --short HEAD) $(cat new)" >new; git add new'
+    repo.hook("pre-commit", f"unset GIT_INDEX_FILE; {script}")
+    worktree = repo.worktree({"new": "new"})
+    land(worktree)
+    assert (read(repo.root, "new"), read(home, "clone/b"), w.is_merged(worktree)) == (
+        "main new\n",
+        "b\n",
+        True,
+    )
+
+
+def test_a_hook_that_is_defined_in_config_sees_the_files(repo):
+    needs_git(2, 54)
+    shell(repo.root, "git config hook.own.event pre-commit; git config hook.own.command 'cat new; false'")
+    with pytest.raises(w.CommitRefusedError) as raised:
+        land(repo.worktree({"new": "its content"}))
+    assert raised.value.output == "its content"
+
+
+def test_only_the_end_of_a_hooks_output_is_kept(repo):
+    repo.hook("pre-commit", "head -c 5000000 /dev/zero; echo end; false")
+    with pytest.raises(w.CommitRefusedError) as raised:
+        land(repo.worktree({"new": "new"}))
+    assert (len(raised.value.output), raised.value.output[-4:]) == (64 * 1024, "end\n")
 
 
 def test_relative_hooks_are_the_projects_and_not_the_agents(repo):
@@ -168,46 +210,38 @@ def test_relative_hooks_are_the_projects_and_not_the_agents(repo):
     worktree = repo.worktree({"new": "new"})
     repo.hook("pre-commit", "exit 0", folder=f"{worktree.path}/ignored")
     with pytest.raises(w.CommitRefusedError) as raised:
-        w.land(worktree, "landed")
+        land(worktree, "landed")
     assert raised.value.output == "no: new\n"
     assert repo.subjects() == ["first"]
-    assert git(worktree.path, "status", "--short", "--branch") == "## mw/x"
 
 
 def test_the_commit_is_signed_if_the_operator_signs(repo):
     repo.git("config", "commit.gpgSign", "true")
     repo.git("config", "gpg.program", "false")
     with pytest.raises(w.CommitRefusedError) as raised:
-        w.land(repo.worktree({"new": "new"}), "landed")
+        land(repo.worktree({"new": "new"}), "landed")
     assert "sign" in raised.value.output
 
 
-def test_a_target_that_moves_is_tried_three_times(repo):
-    def check():
-        if moves:
-            commit(repo.root, {moves.pop(): "x"})
-        return ""
-
-    moves = list("1234")
+def test_a_target_that_has_moved_is_not_advanced(repo):
     worktree = repo.worktree({"new": "new"})
-    with pytest.raises(w.WorktreeError, match="moved during each of 3"):
-        w.land(worktree, "landed", check)
-    assert paths(w.land(worktree, "landed", check).work) == ["new"]
-    assert repo.subjects() == ["landed", *["edit"] * 4, "first"]
+    assert land(worktree, before_advancing=lambda: commit(repo.root, {"b": "moved"})) is None
+    assert (paths(land(worktree)), repo.subjects()) == (["new"], ["landed", "edit", "first"])
 
 
 def test_a_half_written_fast_forward_is_named_with_the_command_that_finishes_it(repo):
     commit(repo.root, {".gitattributes": "z filter=dies\n"})
     worktree = repo.worktree({"a": None, "b": "B", "new": "new", "z": "z"})
+    other = repo.worktree({"other": "x"}, "other")
     write(repo.root, {"src/c": "the operator's"})
     repo.git("config", "filter.dies.smudge", "kill -9 $PPID")
-    for each in (worktree, repo.worktree({"other": "x"}, "other")):
+    for each in (worktree, other):
         with pytest.raises(w.HalfWrittenError) as raised:
-            w.land(each, "landed")
+            land(each, "landed")
         assert raised.value.files == ("a", "b", "new")
     repo.git("config", "--unset", "filter.dies.smudge")
     subprocess.run(raised.value.way_out, shell=True, check=True)
-    assert w.land(worktree, "again").commit == repo.git("rev-parse", "main")
+    assert land(worktree, "again").commit == repo.git("rev-parse", "main")
     assert repo.git("status", "--porcelain") == " M src/c"
     assert not Path(repo.root, "a").exists()
 
@@ -215,12 +249,12 @@ def test_a_half_written_fast_forward_is_named_with_the_command_that_finishes_it(
 def test_a_fast_forward_that_ended_without_us_is_not_taken_for_half_written(repo):
     worktree = repo.worktree({"b": "landed"})
     repo.hook("post-merge", "kill -9 $(cat .git/pid)")
-    script = f"import os; import mw_worktrees as w; print(os.getpid(), flush=True); w.land(w.{worktree}, 'x')"
+    script = f"from tests.worktrees.repositories import *; print(os.getpid(), flush=True); land(w.{worktree})"
     with open(repo.root / ".git/pid", "w") as pid:
-        assert subprocess.run([sys.executable, "-c", script], stdout=pid).returncode == -9
+        assert subprocess.run([sys.executable, "-c", script], stdout=pid, cwd=PROJECT).returncode == -9
     wait_for(lambda: not (repo.root / ".git/mw-worktrees/forwarding").exists())
     (repo.root / ".git/hooks/post-merge").unlink()
     repo.git("reset", "--hard", "HEAD^")
     write(repo.root, {"b": "the operator's"})
-    w.land(repo.worktree({"new": "new"}, "other"), "other")
+    land(repo.worktree({"new": "new"}, "other"), "other")
     assert read(repo.root, "b") == "the operator's"

@@ -1,4 +1,3 @@
-import contextlib
 import os
 import shutil
 import subprocess
@@ -7,25 +6,31 @@ from pathlib import Path
 import pytest
 
 import mw_worktrees as w
-from tests.worktrees.repositories import LINES, Repository, commit, git, paths, read, write
+from tests.worktrees.repositories import LINES, Repository, commit, git, land, paths, read, shell, write
 
 
-def assert_tidy(worktree):
-    assert git(worktree.path, "status") == "On branch mw/x\nnothing to commit, working tree clean"
+def git_state(worktree):
+    return git(worktree.path, "rev-parse", "HEAD"), Path(worktree.path, ".git/index").read_bytes()
 
 
-def test_save_needs_no_identity_and_runs_no_hook_and_no_signing(repo, home):
-    worktree = repo.worktree({"a": None, "b": "B\nB\n", "binary": "\0", ".env": "ignored"})
+def test_save_needs_no_identity_runs_no_hook_and_leaves_head_index_and_locks(repo, home):
+    worktree = repo.worktree(
+        {"a": None, "b": "B\nB\n", "binary": "\0", ".env": "ignored", ".git/index.lock": ""}
+    )
     write(home, {".gitconfig": "[user]\nuseConfigOnly\n[commit]\ngpgSign\n[gpg]\nprogram = false\n"})
     for name in ("prepare-commit-msg", "post-commit", "reference-transaction", "post-index-change"):
         repo.hook(name, f"touch {home}/ran")
-    work = w.save(worktree, "save")
-    assert work == ("mw/x", (("a", 0, 20), ("b", 2, 1), ("binary", 0, 0)), "")
-    assert (work.insertions, work.deletions) == (2, 21)
-    assert w.save(worktree, "again") == work
-    assert not (home / "ran").exists()
-    assert repo.git("log", "--format=%s", "mw/x") == "save\nfirst"
-    assert_tidy(worktree)
+        repo.git("config", "--add", "hook.own.event", name)
+    repo.git("config", "hook.own.command", f"touch {home}/ran")
+    before, work = git_state(worktree), w.save(worktree)
+    assert (work.files, work.insertions, work.deletions) == (
+        (("a", 0, 20), ("b", 2, 1), ("binary", 0, 0)),
+        2,
+        21,
+    )
+    assert (w.save(worktree), git_state(worktree), (home / "ran").exists()) == (work, before, False)
+    assert repo.git("log", "--format=%s", "mw/x") == "Change a, b and binary\nfirst"
+    assert Path(worktree.path, ".git/index.lock").exists()
 
 
 @pytest.mark.parametrize(
@@ -37,149 +42,244 @@ def test_save_needs_no_identity_and_runs_no_hook_and_no_signing(repo, home):
         "git branch -m renamed",
         "git update-index --assume-unchanged b",
         "git update-index --skip-worktree b",
-        "git rm --cached b && echo b > ~/.ignore",
-        "rm .git",
+        "git update-index --split-index",
+        "git rm --cached b",
+        "rm .git/index",
+        "rm -rf .git",
+        "rm -rf .git; git init",
     ],
 )
-def test_the_work_is_found_whatever_the_agent_did_with_git(repo, home, command):
-    repo.git("config", "core.excludesFile", home / ".ignore")
+def test_the_work_is_found_whatever_the_agent_did_with_git(repo, command):
     worktree = repo.worktree()
     commit(worktree.path, {"committed": "x"})
-    subprocess.run(command, shell=True, cwd=worktree.path, check=True, capture_output=True)
+    shell(worktree.path, command)
     write(worktree.path, {"b": "B\n"})
-    assert paths(w.save(worktree, "save")) == ["b", "committed"]
-    assert repo.git("show", "mw/x:b") == "B"
-    w.ensure(worktree)
-    assert_tidy(worktree)
+    assert (paths(w.save(worktree)), repo.git("show", "mw/x:b")) == (["b", "committed"], "B")
+
+
+def test_add_force_and_rm_cached_mean_what_they_say(repo):
+    worktree = repo.worktree(
+        {"ignored/added": "x", "ignored/not": "x", ".git/info/exclude": "b\nscratch\n", "scratch": "x"}
+    )
+    shell(worktree.path, "git add -f ignored/added; git rm -q --cached b")
+    assert repo.git("diff", "--name-status", "main", w.save(worktree).tree).split() == [
+        "D",
+        "b",
+        "A",
+        "ignored/added",
+    ]
 
 
 def test_files_folders_and_links_change_places(repo):
-    worktree = repo.worktree({"b": None, "b/inner": "x", "lib/c": "c\n"})
+    worktree = repo.worktree({"b": None, "b/inner": "x", "lib/c": "c\n", 'é \n\t"*': "odd"})
     shutil.rmtree(f"{worktree.path}/src")
     os.symlink("lib", f"{worktree.path}/src")
     other = repo.worktree({"new": "new"}, "other")
-    assert paths(w.land(worktree, "landed").work) == ["b", "b/inner", "lib/c", "src", "src/c"]
-    w.land(other, "other")
+    assert paths(land(worktree)) == ["b", "b/inner", "lib/c", "src", "src/c", 'é \n\t"*']
+    w.bring_target_in(other, with_conflicts=False)
     assert (os.readlink(f"{other.path}/src"), read(other.path, "b/inner")) == ("lib", "x")
+    assert (paths(w.save(other)), git(other.path, "status", "--short")) == (["new"], "")
 
 
-@pytest.mark.parametrize("verb", ["merge", "rebase"])
-@pytest.mark.parametrize("mine", ["new", "b"], ids=["finished", "stopped"])
-def test_the_base_moves_with_the_agents_merge_or_rebase(repo, verb, mine):
+@pytest.mark.parametrize("verb", ["merge --no-edit", "rebase"])
+def test_the_base_moves_with_the_agents_merge_or_rebase(repo, verb):
     worktree = repo.worktree()
-    commit(worktree.path, {mine: "mine\n"})
-    commit(repo.root, {"b": "theirs\n", "unrelated": "x"})
-    git(worktree.path, verb, "main", check=False)
-    assert paths(w.save(worktree, "save")) == [mine]
-    assert_tidy(worktree)
+    commit(worktree.path, {"new": "mine\n"})
+    moved = commit(repo.root, {"b": "theirs\n"})
+    w.ensure(worktree)
+    shell(worktree.path, f"git {verb} main")
+    assert (paths(w.save(worktree)), repo.git("rev-parse", "mw/x^")) == (["new"], moved)
+    repo.git("commit", "--amend", "-m", "reworded")
+    assert paths(w.save(worktree)) == ["new"]
 
 
-def test_undoing_a_merge_of_the_target_is_not_work(repo):
-    worktree = repo.worktree({"new": "new"})
-    commit(repo.root, {"b": "theirs\n"})
-    w.merge_target_in(worktree)
-    git(worktree.path, "reset", "--hard", "HEAD^")
-    assert paths(w.save(worktree, "save")) == ["new"]
-
-
-def test_going_back_beyond_the_first_base_is_work(repo):
-    commit(repo.root, {"b": "a mistake"})
+@pytest.mark.parametrize("look", ["reset --hard HEAD^", "checkout HEAD^", "switch -c fix HEAD^"])
+def test_an_agent_on_an_old_commit_reverts_nothing_and_is_checked_on_its_base(repo, look):
+    base = commit(repo.root, {"b": "newer"})
     worktree = repo.worktree()
-    git(worktree.path, "reset", "--hard", "HEAD^")
-    w.land(worktree, "landed")
-    assert read(repo.root, "b") == "b\n"
+    shell(worktree.path, f"git {look}; echo new >new")
+    assert paths(w.save(worktree)) == ["new"]
+    assert repo.git("diff", "--name-only", base, w.candidate(worktree).commit) == "new"
+    land(worktree)
+    assert read(repo.root, "b") == "newer"
 
 
-def test_a_commit_added_to_the_branch_from_outside_joins_the_work(repo):
+@pytest.mark.parametrize(
+    ("command", "words"),
+    [
+        ("merge main", "a git merge"),
+        ("rebase main", "a git rebase"),
+        ("cherry-pick main", "a git cherry-pick"),
+        ("bisect start HEAD HEAD~3", "a git bisect"),
+    ],
+)
+def test_a_command_left_half_way_is_named_and_nothing_lands_or_goes(repo, command, words):
+    worktree = repo.worktree()
+    for text in "123":
+        commit(worktree.path, {"b": text})
+    commit(repo.root, {"b": "theirs"})
+    w.ensure(worktree)
+    git(worktree.path, *command.split(), check=False)
+    assert w.save(worktree).left_out == f"{words} is under way"
+    for refused in (land, w.remove):
+        with pytest.raises(w.LeftOutError, match=words):
+            refused(worktree)
+
+
+def test_the_branch_has_one_commit_since_its_last_push(repo):
+    repo.git("init", "--bare", hub := repo.root.parent / "hub")
+    repo.git("remote", "add", "origin", hub)
+    worktree = repo.worktree()._replace(title="Job")
+    for files in ({"key": "hunter42"}, {"key": None, "one": "1"}, "push", {"two": "2"}, {"three": "3"}):
+        repo.git("push", "origin", "mw/x") if files == "push" else write(worktree.path, files)
+        work = w.save(worktree)
+    assert repo.git("log", "--format=%s", "--name-only", "main..mw/x").split() == [
+        "Job",
+        "three",
+        "two",
+        "Job",
+        "one",
+    ]
+    assert paths(work) == ["one", "three", "two"]
+    repo.git("push", "origin", "mw/x")
+
+
+def test_a_branch_that_the_operator_has_checked_out_is_left_and_their_commits_are_taken_in(repo):
     worktree = repo.worktree({"new": "new"})
-    repo.git("switch", "--detach")
-    repo.git("update-ref", "refs/heads/mw/x", commit(repo.root, {"b": "operator"}))
-    assert paths(w.save(worktree, "save")) == ["b", "new"]
-    assert read(worktree.path, "b") == "operator"
-    assert_tidy(worktree)
+    w.save(worktree)
+    repo.git("switch", "mw/x")
+    theirs = commit(repo.root, {"b": "operator", "ignored/forced": "x"})
+    write(worktree.path, {"later": "x"})
+    assert paths(w.save(worktree)) == ["b", "ignored/forced", "later", "new"]
+    assert (repo.git("rev-parse", "mw/x"), repo.git("status", "--porcelain")) == (theirs, "")
+    commit(repo.root, {"b": "again"})
+    repo.git("switch", "main")
+    w.ensure(worktree)
+    assert (read(worktree.path, "b"), repo.git("rev-list", "--count", "main..mw/x")) == ("again", "1")
+    assert repo.git("diff", "--name-only", "main", "mw/x").split() == ["b", "ignored/forced", "later", "new"]
 
 
-@pytest.mark.parametrize("kind", ["empty", "committed", "linked"])
-def test_a_nested_repository_is_named_and_never_linked(repo, kind):
+def test_the_operators_rebase_of_the_branch_moves_the_base(repo):
+    worktree = repo.worktree({"new": "new"})
+    w.save(worktree)
+    commit(repo.root, {"b": "moved"})
+    shell(repo.root, "git rebase -q main mw/x; git switch -q main")
+    assert (paths(w.save(worktree)), read(worktree.path, "b")) == (["new"], "moved")
+    assert paths(w.save(worktree)) == ["new"]
+
+
+@pytest.mark.parametrize("kind", ["empty", "committed", "added"])
+def test_a_nested_repository_is_named_and_never_linked(repo, home, kind):
     worktree = repo.worktree({"new": "new"})
     git(worktree.path, "init", "inner")
     if kind != "empty":
-        commit(f"{worktree.path}/inner", {"file": "x"})
-    if kind == "linked":
-        git(worktree.path, "add", "-A")
-    work = w.save(worktree, "save")
+        commit(inner := f"{worktree.path}/inner", {"file": "x"})
+        git(worktree.path, "add", *(["-A"] if kind == "added" else ["new"]))
+        git(inner, "config", "filter.own.clean", f"touch {home}/ran; cat")
+        write(inner, {".git/info/attributes": "* filter=own", "file": "y"})
+    work = w.save(worktree)
     assert (paths(work), work.left_out) == (["new"], "inner is a repository of its own")
-    assert paths(w.land(worktree, "landed").work) == ["new"]
-    with pytest.raises(w.LeftOutError, match="inner"):
-        w.remove(worktree)
-    assert w.remove(worktree, discard=True).lost == work.left_out
+    assert (w.discard(worktree).lost, (home / "ran").exists()) == (work.left_out, False)
 
 
-def test_a_submodule_is_left_out_only_while_it_holds_work(repo):
+@pytest.fixture
+def library(repo):
     library = Repository.create(repo.root.parent / "library")
     repo.git("config", "--global", "protocol.file.allow", "always")
     repo.git("submodule", "add", library.root, "lib")
     repo.git("commit", "-m", "submodule")
-    assert w.inspect(str(repo.root)).has_submodules
+    return library
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        "echo x >new",
+        "echo x >b",
+        "echo x >b; git add b",
+        "echo x >b; git stash",
+        "git commit --allow-empty -m x",
+    ],
+)
+def test_a_change_in_a_submodule_is_named(repo, library, change):
     worktree = repo.worktree()
-    assert w.save(worktree, "save") == ("mw/x", (), "")
-    newer = commit(library.root, {"b": "newer"})
     git(worktree.path, "submodule", "update", "--init")
-    commit(f"{worktree.path}/lib", {"b": "only here"})
-    git(f"{worktree.path}/lib", "tag", "never-pushed")
-    assert w.save(worktree, "save") == ("mw/x", (), "lib is a repository of its own")
-    git(f"{worktree.path}/lib", "checkout", newer)
-    assert paths(w.land(worktree, "landed").work) == ["lib"]
-    assert w.remove(worktree) == w.Removal()
+    assert w.save(worktree).left_out == ""
+    shell(f"{worktree.path}/lib", change)
+    assert w.save(worktree)[2:4] == ((), "the submodule lib has changes of its own")
 
 
-def test_too_much_is_left_out_even_across_a_check(repo, monkeypatch):
-    worktree = repo.worktree({"b": "B", "big/file": ""})
-    os.truncate(f"{worktree.path}/big/file", 101 * 2**20)
-    with w.not_work(worktree):
-        pass
-    work = w.save(worktree, "save")
-    assert paths(work) == ["b"]
-    assert work.left_out == "101 MiB of new files is too much to commit, and the largest part is big/"
-    monkeypatch.setattr("mw_worktrees.snapshot.MAX_NEW_FILES", 2)
-    write(worktree.path, {"many/a/1": "", "many/b/2": ""})
-    git(worktree.path, "add", "many")
-    assert w.save(worktree, "save").left_out.endswith("too many to commit, and the largest part is many/")
-    assert not w.is_merged(worktree)
-    with pytest.raises(w.LeftOutError, match="many/"):
-        w.land(worktree, "landed")
-
-
-def test_what_only_setup_changed_is_not_work_until_it_is_written_again(repo):
-    worktree = repo.worktree({"new": "agent"})
-    with w.not_work(worktree):
-        write(worktree.path, {"a": "lock", "b": None, "junk": "x", "new": "formatted"})
-        repo.git("clone", repo.root, f"{worktree.path}/dependency")
+def test_a_submodules_commit_changes_only_if_the_agent_changed_it(repo, library):
+    second, third = (commit(library.root, {"b": text}) for text in "23")
+    worktree = repo.worktree({"new": "new"})
+    git(worktree.path, "submodule", "update", "--init")
+    shell(repo.root, f"git -C lib fetch -q; git -C lib checkout -q {second}; git commit -qam moved")
+    w.bring_target_in(worktree, with_conflicts=False)
     git(worktree.path, "add", "-A")
+    assert paths(w.save(worktree)) == ["new"]
+    git(f"{worktree.path}/lib", "checkout", third)
+    assert (paths(land(worktree)), repo.git("rev-parse", "main:lib")) == (["lib", "new"], third)
+
+
+def test_new_content_past_a_limit_is_left_out_but_what_git_has_is_not_new(repo, monkeypatch):
+    worktree = repo.worktree({"big/file": "", "src/c": None, "moved/c": "c\n", "copy": LINES})
+    os.truncate(f"{worktree.path}/big/file", 101 * 2**20)
+    work = w.save(worktree)
+    assert paths(work) == ["copy", "moved/c", "src/c"]
+    assert work.left_out == "101 MiB of new content is too much to commit, and the largest part is big/"
+    monkeypatch.setattr("mw_worktrees.limits.MAX_NEW_FILES", 1)
+    monkeypatch.setattr("mw_worktrees.limits.MAX_NEW_BYTES", 100)
+    write(worktree.path, {"big/file": None, "a": LINES + "end\n"})
+    assert w.save(worktree).left_out == ""
+    write(worktree.path, {"many/a/1": "1", "many/b/2": "2"})
+    assert w.save(worktree).left_out.endswith("too many to commit, and the largest part is many/")
+    write(worktree.path, {"many/a/1": None, "b": LINES * 2})
+    assert w.save(worktree).left_out.endswith("too much to commit, and the largest part is b")
+
+
+def test_folders_that_can_be_rebuilt_are_no_work_unless_the_base_tracks_them(repo):
+    commit(repo.root, {"vendor/node_modules/old": "x"})
+    built = [
+        "node_modules/x/i.js",
+        "src/__pycache__/c.pyc",
+        "env/pyvenv.cfg",
+        "env/bin/x",
+        "out/CACHEDIR.TAG",
+    ]
+    worktree = repo.worktree(dict.fromkeys([*built, "vendor/node_modules/new", "src/pyvenv.cfg"], "x"))
+    shell(worktree.path, "git add -A; git init -q node_modules/cloned")
+    work = w.save(worktree)
+    assert (paths(work), work.left_out) == (["src/pyvenv.cfg", "vendor/node_modules/new"], "")
+
+
+def test_what_setup_changed_is_no_work_until_it_is_changed_again(repo):
+    worktree = repo.worktree({"new": "agent"})
     for _ in range(2):
-        assert w.save(worktree, "save") == ("mw/x", (("new", 1, 0),), "")
-        assert repo.git("show", "mw/x:new") == "agent"
-        with w.not_work(worktree):
-            write(worktree.path, {"junk": "again"})
-    write(worktree.path, {"a": "lock"})
-    assert paths(w.save(worktree, "save")) == ["a", "new"]
-    removal = w.remove(worktree)
-    repo.git("gc", "--prune=now")
-    assert removal.byproducts == ("b", "dependency/", "junk", "new")
-    assert repo.git("show", f"{removal.byproducts_commit}:new") == "formatted"
+        with w.setting_up(worktree):
+            write(worktree.path, {"a": "lock", "junk": "x", "new": "formatted"})
+            shell(worktree.path, f"rm -f b; test -e dependency || git clone -q '{repo.root}' dependency")
+        git(worktree.path, "add", "-A")
+        assert w.save(worktree)[2:4] == ((("new", 1, 0),), "")
+    assert repo.git("show", "mw/x:new") == "agent"
+    write(worktree.path, {"a": "lock and more"})
+    assert paths(w.save(worktree)) == ["a", "new"]
 
 
-@pytest.mark.parametrize("origin", ["setup", "agent"])
-def test_no_program_is_run_that_a_nested_repositorys_config_names(repo, home, origin):
-    worktree = repo.worktree({".gitmodules": '[submodule "inner"]\npath = inner\n'})
-    with w.not_work(worktree) if origin == "setup" else contextlib.nullcontext():
-        repo.git("clone", repo.root, inner := f"{worktree.path}/inner")
-    if origin == "agent":
-        git(worktree.path, "add", "inner")
-    git(inner, "config", "filter.own.clean", f"touch {home}/ran; cat")
-    write(inner, {".git/info/attributes": "* filter=own", "b": "B\n"})
-    assert w.save(worktree, "save").left_out == "inner is a repository of its own"
-    assert not (home / "ran").exists()
+def test_a_change_that_setup_made_and_the_target_then_made_too_is_not_reverted(repo):
+    worktree = repo.worktree({"new": "new"})
+    with w.setting_up(worktree):
+        write(worktree.path, {"b": "lock"})
+    commit(repo.root, {"b": "lock"})
+    w.bring_target_in(worktree, with_conflicts=False)
+    assert paths(w.save(worktree)) == ["new"]
+
+
+def test_a_rename_in_case_alone_lands_one_name(repo):
+    repo.git("config", "core.ignoreCase", "true")
+    worktree = repo.worktree()
+    shell(worktree.path, "git mv b B; git mv src tmp; git mv tmp Src")
+    land(worktree)
+    assert repo.git("ls-files").split() == [".gitignore", "B", "Src/c", "a"]
 
 
 def test_diff_shows_the_work_as_it_is_and_changes_nothing(repo):
@@ -187,16 +287,13 @@ def test_diff_shows_the_work_as_it_is_and_changes_nothing(repo):
         return subprocess.check_output(w.diff_command(worktree, arguments, **options), text=True)
 
     worktree = repo.worktree({"a": LINES + "end\n", "new": "new\n"})
-    index = Path(repo.root, ".git/worktrees/x/index").read_bytes()
-    assert diff("--name-only") == "a\nnew\n"
-    assert diff("--name-only", "--", "new") == "new\n"
-    assert Path(repo.root, ".git/worktrees/x/index").read_bytes() == index
-    assert repo.git("rev-parse", "mw/x") == repo.git("rev-parse", "main")
+    before = git_state(worktree)
+    assert (diff("--name-only"), diff("--name-only", "new")) == ("a\nnew\n", "new\n")
+    assert (git_state(worktree), repo.git("rev-parse", "mw/x")) == (before, repo.git("rev-parse", "main"))
     whole = diff()
-    w.save(worktree, "save")
+    w.save(worktree)
     shutil.rmtree(worktree.path)
     assert diff() == whole
-    w.ensure(worktree)
-    landed = w.land(worktree, "landed").commit
+    landed = land(worktree).commit
     w.remove(worktree)
     assert diff(commit=landed) == whole

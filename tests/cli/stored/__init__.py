@@ -5,7 +5,7 @@ import tarfile
 from pathlib import Path
 
 from mw_records import now_millis
-from mw_worktrees.disk import fingerprint
+from mw_worktrees.upgrade import fingerprint
 
 STORED = Path(__file__).parent
 FIRST_HOME = "/tmp/operator"
@@ -30,5 +30,5 @@ def unpack_format_2(machine):
     for path in machine.folder.glob(".git/mw-worktrees/by-key/*/ledger.json"):
         ledger = json.loads(path.read_text())
         if "built.txt" in ledger["byproducts"]:
-            ledger["byproducts"]["built.txt"][0] = fingerprint(left)
+            ledger["byproducts"]["built.txt"][0] = fingerprint(left.parent, left.name)
             path.write_text(json.dumps(ledger))

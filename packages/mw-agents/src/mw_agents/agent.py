@@ -30,7 +30,10 @@ class Site(NamedTuple):
     program: str
     folder: str
     environ: Environment
-    is_worktree: bool = False
+    worktree: str = ""
+    """The root of the worktree that it will run in, if any."""
+    stands_for: tuple[str, ...] = ()
+    """The operator's own folders for which that worktree stands, innermost first."""
 
     @property
     def home(self) -> str:
@@ -58,7 +61,7 @@ class Request(NamedTuple):
 
 
 def instruction_files(site: Site) -> list[str]:
-    names = ("standing", "worktree") if site.is_worktree else ("standing",)
+    names = ("standing", "worktree") if site.worktree else ("standing",)
     return [f"{_HERE}/{name}_instruction.md" for name in names]
 
 
@@ -101,6 +104,12 @@ class Agent(NamedTuple):
     """A pattern for what it says when asked to resume a session that it does not have."""
     untrusted_folder: tuple[str, str] | None = None
     """A pattern for what it says in a folder that it does not trust, and the flag that overrides that."""
+    trust: Callable[[Site], list[str]] = lambda _: []
+    """Gives the flags that extend to a worktree the trust that the operator has given to their project."""
+    local_files: str = ""
+    """Its settings and instructions in a project. A worktree gets a copy of those that git ignores."""
+    logins: str = ""
+    """Where it keeps its credentials, which a check must not read. A path may begin with a variable."""
     allow: Callable[[Attempt, list[Flag]], list[str]] = lambda *_: []
     """Gives the flags that would allow a denied tool for a turn, given those that it was denied under."""
     grant: Callable[[list[Attempt], list[Flag]], list[str]] = lambda *_: []
@@ -134,7 +143,8 @@ class Agent(NamedTuple):
         _check_session_id(session_id)
         accepted = [flag for flag in self.flags.flags_in(flags) if flag.role in (Role.KEPT, Role.UNKNOWN)]
         invocation = self.on_screen(Request([*accepted], b"", site, is_first_turn=False))
-        return invocation._replace(arguments=self._filled(self.screen_line, invocation.arguments, session_id))
+        arguments = self._trusting(invocation.arguments, site)
+        return invocation._replace(arguments=self._filled(self.screen_line, arguments, session_id))
 
     def with_flags(self, base: Sequence[str], given: Sequence[str]) -> list[str]:
         """A given flag replaces the same one unless that can be repeated, and a mode replaces every mode."""
@@ -193,7 +203,13 @@ class Agent(NamedTuple):
 
     def _invoke(self, line: str, request: Request) -> Invocation:
         invocation = self.instruct(request)
-        return invocation._replace(arguments=self._filled(line, invocation.arguments, request.session_id))
+        arguments = self._trusting(invocation.arguments, request.site)
+        return invocation._replace(arguments=self._filled(line, arguments, request.session_id))
+
+    def _trusting(self, arguments: list[str], site: Site) -> list[str]:
+        """Ours go first, so that the operator's own flags outrank them."""
+        trust = self.trust(site) if site.worktree else []
+        return [*(word for word in trust if word not in arguments), *arguments]
 
     def _filled(self, line: str, flags: list[str], session_id: str) -> list[str]:
         places = {"{flags}": flags, "{session}": [session_id]}

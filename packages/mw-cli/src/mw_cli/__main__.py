@@ -22,7 +22,7 @@ Every day:
   open        Go to a task's pane, or to the next that needs you.
   close       Remove a task's row, worktree and records.
 
-More for a task:  result, status, logs, path, retry, cancel, attach, run
+More for a task:  result, status, logs, path, check, retry, cancel, attach, run
 This machine:     demo, doctor, setup, skill, completion
 A pool:           workers, pick, watch
 

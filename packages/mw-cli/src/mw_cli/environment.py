@@ -25,10 +25,13 @@ def working_folder() -> str:
         return os.environ.get("PWD", "")
 
 
-def worktrees_folder() -> str:
-    """It is not in `Application Support` on macOS, because a space in a path breaks many builds."""
+def store_folder() -> str:
+    """It has the worktrees, the check folders and the trash.
+
+    It is not in `Application Support` on macOS, because a space in a path breaks many builds.
+    """
     data_home = os.environ.get("XDG_DATA_HOME", "")
-    return f"{data_home if os.path.isabs(data_home) else f'{account_home()}/.local/share'}/mw-herdr/worktrees"
+    return f"{data_home if os.path.isabs(data_home) else f'{account_home()}/.local/share'}/mw-herdr"
 
 
 def callers_environment() -> dict[str, str]:

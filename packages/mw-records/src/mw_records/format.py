@@ -271,8 +271,7 @@ def begin_turn(status: Json, job_id: str, agent: str, start: TurnStart, *, wakes
 
 
 def end_turn(status: Json, job_id: str, end: TurnEnd) -> None:
-    outcome = {"kind": end.kind, **({"reason": end.reason} if end.reason else {})}
-    entry = _entry(status, job_id)
+    entry, outcome = _entry(status, job_id), _stored_outcome(end)
     entry.pop("agent_is_guess", None)
     entry.pop("activity", None)
     entry.update(
@@ -297,6 +296,19 @@ def end_turn(status: Json, job_id: str, end: TurnEnd) -> None:
             ],
             files_changed=end.files_changed,
         )
+
+
+def amend_outcome(status: Json, end: TurnEnd) -> None:
+    """Give the newest turn another outcome, summary and check. Its times and its cost stay."""
+    entry, outcome = status["turns"][-1], _stored_outcome(end)
+    entry.update(terminal=_terminal(end.kind), outcome=outcome)
+    status.update(last_outcome=outcome, summary=end.summary or None)
+    notes = decode_leniently(TurnNotes, entry.get("notes"))
+    set_notes(status, entry["turn_id"], notes._replace(check=end.notes.check, is_flaky=end.notes.is_flaky))
+
+
+def _stored_outcome(end: TurnEnd) -> Json:
+    return {"kind": end.kind, **({"reason": end.reason} if end.reason else {})}
 
 
 def note(status: Json, job_id: str, **facts: object) -> None:

@@ -56,21 +56,21 @@ class StoredWorktree(NamedTuple):
     target: str
     name: str
     base: str = ""
+    parent: str = ""
+    """The worktree in which the task was started, if it was. The target is then that one's branch."""
 
 
 class Rules(NamedTuple):
-    """The options and settings with which a task began."""
+    """The options and settings with which a task began. Its setup is read from the settings at need."""
 
-    setup: str = ""
     check: str = ""
-    check_is_projects: bool = False
-    """It is from the settings, so it runs at the worktree's root, and only if there is work."""
+    """Its own. Without one, a task in a worktree has the check that the settings have just then."""
+    no_check: bool = False
     repairs: int = 0
-    check_timeout: float | None = None
     resume_after_limit: bool = False
     timeout: float | None = None
     settings_path: str = ""
-    """Its caps are read from this file, since a pane or a script may have another `XDG_CONFIG_HOME`."""
+    """Its settings are read from this file, since a pane or a script may have another `XDG_CONFIG_HOME`."""
 
 
 class Private(NamedTuple):
@@ -97,7 +97,7 @@ class Private(NamedTuple):
     worktree: StoredWorktree | None = None
     rules: Rules = Rules()
     subject: str = ""
-    """The first line of the commit that `merge` makes."""
+    """The operator's own title, for the first line of its commits."""
     messages: tuple[str, ...] = ()
     """What `reply --queue` has left for the next turn, word for word."""
 
@@ -134,12 +134,13 @@ class Carried(NamedTuple):
 
 
 class Attachment(StrEnum):
-    """Where the agent's own screen is open on the task's session, or that `merge` is in its worktree."""
+    """Where the agent's own screen is open on the task's session, or that a command is at its work."""
 
     NONE = "none"
     IN_HERDR = "in_herdr"
     ELSEWHERE = "elsewhere"
     MERGING = "merging"
+    CHECKING = "checking"
 
 
 def read_private(place: TaskPlace) -> Private:
@@ -196,8 +197,10 @@ def attachment(place: TaskPlace) -> Attachment:
 @functools.lru_cache(maxsize=1)  # The transcript of a long task asks for it at every turn.
 def _decoded(data: bytes) -> Private:
     try:
-        private = decode(Private, loads(data))
+        private = decode(Private, stored := loads(data))
     except ValueError:
         raise RecordError(f"{PRIVATE} is damaged") from None
+    if (stored.get("rules") or {}).get("check_is_projects"):  # An earlier release stored the settings' check.
+        private = private._replace(rules=private.rules._replace(check=""))
     # A release without worktrees stored only the folder.
     return private._replace(project=private.project or private.folder)

@@ -22,6 +22,8 @@ class Work(NamedTuple):
     files: int = 0
     insertions: int = 0
     deletions: int = 0
+    tree: str = ""
+    """git's id for its files, by which we see that a check is out of date."""
     commit: str = ""
     """The one that `merge` made."""
     merged_after_turn: int = 0
@@ -84,6 +86,8 @@ class Check(StrEnum):
 class TurnNotes(NamedTuple):
     origin: str = ""
     check: str = ""
+    is_flaky: bool = False
+    """The check failed on this work before it passed."""
     resets_at_millis: int = 0
     limit_was_lifted: bool = False
     """Another turn of the same agent has succeeded since, so the limit holds up no queue."""
@@ -91,6 +95,10 @@ class TurnNotes(NamedTuple):
     input_tokens: int = 0
     cached_tokens: int = 0
     output_tokens: int = 0
+
+    @property
+    def check_marks(self) -> list[str]:
+        return ["checked", *["flaky"] * self.is_flaky] if self.check == Check.PASSED else []
 
     @property
     def continues_series(self) -> bool:

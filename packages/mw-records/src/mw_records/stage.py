@@ -21,6 +21,7 @@ class Action(Flag):
     """Begin another turn."""
     ATTACH = auto()
     RETRY = auto()
+    CHECK = auto()
     MERGE = auto()
     CLOSE = auto()
     VISIT = auto()
@@ -78,7 +79,7 @@ class _Rule(NamedTuple):
 
 
 _UNDER_WAY = Action.CANCEL | Action.LEAVE_MESSAGE
-_AT_REST = Action.REPLY | Action.ATTACH | Action.MERGE | Action.CLOSE
+_AT_REST = Action.REPLY | Action.ATTACH | Action.CHECK | Action.MERGE | Action.CLOSE
 
 # The rows are in the order in which tasks are listed.
 _TABLE = {

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from .ids import TurnIds, task_name
 from .outcome import Outcome, OutcomeKind, Question
-from .progress import Check, QueuePlace, TurnNotes, Work, WorkState
+from .progress import QueuePlace, TurnNotes, Work, WorkState
 
 
 class RecordError(Exception):
@@ -163,8 +163,9 @@ class Task:
         """What is said of a task that has ended beside its outcome, such as `checked` and `+42 −7`."""
         if self.ended_as is None:
             return []
-        marks = self.work.marks if self.work else []
-        return ["checked", *marks] if self.turns[-1].notes.check == Check.PASSED else marks
+        turn, work = self.turns[-1], self.work or Work()
+        is_the_reason = turn.outcome is not None and work.left_out in turn.outcome.detail
+        return [*turn.notes.check_marks, *(work._replace(left_out="") if is_the_reason else work).marks]
 
     def turn(self, job_id: str) -> Turn:
         for turn in reversed(self.turns):

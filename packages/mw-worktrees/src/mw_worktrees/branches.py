@@ -1,46 +1,66 @@
-"""Take branches that nobody else has."""
+"""Our branches in the project: the one that shows the work, and those that keep what would be lost."""
 
 import itertools
 import re
+from collections.abc import Iterable
 
+from .disk import locked
+from .repository import HELD_REFS
 from .site import Site
 
 
-def take_branch(site: Site, commit: str, base: str) -> None:
-    """Makes the next free branch at `commit`. If we are killed, `confirm_branch` finds out how far we got."""
+def take_branch(site: Site) -> None:
+    """Puts the next free branch at the ledger's tip."""
     name = ".".join(re.findall(r"[^.]+", re.sub(r"[^\w.-]+|\.lock$", "-", site.worktree.name))) or "work"
-    with site.registry_lock():
-        site.record(branch=_free_branch(site, name[:60].rstrip(".")), base=base, tip="")
-        site.repository("update-ref", "--create-reflog", "-m", _signature(site), site.ref, commit, "")
-    site.record(tip=commit)
+    with locked(f"{site.project.our_folder}/registry"):
+        # The reflog tells a branch that we made just before we were killed from one that another has taken.
+        signature = f"mw-worktrees: made for {site.worktree.key}"
+        reflog = ("log", "--walk-reflogs", "--no-show-signature", "--format=%gs", site.ref, "--")
+        if not (site.branch_tip() and signature in site.git(*reflog)):
+            site.record(branch=_free_branch(site, name[:60].rstrip(".")))
+            site.git("update-ref", "--create-reflog", "-m", signature, site.ref, site.ledger.tip, "")
+    site.record(published=site.ledger.tip)
 
 
-def confirm_branch(site: Site) -> None:
-    """Adopts the branch that an interrupted `take_branch` was making, unless another has taken the name."""
-    ledger, git = site.ledger, site.repository
-    if ledger.branch and not ledger.tip:
-        tip = git.resolve(site.ref)
-        is_ours = tip and _signature(site) in git.reflog(site.ref)
-        site.record(branch=ledger.branch if is_ours else "", tip=tip if is_ours else "")
+def publish(site: Site, seen: str) -> None:
+    """Moves the branch from `seen` to the ledger's tip, unless the operator has it checked out."""
+    tip = site.ledger.tip
+    if seen != tip and not site.project.checkout_of(site.ledger.branch):
+        site.git("update-ref", "-m", "mw-worktrees: save", site.ref, tip, seen)
+        seen = tip
+    if seen != site.ledger.published:
+        site.record(published=seen)
 
 
-def rescue(site: Site, commit: str, *safe: str) -> None:
-    """Gives `commit` a branch of its own, unless the revisions in `safe` reach it."""
-    if site.repository("rev-list", "-1", "--ignore-missing", commit, "--not", *safe, "--"):
+def rescue(site: Site, commits: Iterable[str], *safe: str) -> None:
+    """Gives each commit a branch of its own, unless the project's refs or those in `safe` reach it."""
+    git, wanted = site.checkout.with_our_objects(site.git) if site.checkout.exists else site.git, set(commits)
+    revisions = "".join([*(f"{each}\n" for each in wanted), *(f"^{each}\n" for each in safe if each)])
+    options = ("--ignore-missing", "--stdin", "--not", "--branches", "--tags", "--remotes")
+    for commit in git.independent(
+        *sorted(wanted.intersection(git("rev-list", *options, stdin=revisions).split()))
+    ):
+        if site.checkout.exists:
+            site.checkout.give_to_project(commit, site.ledger.base)
         branch = f"{site.ledger.branch}-rescued-{commit[:8]}"
         site.record(rescued=sorted({*site.ledger.rescued, branch}))
-        if not site.repository.resolve(f"refs/heads/{branch}"):
-            site.repository("update-ref", f"refs/heads/{branch}", commit, "")
+        site.git("update-ref", f"refs/heads/{branch}", commit, "")
+
+
+def release(site: Site) -> None:
+    """Lets go of all the commits that were held for this worktree."""
+    key = site.worktree.key
+    refs = site.git(
+        "for-each-ref", "--format=delete %(refname)", f"{HELD_REFS}/{key}", f"refs/mw-worktrees/{key}"
+    )
+    if refs:
+        site.git("update-ref", "--stdin", stdin=f"{refs}\n")
 
 
 def _free_branch(site: Site, name: str) -> str:
     # Case is folded because on macOS two refs that differ only in case are one file.
-    refs = site.repository("for-each-ref", "--format=%(refname:strip=2)", "refs/heads").casefold().split("\n")
+    refs = site.git("for-each-ref", "--format=%(refname:strip=2)", "refs/heads").casefold().split("\n")
     taken = {"/".join(ref.split("/")[:depth]) for ref in refs for depth in (1, 2)}
     wished = f"mw-{name}" if "mw" in refs else f"mw/{name}"
     candidates = itertools.chain([wished], (f"{wished}-{number}" for number in itertools.count(2)))
     return next(each for each in candidates if each.casefold() not in taken)
-
-
-def _signature(site: Site) -> str:
-    return f"mw-worktrees: made for {site.worktree.key}"

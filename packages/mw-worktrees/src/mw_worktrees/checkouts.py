@@ -2,6 +2,19 @@
 
 import os
 
+from .disk import read_line
+
+# git leaves these in its folder while a command is under way.
+_UNDER_WAY = {
+    "MERGE_HEAD": "merge",
+    "rebase-merge": "rebase",
+    "rebase-apply/applying": "am",
+    "rebase-apply": "rebase",
+    "CHERRY_PICK_HEAD": "cherry-pick",
+    "REVERT_HEAD": "revert",
+    "sequencer": "cherry-pick",
+}
+
 
 def checkout_root(folder: str) -> str:
     """The root of the checkout that holds `folder`, or "" if there is none."""
@@ -13,9 +26,8 @@ def checkout_root(folder: str) -> str:
     return folder
 
 
-def main_checkout(folder: str) -> str:
-    """Like `checkout_root`, but a linked worktree gives the main one, if its repository has one."""
-    root = checkout_root(folder)
+def main_checkout(root: str) -> str:
+    """For a linked worktree this gives the main one, if its repository has one."""
     parent, name = os.path.split(common_folder(root))
     return parent if name == ".git" else root
 
@@ -33,22 +45,17 @@ def common_folder(root: str) -> str:
     return folder and (follow(f"{folder}/commondir") or folder)
 
 
-def worktree_entries(common: str) -> list[str]:
-    """The git folders of a repository's linked worktrees."""
+def linked_git_folders(common: str) -> list[str]:
     folder = f"{common}/worktrees"
     return [f"{folder}/{name}" for name in os.listdir(folder)] if os.path.isdir(folder) else []
+
+
+def command_under_way(folder: str) -> str:
+    """The git command that has stopped half way in the checkout with this git folder, or ""."""
+    return next((command for name, command in _UNDER_WAY.items() if os.path.exists(f"{folder}/{name}")), "")
 
 
 def follow(pointer: str) -> str:
     """The path that one of git's pointer files holds, or ""."""
     path = read_line(pointer).removeprefix("gitdir: ")
     return path and os.path.realpath(os.path.join(os.path.dirname(pointer), path))
-
-
-def read_line(path: str) -> str:
-    """The text of one of git's small files, or "" if it is not there."""
-    try:
-        with open(path, "rb") as file:
-            return os.fsdecode(file.read()).rstrip("\r\n")
-    except OSError:
-        return ""

@@ -3,6 +3,9 @@
 import fcntl
 import os
 import stat
+import subprocess
+import tempfile
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 
@@ -26,25 +29,53 @@ def locked(folder: str, on_wait: Callable[[], object] = lambda: None) -> Iterato
             os.close(lock)
 
 
-def fingerprint(path: str) -> str:
-    """Changes whenever a file is written, even with the same content."""
+def read_line(path: str) -> str:
+    """The text of one of git's small files, or "" if it is not there."""
     try:
-        found = os.lstat(path)
-    except OSError as error:
-        return type(error).__name__
-    return f"{found.st_mode} {found.st_ino} {found.st_size} {found.st_mtime_ns}"
+        with open(path, "rb") as file:
+            return os.fsdecode(file.read()).rstrip("\r\n")
+    except OSError:
+        return ""
+
+
+def write_whole(path: str, text: str) -> None:
+    os.makedirs(os.path.dirname(path), exist_ok=True)
+    delete(f"{path}.new")  # An agent may have left a link there.
+    with open(f"{path}.new", "wb") as file:
+        file.write(os.fsencode(text))
+    os.replace(f"{path}.new", path)
+
+
+def next_tick(folder: str) -> int:
+    """A time that is later than the ctime of every file so far, and no later than that of any to come.
+
+    It is read from the file system, whose clock may lag behind ours, and advances in steps.
+    """
+    with tempfile.TemporaryFile(dir=folder) as file:
+        now = os.fstat(file.fileno()).st_ctime_ns
+        while (tick := os.fstat(file.fileno()).st_ctime_ns) == now:
+            time.sleep(0.001)
+            os.utime(file.fileno())
+    return tick
 
 
 def is_folder(path: str) -> bool:
     return os.path.isdir(path) and not os.path.islink(path)
 
 
+def holds_files(folder: str) -> bool:
+    return os.path.isdir(folder) and bool(os.listdir(folder))
+
+
+def folders_above(path: str) -> list[str]:
+    """For `a/b/c` they are `a` and `a/b`."""
+    return [path[:at] for at, character in enumerate(path) if character == "/"]
+
+
 def obstacle(root: str, path: str) -> str:
     """The file or link that stands where `path` needs a folder, or ""."""
-    while path := os.path.dirname(path):
-        if os.path.lexists(f"{root}/{path}") and not is_folder(f"{root}/{path}"):
-            return obstacle(root, path) or path
-    return ""
+    present = (folder for folder in folders_above(path) if os.path.lexists(f"{root}/{folder}"))
+    return next((folder for folder in present if not is_folder(f"{root}/{folder}")), "")
 
 
 def is_file(root: str, path: str) -> bool:
@@ -53,14 +84,39 @@ def is_file(root: str, path: str) -> bool:
     return (os.path.isfile(full) or os.path.islink(full)) and not obstacle(root, path)
 
 
+def listing(folder: str) -> list[os.DirEntry[str]]:
+    """A folder that a program has closed to us, as Go does with its module cache, is opened first."""
+    if not os.access(folder, os.R_OK | os.W_OK | os.X_OK):
+        os.chmod(folder, stat.S_IRWXU)
+    return list(os.scandir(folder))
+
+
 def delete(path: str) -> None:
-    """Deletes whatever is there, also read-only folders such as Go's module cache leaves."""
+    """Deletes whatever is there."""
     if not is_folder(path):
         with suppress(FileNotFoundError, NotADirectoryError):
             os.unlink(path)
         return
-    if not os.access(path, os.R_OK | os.W_OK | os.X_OK):
-        os.chmod(path, stat.S_IRWXU)
-    for entry in list(os.scandir(path)):
+    for entry in listing(path):
         (delete if entry.is_dir(follow_symlinks=False) else os.unlink)(entry.path)
     os.rmdir(path)
+
+
+def delete_in_background(folder: str) -> None:
+    """The folder is renamed first, because half of a worktree would look like work that deletes files.
+
+    What a restart cuts short keeps that name, and goes with the next folder that is deleted beside it.
+    """
+    parent = os.path.dirname(folder)
+    with suppress(FileNotFoundError):
+        os.rename(folder, f"{parent}/.deleting-{os.urandom(6).hex()}")
+        script = "PATH=$PATH:/bin; rm -rf .deleting-* || { chmod -R u+rwx .deleting-*; rm -rf .deleting-*; }"
+        quiet = subprocess.DEVNULL
+        subprocess.run(
+            ["/bin/sh", "-c", f"{{ {script}; }} &"],
+            cwd=parent,
+            stdin=quiet,
+            stdout=quiet,
+            stderr=quiet,
+            start_new_session=True,
+        )

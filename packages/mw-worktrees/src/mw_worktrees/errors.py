@@ -1,6 +1,7 @@
 """What can go wrong. Each message is one line for the operator."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 
 
 class WorktreeError(Exception):
@@ -21,10 +22,6 @@ class ConflictError(WorktreeError):
     """`files` conflict, or still hold conflict markers."""
 
 
-class CheckFailedError(WorktreeError):
-    """The message is the reason that the check gave."""
-
-
 class CommitRefusedError(WorktreeError):
     """`git commit` failed, because of a hook, signing or a missing identity."""
 
@@ -43,3 +40,11 @@ class LeftOutError(WorktreeError):
 
 class HalfWrittenError(WorktreeError):
     """git died while it wrote `files` in the operator's checkout. `way_out` is a line for the shell."""
+
+
+@contextmanager
+def disk_errors() -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise WorktreeError(str(error)) from error

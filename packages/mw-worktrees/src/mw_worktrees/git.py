@@ -17,12 +17,20 @@ _VARIABLES = re.compile(
             | CONFIG | CONFIG_PARAMETERS | REFLOG_ACTION | [A-Z]+_PATHSPECS )""",
     re.VERBOSE,
 )
-_SETTINGS = (
+# All the refs of a reftable share one lock, for which git would otherwise wait only 100 ms.
+_ALWAYS = ("gc.auto=0", "maintenance.auto=false", "reftable.lockTimeout=10000")
+_PLUMBING = (
+    *_ALWAYS,
     "core.hooksPath=/dev/null",
+    "hook.post-index-change.enabled=false",
+    "hook.reference-transaction.enabled=false",
     "core.fsmonitor=false",
     "core.ignoreStat=false",
     "core.checkStat=default",
+    "core.trustCtime=true",
     "core.splitIndex=false",
+    "core.untrackedCache=false",
+    "index.sparse=false",
     "core.safecrlf=false",
     "core.logAllRefUpdates=true",
     "i18n.commitEncoding=UTF-8",
@@ -33,6 +41,7 @@ _OUR_IDENTITY = {
     for role in ("AUTHOR", "COMMITTER")
     for field, value in (("NAME", "mw-herdr"), ("EMAIL", "mw-herdr@localhost"))
 }
+_OUTPUT_BYTES = 64 * 1024
 SUBMODULE_MODE = "160000"
 
 
@@ -64,6 +73,11 @@ class Change(NamedTuple):
     new: str
 
 
+class Merge(NamedTuple):
+    tree: str
+    conflicts: Sequence[str] = ()
+
+
 class Git(NamedTuple):
     """git in one folder. Calling it gives what it printed, and raises unless it exits with one of `ok`."""
 
@@ -71,48 +85,32 @@ class Git(NamedTuple):
     variables: Mapping[str, str] = {}
     # git inherits these, so if we are killed, the next call waits until our git has ended too.
     locks: tuple[int, ...] = ()
+    settings: tuple[str, ...] = _PLUMBING
 
     def __call__(self, *arguments: str, stdin: str = "", ok: Sequence[int] = (0,)) -> str:
+        return os.fsdecode(self._run(arguments, stdin, ok).stdout).removesuffix("\n")
+
+    def _run(
+        self, arguments: Sequence[str], stdin: str, ok: Sequence[int]
+    ) -> subprocess.CompletedProcess[bytes]:
+        environment = {"GIT_LITERAL_PATHSPECS": "1", **without_git_variables(os.environ), **self.variables}
         done = subprocess.run(
-            ["git", *(word for setting in _SETTINGS for word in ("-c", setting)), *arguments],
+            ["git", *each_after("-c", self.settings), *arguments],
             cwd=self.folder,
-            env={"GIT_LITERAL_PATHSPECS": "1", **self._environment(), "GIT_OPTIONAL_LOCKS": "0"},
+            env=environment | {"GIT_OPTIONAL_LOCKS": "0"},
             input=os.fsencode(stdin),
             capture_output=True,
             pass_fds=self.locks,
         )
         if done.returncode not in ok:
             raise WorktreeError(f"git {arguments[0]} failed: {complaint(os.fsdecode(done.stderr))}")
-        return os.fsdecode(done.stdout).removesuffix("\n")
-
-    def as_operator(
-        self, setting: str, command: Sequence[str], *, lock: int, log: str, note: str = ""
-    ) -> str:
-        """Runs git with the operator's hooks and settings, plus `setting`. If it fails, gives its output.
-
-        A shell holds the lock as its stdin while git runs, so that a daemon which a hook starts does not
-        inherit it. The output goes to a file, because a pipe would kill git if we died first.
-        Given a `note`, no signal to us reaches git, and the shell deletes that file once git has succeeded.
-        """
-        shell = ["/bin/sh", "-c", '"$@" </dev/null && { [ -z "$0" ] || rm -f -- "$0"; }', note]
-        with open(log, "w+b") as output:
-            status = subprocess.Popen(
-                [*shell, "git", "-c", "gc.auto=0", "-c", "maintenance.auto=false", "-c", setting, *command],
-                cwd=self.folder,
-                env=self._environment(),
-                stdin=lock,
-                stdout=output,
-                stderr=output,
-                start_new_session=bool(note),
-            ).wait()
-            output.seek(0)
-            return (os.fsdecode(output.read()) or f"exit {status}") if status else ""
-
-    def _environment(self) -> dict[str, str]:
-        return {**without_git_variables(os.environ), **self.variables}
+        return done
 
     def using(self, **variables: str) -> "Git":
         return self._replace(variables={**self.variables, **variables})
+
+    def setting(self, *settings: str) -> "Git":
+        return self._replace(settings=(*self.settings, *settings))
 
     def fields(self, *arguments: str, stdin: str = "", ok: Sequence[int] = (0,)) -> list[str]:
         """The output of a command that was given `-z`."""
@@ -125,15 +123,19 @@ class Git(NamedTuple):
     def tree_of(self, commit: str) -> str:
         return self("rev-parse", f"{commit}^{{tree}}")
 
-    def merge_base(self, *commits: str) -> str:
-        return self("merge-base", *commits, ok=(0, 1))
-
     def contains(self, commit: str, ancestor: str) -> bool:
-        return commit == ancestor or self.merge_base(commit, ancestor) == ancestor
+        return commit == ancestor or self("merge-base", commit, ancestor, ok=(0, 1)) == ancestor
 
-    def reflog(self, ref: str) -> list[str]:
-        """The messages in the reflog of `ref`, newest first."""
-        return self.fields("log", "--walk-reflogs", "-z", "--no-show-signature", "--format=%gs", ref, "--")
+    def independent(self, *commits: str) -> list[str]:
+        """Those that none of the others reaches, in the order given."""
+        distinct = list(dict.fromkeys(filter(None, commits)))
+        needed = self("merge-base", "--independent", *distinct).split() if distinct[1:] else distinct
+        return [commit for commit in distinct if commit in needed]
+
+    def entries(self, tree: str) -> dict[str, str]:
+        """Each file's entry, by its path."""
+        lines = (line.split("\t", 1) for line in self.fields("ls-tree", "-r", "-z", "--full-tree", tree))
+        return {path: " ".join(summary.split()[::2]) for summary, path in lines}
 
     def changes(self, command: str, *arguments: str) -> dict[str, Change]:
         """What `diff-tree` or `diff-index` finds, by path."""
@@ -145,30 +147,84 @@ class Git(NamedTuple):
             found[path] = Change(old if int(old_mode) else "", new if int(new_mode) else "")
         return found
 
+    def stage(self, entries: Mapping[str, str]) -> None:
+        """Puts these entries in the index, and takes out the paths whose entry is empty."""
+        if absent := [path for path, entry in entries.items() if not entry]:
+            self("update-index", "--force-remove", "-z", "--stdin", stdin=nul_ended(absent))
+        if lines := [f"{entry}\t{path}" for path, entry in entries.items() if entry]:
+            self("update-index", "--add", "--replace", "-z", "--index-info", stdin=nul_ended(lines))
+
     def commit(self, tree: str, *parents: str, message: str) -> str:
         """A commit with no hook and no signature, in the operator's name if they have one."""
-        command = ["commit-tree", "--no-gpg-sign", tree, *(word for each in parents for word in ("-p", each))]
+        command = ["commit-tree", "--no-gpg-sign", tree, *each_after("-p", parents)]
         message = message.replace("\0", "") + "\n"
         try:
             return self(*command, stdin=message)
         except WorktreeError:
             return self.using(**_OUR_IDENTITY)(*command, stdin=message)
 
-    def merge(self, base: str, ours: str, theirs: str) -> tuple[str, list[str]]:
-        """The tree that has what both sides changed since `base`, and the files in it that conflict."""
+    def merge(self, base: str, ours: str, theirs: str) -> Merge:
+        """The tree that has what both sides changed since `base`."""
         base, ours, theirs = self("rev-parse", *(f"{each}^{{tree}}" for each in (base, ours, theirs))).split()
         if base == ours or theirs in (base, ours):
-            return theirs if base == ours else ours, []
+            return Merge(theirs if base == ours else ours)
         # Before 2.40 merge-tree cannot be given a base, so both sides get it as their only parent.
         git = self.using(**_OUR_IDENTITY)
         root = git.commit(base, message="base")
         sides = [git.commit(tree, root, message="side") for tree in (ours, theirs)]
-        options = ("--write-tree", "-z", "--name-only", "--no-messages")
-        tree, *conflicts = self.fields("merge-tree", *options, *sides, ok=(0, 1)) or [""]
+        done = self._run(
+            ["merge-tree", "--write-tree", "-z", "--name-only", "--no-messages", *sides], "", (0, 1)
+        )
+        tree, *conflicts = os.fsdecode(done.stdout).split("\0")[:-1] or [""]
         if not tree:
-            raise WorktreeError("git merge-tree failed")
-        return tree, conflicts
+            raise WorktreeError(f"git merge-tree failed: {complaint(os.fsdecode(done.stderr))}")
+        if done.returncode and not conflicts:
+            # git names no file if a folder was split up, and it cannot tell where the new files belong.
+            conflicts = [
+                path for path, change in self.changes("diff-tree", base, ours).items() if not change.old
+            ]
+        return Merge(tree, conflicts or ["."] if done.returncode else ())
+
+
+def run_as_operator(
+    command: Sequence[str],
+    folder: str,
+    environment: Mapping[str, str],
+    *,
+    lock: int,
+    log: str,
+    note: str = "",
+) -> str:
+    """Runs git with the operator's hooks and settings. If it fails, this gives the end of its output.
+
+    A shell holds the lock as its stdin while git runs, so that a daemon which a hook starts does not
+    inherit it. The output goes to a file, because a pipe would kill git if we died first.
+    Given a `note`, no signal to us reaches git, and the shell deletes that file once git has succeeded.
+    """
+    shell = ["/bin/sh", "-c", '"$@" </dev/null && { [ -z "$0" ] || rm -f -- "$0"; }', note]
+    with open(log, "w+b") as output:
+        os.unlink(log)
+        status = subprocess.Popen(
+            [*shell, "git", *each_after("-c", _ALWAYS), *command],
+            cwd=folder,
+            env=without_git_variables(environment),
+            stdin=lock,
+            stdout=output,
+            stderr=output,
+            start_new_session=bool(note),
+        ).wait()
+        output.seek(max(output.seek(0, os.SEEK_END) - _OUTPUT_BYTES, 0))
+        return (os.fsdecode(output.read()) or f"exit {status}") if status else ""
+
+
+def each_after(option: str, values: Iterable[str]) -> list[str]:
+    return [word for value in values for word in (option, value)]
 
 
 def nul_ended(items: Iterable[str]) -> str:
     return "".join(f"{item}\0" for item in items)
+
+
+def quoted(text: str) -> str:
+    """git reads this form in a config file and in a list of paths alike."""
+    return '"' + text.replace("\\", "\\\\").replace('"', '\\"').replace("\n", "\\n") + '"'

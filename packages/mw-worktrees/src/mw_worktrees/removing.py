@@ -2,104 +2,108 @@
 
 import os
 import re
+from contextlib import suppress
 from typing import NamedTuple
 
-from .branches import rescue
-from .disk import delete
-from .errors import LeftOutError, NoRepositoryError
-from .git import Git
-from .saving import commit_work, opened
-from .site import Site, Worktree, disk_errors, find_repository, holds_files
-from .snapshot import is_untouched
-from .work import observe, target_has
+from .branches import release, rescue
+from .check_folder import delete_check_folders
+from .disk import delete, delete_in_background, holds_files, read_line
+from .errors import LeftOutError, NoRepositoryError, WorktreeError, disk_errors
+from .handle import Worktree, repository_of
+from .opening import opened
+from .repository import HELD_REFS
+from .saving import save_work
+from .site import Site
+from .trash import Trash, throw_away_unsaved_files, trash_of
+from .work import target_has
 
-SET_ASIDE_REF = "refs/mw-worktrees/set-aside"
-_LEFT_DETACHED_HEAD = re.compile(r"^checkout: moving from ([0-9a-f]{40,}) to ", re.MULTILINE)
+_LEFT_DETACHED_HEAD = re.compile(r"\tcheckout: moving from ([0-9a-f]{40,}) to ")
 
 
 class Removal(NamedTuple):
-    kept_branch: str = ""  # The branch, if it is still there.
-    discarded_commit: str = ""  # The commit from which discarded work can be got back.
-    lost: str = ""  # Words for what was discarded and is in no commit.
-    rescued_branches: tuple[str, ...] = ()  # These hold commits that were left behind off the branch.
-    byproducts: tuple[str, ...] = ()  # These changed during setup, a hook or a check, and so were no work.
-    byproducts_commit: str = ""  # It has them.
+    kept_branch: str = ""
+    discarded_commit: str = ""
+    """The commit from which discarded work can be got back."""
+    lost: str = ""
+    """Words for what was discarded, and is in no commit."""
+    rescued_branches: tuple[str, ...] = ()
+    """These hold commits and stashes that the agent had left aside."""
+    trash: Trash | None = None
 
 
-@disk_errors()
-def remove(worktree: Worktree, discard: bool = False, message: str = "Save the work left") -> Removal:
-    """Commits what is left and removes the folder. The branch goes if it is merged, or with `discard`."""
+def remove(worktree: Worktree) -> Removal:
+    """Saves what is left and removes the folder. The branch goes too if the target has its work."""
     unknown = f"git no longer knows the files in {worktree.path}"
     try:
-        find_repository(worktree)
+        with opened(worktree) as site:
+            if site.ledger.branch:
+                return _remove(site, discards=False)
     except NoRepositoryError as error:
-        lost = f"{unknown}: {error}" if holds_files(worktree.path) else ""
-        _refuse_to_lose(lost, discard)
-        _delete_folder(os.path.realpath(worktree.path))
-        return Removal(lost=lost)
-
-    with opened(worktree) as site:
-        view = observe(site) if site.is_whole or site.branch_tip() else None
-        if view and not (view.landed and view.parents == [site.ledger.tip]):
-            commit_work(site, view, message)
-        lost = unknown if site.has_files and not site.is_whole else view.left_out if view else ""
-        _refuse_to_lose(lost, discard)
-        is_unmerged = view is not None and not target_has(site, view)
-        ledger, git = site.ledger, site.repository
-        byproducts = [
-            path for path, (mark, _) in ledger.byproducts.items() if is_untouched(site.path, path, mark)
-        ]
-        dismantle(site)
-        removal = Removal(
-            "", "", lost, tuple(ledger.rescued), tuple(sorted(byproducts)), git.resolve(site.private_ref)
-        )
-        if view and ((is_unmerged and not discard) or site.checkout_of(ledger.branch)):
-            # The ledger stays with the branch, so that `ensure` can go on from there.
-            removal = removal._replace(kept_branch=ledger.branch)
-        elif is_unmerged:
-            removal = removal._replace(discarded_commit=ledger.tip)
-        if removal.byproducts_commit:
-            # A person's edit may be among them. The reflog keeps it for a month, and then lets it go.
-            git("update-ref", "--create-reflog", SET_ASIDE_REF, removal.byproducts_commit)
-            git("update-ref", "-d", site.private_ref)
-        if not removal.kept_branch:
-            delete_branch(site, ledger.tip)
-            delete(site.private)
-        return removal
+        unknown += f", as {error}"
+    if holds_files(worktree.path):
+        raise LeftOutError(unknown)
+    return Removal()
 
 
-def _refuse_to_lose(lost: str, discard: bool) -> None:
-    if lost and not discard:
-        raise LeftOutError(f"the worktree holds what no commit has: {lost}")
+def discard(worktree: Worktree) -> Removal:
+    """Removes the folder and the branch, whatever state git is in. What can still be saved is saved first."""
+    cause = "git no longer knew its files"
+    try:
+        with opened(worktree) as site:
+            if site.ledger.branch:
+                return _remove(site, discards=True)
+    except WorktreeError as error:
+        cause = str(error)
+    lost = f"what was not yet saved, because {cause}" if holds_files(worktree.path) else ""
+    with disk_errors():
+        delete_in_background(os.path.realpath(worktree.path))
+    with suppress(WorktreeError), opened(worktree) as site:
+        site.ledger.published = site.branch_tip()
+        delete_branch(site)
+        return Removal(discarded_commit=site.ledger.published, lost=lost)
+    return Removal(lost=lost)
 
 
-def dismantle(site: Site) -> None:
-    """Deletes the folder and git's entry for it. `git worktree remove` and `prune` would judge for us."""
-    if site.entry and not site.ledger.making:
-        # The entry's HEAD and reflog are all that knows of commits which were made on no branch.
-        git = Git(site.common, {"GIT_DIR": site.entry})
-        if head := git("rev-parse", "--quiet", "--verify", "HEAD", ok=(0, 1, 128)):
-            reflog = "\n".join(git.reflog("HEAD"))
-            for commit in dict.fromkeys([head, *_LEFT_DETACHED_HEAD.findall(reflog)]):
-                rescue(site, commit, "--branches", "--tags", "--remotes")
-    _delete_folder(site.path)
-    if site.entry:
-        with site.registry_lock():
-            delete(f"{site.private}/entry")
-            os.rename(site.entry, f"{site.private}/entry")
-        site.entry = ""
-    delete(f"{site.private}/entry")
+def forget(worktree: Worktree) -> None:
+    """Lets go of a removed worktree's ledger and commits. The check folders go with the project's last."""
+    with suppress(WorktreeError), opened(worktree) as site:
+        release(site)
+        delete(site.ledger_folder)
+        if not site.git("for-each-ref", "--count=1", HELD_REFS):
+            delete_check_folders(worktree, repository_of(worktree))
 
 
-def delete_branch(site: Site, tip: str) -> None:
-    """Fails if the branch has moved since it was judged at `tip`."""
-    if site.branch_tip() and not site.checkout_of(site.ledger.branch):
-        site.repository("update-ref", "-d", site.ref, tip)
+def _remove(site: Site, *, discards: bool) -> Removal:
+    view, ledger = save_work(site), site.ledger
+    if view.left_out and not discards:
+        raise LeftOutError(view.left_out)
+    is_unmerged = not target_has(site, view)
+    is_in_use = bool(site.project.checkout_of(ledger.branch))
+    if is_unmerged and is_in_use and site.git.tree_of(ledger.published) != view.tree:
+        rescue(site, [ledger.tip])
+    if site.has_folder:
+        rescue(site, _commits_left_aside(site), site.checkout.head(), ledger.tip, ledger.base)
+        throw_away_unsaved_files(site, view.tree)
+        delete(f"{site.path}.new")
+        delete_in_background(site.path)
+    removal = Removal(lost=view.left_out, rescued_branches=tuple(ledger.rescued), trash=trash_of(site))
+    if is_in_use or (is_unmerged and not discards):
+        return removal._replace(kept_branch=ledger.branch)
+    delete_branch(site)
+    return removal._replace(discarded_commit=ledger.tip if is_unmerged else "")
 
 
-def _delete_folder(path: str) -> None:
-    """It is renamed first, because a half deleted folder would look like work that deletes files."""
-    delete(f"{path}.staging")
-    if os.path.lexists(path):
-        os.rename(path, f"{path}.staging")
-        delete(f"{path}.staging")
+def _commits_left_aside(site: Site) -> set[str]:
+    """The worktree's branches, tags and stashes, and where its HEAD was while on no branch."""
+    checkout = site.checkout
+    checkout.copy_refs()
+    tips = checkout.plumbing("rev-parse", "--branches", "--tags").split()
+    stashes = re.findall(r"(?m)^\w+ (\w+) ", read_line(f"{checkout.git_folder}/logs/refs/stash"))
+    return {*tips, *stashes, *_LEFT_DETACHED_HEAD.findall(read_line(f"{checkout.git_folder}/logs/HEAD"))}
+
+
+def delete_branch(site: Site) -> None:
+    """It fails if the branch has moved since it was last seen."""
+    if site.branch_tip() and not site.project.checkout_of(site.ledger.branch):
+        site.git("update-ref", "-d", site.ref, site.ledger.published)
+    site.record(branch="", rescued=[])

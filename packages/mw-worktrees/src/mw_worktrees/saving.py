@@ -1,74 +1,95 @@
-"""Commit a worktree's work on its branch."""
+"""Commit a worktree's work on its branch in the project. The worktree's HEAD stays where it is."""
 
-import os
-from collections.abc import Iterator
-from contextlib import contextmanager
-
-from .branches import confirm_branch, rescue, take_branch
-from .disk import locked
-from .moving import finish_move, move, put_on_branch
-from .site import Site, Worktree, disk_errors, find_repository, private_folder
-from .work import View, Work, describe, observe
-
-# What git leaves in its folder while a command is under way, and that command.
-UNDER_WAY = {
-    "MERGE_HEAD": "merge",
-    "rebase-merge": "rebase",
-    "rebase-apply/applying": "am",
-    "rebase-apply": "rebase",
-    "CHERRY_PICK_HEAD": "cherry-pick",
-    "REVERT_HEAD": "revert",
-    "sequencer": "cherry-pick",
-}
+from .branches import publish, take_branch
+from .disk import holds_files
+from .handle import Worktree, worktree_in
+from .opening import opened
+from .site import Site
+from .work import View, Work, describe, observe, work_in
+from .writing import write_changes
 
 
-@contextmanager
-def opened(worktree: Worktree) -> Iterator[Site]:
-    """Takes the worktree's lock, and finishes whatever a killed call left half done."""
-    with disk_errors(), locked(private_folder(find_repository(worktree), worktree.key)) as lock:
-        site = Site(worktree, (lock,))
-        site.clear_stale_locks()
-        confirm_branch(site)
-        if site.ledger.move and site.is_whole:
-            finish_move(site)
-        yield site
-
-
-def save(worktree: Worktree, message: str) -> Work:
-    """Commits the work, and leaves the branch checked out. If the folder has gone, describes the branch."""
+def save(worktree: Worktree) -> Work:
+    """If the folder has gone, this describes the work as it was last saved."""
     with opened(worktree) as site:
-        if site.is_whole:
-            # Until an index is written again, each command rereads all the files that are as young as it is.
-            site.git("update-index", "-q", "--unmerged", "--ignore-submodules", "--refresh", ok=(0, 1))
-        view = commit_work(site, observe(site), message)
-        return describe(site, view.base, view.tree, view.left_out)
+        if not (site.ledger.branch or holds_files(site.path)):  # It has been removed, or was never made.
+            return Work("", "")
+        return work_in(site, save_work(site))
 
 
-def commit_work(site: Site, view: View, message: str) -> View:
-    """Afterwards the ledger's tip has the work, and its base is up to date."""
-    git, commit = site.repository, view.parents[0]
-    if site.is_whole:
-        parents = list(dict.fromkeys([*view.parents, view.base]))
-        needed = git("merge-base", "--independent", *parents).split() if parents[1:] else parents
-        parents = [each for each in parents if each in needed]
-        is_committed = len(parents) == 1 and git.tree_of(parents[0]) == view.tree
-        commit = parents[0] if is_committed else git.commit(view.tree, *parents, message=message)
-        if site.git("symbolic-ref", "--quiet", "HEAD", ok=(0, 1)) != site.ref:
-            _reclaim_branch(site, commit, view.base)
-        if view.on_disk == view.tree:
-            put_on_branch(site, commit)
-        else:
-            move(site, view.on_disk, commit, view.base)
-        for marker, command in UNDER_WAY.items():
-            if os.path.exists(f"{site.entry}/{marker}"):
-                site.git(command, "--quit")
-    site.record(tip=commit, base=view.base)
+def save_parent(worktree: Worktree) -> None:
+    """The target is the branch of the worktree that this one was started in. Saving that syncs the two."""
+    if parent := worktree.parent and worktree_in(worktree.parent):
+        save(parent)
+
+
+def save_work(site: Site) -> View:
+    """Afterwards the ledger's tip has the work."""
+    view = observe(site)
+    if not site.ledger.published:
+        take_branch(site)
+    ledger, seen = site.ledger, site.branch_tip()
+    if seen not in ("", ledger.published, ledger.tip):
+        _record(site, view)
+        view = _take_in_commits(site, view, seen)
+    _record(site, view)
+    publish(site, seen)
     return view
 
 
-def _reclaim_branch(site: Site, commit: str, base: str) -> None:
-    """HEAD has left the branch, which may since be in use elsewhere, or have commits that `commit` lacks."""
-    if site.checkout_of(site.ledger.branch):
-        take_branch(site, commit, base)
-    elif tip := site.branch_tip():
-        rescue(site, tip, commit, f"--exclude={site.ledger.branch}", "--branches")
+def _take_in_commits(site: Site, view: View, theirs: str) -> View:
+    """Someone has committed on the branch in the project. A conflict leaves markers, which never land."""
+    git, published = site.git, site.ledger.published
+    site.hold(theirs)
+    merged = git.merge(published, view.tree, theirs)
+    # If they have merged the target in, or rebased onto it, what came from there is no part of the work.
+    brought_in = git("merge-base", theirs, site.target_tip() or view.base, ok=(0, 1))
+    is_newer = (
+        brought_in and not git.contains(published, brought_in) and not git.contains(view.base, brought_in)
+    )
+    if is_newer:
+        move_onto(site, view, brought_in, merged.tree)
+        return View(brought_in, brought_in, merged.tree, view.left_out)
+    if site.has_folder:
+        write_changes(site, view.tree, merged.tree)
+    return view._replace(tree=merged.tree, has_landed=view.has_landed and merged.tree == view.tree)
+
+
+def move_onto(site: Site, view: View, base: str, tree: str) -> None:
+    """Makes `base` the base and `tree` the files, with a commit on HEAD as `git merge` would make one.
+
+    The files go first. After a kill, the work then merely seems to have some of the base's changes too.
+    """
+    if site.has_folder:
+        checkout, head = site.checkout, site.checkout.head()
+        if head and not site.git.resolve(head):
+            checkout.give_to_project(head, view.fork)
+        parents = site.git.independent(head, base)
+        is_committed = len(parents) == 1 and site.git.tree_of(parents[0]) == tree
+        message = f"Merge {site.worktree.target}"
+        commit = parents[0] if is_committed else site.git.commit(tree, *parents, message=message)
+        site.hold(base, commit)
+        write_changes(site, view.tree, tree)
+        checkout.files("read-tree", "--reset", "-i", commit)
+        checkout.plumbing("update-ref", "-m", message, "HEAD", commit)
+        checkout.copy_refs()
+    _record(site, View(base, base, tree))
+
+
+def _record(site: Site, view: View) -> None:
+    """The tip has all the work as one commit. One that has been pushed is never rewritten, but built upon."""
+    ledger, git = site.ledger, site.git
+    if (view.base, view.fork, view.tree) == (ledger.base, ledger.fork, git.tree_of(ledger.tip)):
+        return
+    if not git.contains(view.fork, ledger.published) and _is_pushed(site, ledger.published):
+        ledger.pushed = ledger.published
+    parents, work = git.independent(ledger.pushed, view.fork), describe(site, view.fork, view.tree)
+    is_committed = len(parents) == 1 and git.tree_of(parents[0]) == view.tree
+    message = site.worktree.title or work.subject
+    tip = parents[0] if is_committed else git.commit(view.tree, *parents, message=message)
+    site.hold(view.base, tip)
+    site.record(base=view.base, fork=view.fork, tip=tip)
+
+
+def _is_pushed(site: Site, commit: str) -> bool:
+    return bool(site.git("for-each-ref", "--count=1", f"--contains={commit}", "refs/remotes"))

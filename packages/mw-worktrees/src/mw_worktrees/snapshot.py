@@ -1,155 +1,117 @@
-"""Turn a worktree's files into a tree, leaving its index alone."""
+"""Turn a worktree's files into a tree in the project. Its HEAD and its index are only read."""
 
 import os
-from collections import Counter
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager, suppress
+from collections.abc import Collection
 from typing import NamedTuple
 
-from .checkouts import common_folder
-from .disk import delete, fingerprint, is_file, is_folder
-from .git import SUBMODULE_MODE, Git, nul_ended
+from . import submodules
+from .disk import folders_above, is_file, is_folder
+from .git import SUBMODULE_MODE, nul_ended
+from .limits import excess
+from .private import PrivateRepository
 from .site import Site
-
-MAX_NEW_FILES = 10_000
-MAX_NEW_BYTES = 100 * 2**20
+from .untracked import rebuildable
 
 
 class Snapshot(NamedTuple):
     tree: str
-    left_out: str = ""  # Words for what the tree lacks.
-    skipped: frozenset[str] = frozenset()  # The same as paths.
-    is_past_limit: bool = False
+    left_out: tuple[str, ...] = ()
+    """Words for each thing that the tree lacks."""
+    repositories: tuple[str, ...] = ()
+    """The paths of the repositories among those."""
 
 
-class Listing(NamedTuple):
-    entries: dict[str, str]  # What the index has.
-    changed: set[str]  # Where the files may differ from that. A nested repository ends with a slash.
+class _Listing(NamedTuple):
+    tracked: dict[str, str]
+    """The entries of the worktree's index."""
+    untracked: set[str]
+    """The other paths that git does not ignore. That of a repository stands for all that is in it."""
+    edited: set[str]
+    """The tracked paths whose files may differ from their entries."""
+    outside_the_cone: set[str]
+    """A sparse checkout lacks these files without having deleted them."""
 
 
-@contextmanager
-def scratch_index(site: Site) -> Iterator[Git]:
-    """git with a copy of the index, which spares it reading the files that have not changed."""
-    copy = f"{site.entry}/mw-index-{os.urandom(6).hex()}"
-    try:
-        with suppress(FileNotFoundError), open(f"{site.entry}/index", "rb") as index:
-            with open(copy, "wb") as file:
-                file.write(index.read())
-            # git distrusts entries that are as young as the index, so the copy must be no younger.
-            written = os.fstat(index.fileno()).st_mtime_ns
-            os.utime(copy, ns=(written, written))
-        yield site.git.using(GIT_INDEX_FILE=copy)
-    finally:
-        delete(copy)
+def snapshot(site: Site, fork: str, *, is_limited: bool = True) -> Snapshot:
+    """`fork`, with every difference that the folder has from it."""
+    checkout, root = site.checkout, site.path
+    listing = _list_files(checkout)
+    staged = checkout.with_our_objects(checkout.files).changes("diff-index", "--cached", fork, "--")
+    in_fork = listing.tracked | {path: change.old for path, change in staged.items()}
+    links = {path for path, entry in listing.tracked.items() if entry.startswith(SUBMODULE_MODE)}
+    suspects = {*staged, *listing.edited, *listing.untracked, *links}
+    suspects -= _no_work(site, fork, {path for path in suspects if not in_fork.get(path)})
+
+    visible = {path for path in suspects if path in listing.tracked or path in listing.untracked}
+    files = {path: in_fork.get(path, "") for path in visible if is_file(root, path)}
+    folders = {path for path in visible if is_folder(f"{root}/{path}")}
+    entries = dict.fromkeys(suspects - files.keys(), "")
+    if unseen := {path: listing.tracked[path] for path in suspects & listing.outside_the_cone}:
+        checkout.give_to_project(checkout.head(), fork)
+    entries |= unseen
+
+    left_out, repositories = [], sorted(folders & listing.untracked - links)
+    for path in sorted(folders & links):
+        if (entry := _submodule_entry(site, fork, path, listing.tracked[path], in_fork[path])) is not None:
+            entries[path] = entry
+        elif in_fork[path].startswith(SUBMODULE_MODE):
+            left_out.append(f"the submodule {path} has changes of its own")
+            del entries[path]
+        else:
+            repositories.append(path)
+    left_out += [f"{path} is a repository of its own" for path in repositories]
+    too_much, words = excess(checkout.files, files) if is_limited else (set(), "")
+
+    with site.project.scratch_index(fork, root) as git:
+        git.stage(entries)
+        if paths := sorted(files.keys() - too_much):
+            git("update-index", "--add", "--replace", "-z", "--stdin", stdin=nul_ended(paths))
+        return Snapshot(git("write-tree"), tuple(filter(None, [words, *left_out])), tuple(repositories))
 
 
-def list_files(git: Git) -> Listing:
-    entries, changed = {}, set()
-    for line in git.fields("ls-files", "-z", "-v", "--stage", "--modified", "--others", "--exclude-standard"):
+def _list_files(checkout: PrivateRepository) -> _Listing:
+    options = ["-z", "-v", "--stage", "--modified", "--others", "--exclude-standard"]
+    if os.path.isfile(own_patterns := f"{checkout.git_folder}/info/exclude"):
+        options.append(f"--exclude-from={own_patterns}")
+    listing = _Listing({}, set(), set(), set())
+    for line in checkout.with_our_objects(checkout.files).fields("ls-files", *options):
         tag, path = line[0], line[2:]
-        if tag != "?":
-            entry, path = path.split("\t", 1)
-            entries[path] = entry[:-2]
-        # H is an ordinary entry. S is one that a sparse checkout may lack without having deleted it.
-        if tag != "H" and (tag not in "Ss" or os.path.lexists(f"{git.folder}/{path}")):
-            changed.add(path)
-    return Listing(entries, changed)
+        if tag == "?":
+            listing.untracked.add(path.rstrip("/"))
+            continue
+        entry, path = path.split("\t", 1)
+        listing.tracked[path] = entry[:-2]
+        if tag in "Ss" and not os.path.lexists(f"{checkout.folder}/{path}"):
+            listing.outside_the_cone.add(path)
+        elif tag != "H":  # Any other tag is an edit, or a mark such as assume-unchanged that could hide one.
+            listing.edited.add(path)
+    return listing
 
 
-def snapshot(site: Site, base: str, byproducts: Mapping[str, list[str]]) -> Snapshot:
-    """The files that `base` or the index tracks and those that git does not ignore, less the by-products."""
-    root = site.path
-    with scratch_index(site) as git:
-        entries, changed = list_files(git)
-        in_base = entries | {
-            path: old for path, (old, _) in git.changes("diff-index", "--cached", base).items()
-        }
-        changed |= in_base.keys() - entries.keys()
+def _no_work(site: Site, fork: str, new: Collection[str]) -> set[str]:
+    """Those of the paths that the base lacks which are never work, even if the agent has added them."""
+    copied, above = set(site.ledger.copied), {folder for path in new for folder in folders_above(path)}
+    built = {folder for folder in above if rebuildable(f"{site.path}/{folder}")}
+    if built:
+        built -= set(site.git.fields("ls-tree", "-r", "-d", "-z", "--name-only", "--full-tree", fork))
 
-        # These paths get the given entry, whatever is on disk.
-        fixed = {path: entry for path, (mark, entry) in byproducts.items() if is_untouched(root, path, mark)}
-        fixed |= {path: "" for path in site.ledger.copied if not in_base.get(path)}
-        # A nested repository loses its slash once it has been staged.
-        fixed |= {path[:-1]: "" for path in fixed if path.endswith("/")}
-        links = {path for path, entry in entries.items() if entry.startswith(SUBMODULE_MODE)}
-        folders = {path for path in changed - fixed.keys() if is_folder(f"{root}/{path}")}
-        nested = {path for path in (links | folders) - fixed.keys() if os.path.lexists(f"{root}/{path}/.git")}
-        foreign = {path for path in nested if not _is_plain_submodule(site, path, in_base.get(path, ""))}
-        fixed |= {path: in_base.get(path, "") if path in links else "" for path in foreign}
+    def is_the_operators(path: str) -> bool:
+        is_in_a_copy = not copied.isdisjoint(folders_above(path))
+        return path in copied or (is_in_a_copy and os.path.lexists(f"{site.project.root}/{path}"))
 
-        changed -= fixed.keys()
-        present = {path for path in changed if path in nested or is_file(root, path)}
-        fixed |= dict.fromkeys(changed - present - (links & folders), "")
-        staged = {path for path in entries.keys() - fixed.keys() if not in_base[path] and is_file(root, path)}
-        new = staged | (present - in_base.keys())
-        too_much = _describe_excess(root, new)
-        excess = new if too_much else set()
-        present -= excess
-        fixed |= dict.fromkeys(excess, "")
-
-        # Entering a path afresh clears marks such as assume-unchanged, which would hide an edit.
-        lines = [f"{entries[path]}\t{path}" for path in present if path in entries]
-        lines += [
-            f"{entry or '0 ' + '0' * len(base)}\t{path}"
-            for path, entry in fixed.items()
-            if entry or path in entries
-        ]
-        if lines:
-            git("update-index", "--add", "--replace", "-z", "--index-info", stdin=nul_ended(lines))
-        if present:
-            git("update-index", "--add", "--replace", "-z", "--stdin", stdin=nul_ended(sorted(present)))
-        tree = git("write-tree")
-
-    repositories = sorted(foreign) + ([".git"] if is_folder(f"{root}/.git") else [])
-    words = [too_much, *(f"{path.rstrip('/')} is a repository of its own" for path in repositories)]
-    return Snapshot(tree, "; ".join(filter(None, words)), frozenset(foreign | excess), bool(excess))
+    return {path for path in new if not built.isdisjoint(folders_above(path)) or is_the_operators(path)}
 
 
-def mark_of(root: str, path: str) -> str:
-    """For a repository this follows its config, in which an agent could name programs for our git to run."""
-    return fingerprint(
-        f"{common_folder(f'{root}/{path}')}/config" if path.endswith("/") else f"{root}/{path}"
-    )
-
-
-def is_untouched(root: str, path: str, mark: str) -> bool:
-    if mark_of(root, path) != mark:
-        return False
-    return not path.endswith("/") or not _holds_work(f"{root}/{path}", submodules="dirty")
-
-
-def _is_plain_submodule(site: Site, path: str, base_entry: str) -> bool:
-    """Whether a link to the repository at `path` is all that needs keeping.
-
-    git is not run in one that keeps its config inside the worktree, since that would lead out of a sandbox.
-    """
-    declared = site.git.fields("config", "-z", "--file=.gitmodules", "--get-regexp", r"\.path$", ok=(0, 1))
-    return (
-        any(setting.partition("\n")[2] == path for setting in declared)
-        and common_folder(folder := f"{site.path}/{path}").startswith(f"{site.common}/")
-        and not _holds_work(folder, *base_entry.split()[1:], submodules="none")
-    )
-
-
-def _holds_work(folder: str, *published: str, submodules: str) -> bool:
-    """Whether a nested repository has changes, a stash or commits that its remotes lack."""
-    git, local = Git(folder), ("HEAD", "--branches", "refs/stash")
-    return bool(
-        git("status", "--porcelain", "-unormal", f"--ignore-submodules={submodules}")
-        or git("rev-list", "-1", "--ignore-missing", *local, "--not", "--remotes", *published)
-    )
-
-
-def _describe_excess(root: str, new: set[str]) -> str:
-    """Words for new files that are past a limit, or ""."""
-    if len(new) > MAX_NEW_FILES:
-        weights, amount = dict.fromkeys(new, 1), f"{len(new):,} new files are too many"
-    else:
-        weights = {path: os.lstat(f"{root}/{path}").st_size for path in new}
-        if (size := sum(weights.values())) <= MAX_NEW_BYTES:
-            return ""
-        amount = f"{size // 2**20:,} MiB of new files is too much"
-    by_folder: Counter[str] = Counter()
-    for path, weight in weights.items():
-        by_folder["".join(path.partition("/")[:2])] += weight
-    return f"{amount} to commit, and the largest part is {by_folder.most_common(1)[0][0]}"
+def _submodule_entry(site: Site, fork: str, path: str, staged: str, in_fork: str) -> str | None:
+    """It is `None` if a link to a commit would not keep all that the folder holds."""
+    checkout, is_known = site.checkout, in_fork.startswith(SUBMODULE_MODE)
+    if not is_known and path not in submodules.declared_submodules(checkout):
+        return None
+    commit = submodules.commit_in(checkout, path, in_fork.split()[1] if is_known else "")
+    if commit is None:
+        return None
+    entry = f"{SUBMODULE_MODE} {commit}" if commit else staged
+    if is_known and entry != in_fork:
+        is_stale = submodules.is_left_behind(checkout, path, entry.split()[1], site.ledger.start, fork)
+        return in_fork if is_stale else entry
+    return entry

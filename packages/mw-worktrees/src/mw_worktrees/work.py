@@ -1,24 +1,31 @@
-"""Say what a worktree's work is now, wherever HEAD was left. Nothing here changes what anyone can see."""
+"""Say what a worktree's work is now, wherever its HEAD was left. Nothing here changes what anyone can see."""
 
-from collections.abc import Sequence
+import os
 from typing import NamedTuple
 
-from .checkouts import read_line
+from .checkouts import command_under_way
 from .errors import WorktreeError
-from .site import Site, Worktree, disk_errors
-from .snapshot import snapshot
+from .site import Site
+from .snapshot import Snapshot, snapshot
+
+_FILES_IN_A_SUBJECT = 3
 
 
 class FileChange(NamedTuple):
     path: str
-    insertions: int  # Both are 0 for a binary file.
+    insertions: int
     deletions: int
+    """Both are 0 for a binary file."""
 
 
 class Work(NamedTuple):
     branch: str
+    tree: str
     files: tuple[FileChange, ...] = ()
-    left_out: str = ""  # Words for what could not be committed.
+    left_out: str = ""
+    """Words for what could not be saved."""
+    commit: str = ""
+    """The one that has put exactly this work on the target, if one has."""
 
     @property
     def insertions(self) -> int:
@@ -28,126 +35,104 @@ class Work(NamedTuple):
     def deletions(self) -> int:
         return sum(file.deletions for file in self.files)
 
+    @property
+    def subject(self) -> str:
+        """For a commit that has no better one."""
+        names = list(dict.fromkeys(os.path.basename(file.path) for file in self.files))
+        if rest := names[_FILES_IN_A_SUBJECT:]:
+            names[_FILES_IN_A_SUBJECT:] = [f"{len(rest)} more"]
+        listed = " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
+        return "".join(each if each.isprintable() else "?" for each in f"Change {listed or 'nothing'}")
+
 
 class View(NamedTuple):
-    """The work is how `tree` differs from `base`."""
+    """The work is how `tree` differs from `fork`, and it is meant to go on top of `base`."""
 
     base: str
+    fork: str
     tree: str
-    parents: list[str]  # The commits that `tree` follows from, HEAD first.
-    on_disk: str  # This is `tree`, unless the files have yet to catch up with the branch.
     left_out: str = ""
-    is_past_limit: bool = False
-    landed: bool = False  # Whether the ledger's landing put exactly this work on the target.
+    has_landed: bool = False
+    """The ledger's landing has put exactly this work on the target."""
 
 
 def observe(site: Site) -> View:
-    ledger, tip, target = site.ledger, site.branch_tip(), site.target_tip()
-    if site.is_whole:
-        view = _view_of_folder(site, tip, target)
-    elif tip:
-        tree = site.repository.tree_of(tip)
-        view = View(_moved_base(site, target, [tip]), tree, [tip], tree)
+    ledger, git, target = site.ledger, site.git, site.target_tip()
+    if site.has_folder:
+        fork = _fork(site, target)
+        files = without_setup(site, fork, snapshot(site, fork))
+        left_out = "; ".join([*_unfinished_command(site), *files.left_out])
+        view = View(ledger.base if git.contains(ledger.base, fork) else fork, fork, files.tree, left_out)
+    elif ledger.tip:
+        view = View(ledger.base, ledger.fork, git.tree_of(ledger.tip))
     else:
         raise WorktreeError(f"there is no worktree at {site.path}, and no branch with its work")
-    if not (ledger.landing and target and site.repository.resolve(ledger.landing)):
+    if not (
+        ledger.landing and target and git.resolve(ledger.landing) and git.contains(target, ledger.landing)
+    ):
         return view
-    if not site.repository.contains(target, ledger.landing):
-        return view
-    if view.tree == site.repository.tree_of(ledger.landing_tip):
-        return view._replace(landed=True)
+    if view.tree == git.tree_of(ledger.landing_tip):
+        return view._replace(has_landed=True)
     # The work went on after it had landed, so only what came since is still to land.
-    is_newer = site.repository.contains(view.base, ledger.landing)
-    return view if is_newer else view._replace(base=ledger.landing_tip)
+    return view if git.contains(view.fork, ledger.landing) else view._replace(fork=ledger.landing_tip)
 
 
-def _view_of_folder(site: Site, tip: str, target: str) -> View:
-    git, ledger = site.git, site.ledger
-    if ledger.move:
-        start, commit, base = ledger.move
-        files = snapshot(site, base, ledger.byproducts)
-        return View(
-            base,
-            git.merge(start, files.tree, commit)[0],
-            [commit],
-            files.tree,
-            files.left_out,
-            files.is_past_limit,
-        )
-
-    head = git.resolve("HEAD") or tip or ledger.base
-    # A commit that reached the branch from outside the folder is missing from its reflog, and its files.
-    visited = git("rev-list", "--walk-reflogs", "HEAD", "--", ok=(0, 128)).split()
-    from_outside = bool(tip and visited) and tip not in (ledger.tip, *visited)
-    if from_outside and head == tip:
-        head = visited[0]
-    parents = [head, *read_line(f"{site.entry}/MERGE_HEAD").split(), *([tip] if from_outside else [])]
-    base = _moved_base(site, target, parents)
-    files = snapshot(site, base, ledger.byproducts)
-    tree = git.merge(git.merge_base(head, tip) or base, files.tree, tip)[0] if from_outside else files.tree
-    return View(base, tree, parents, files.tree, files.left_out, files.is_past_limit)
-
-
-def _moved_base(site: Site, target: str, heads: list[str]) -> str:
-    """The base, given what of the target has been merged in or rebased onto."""
-    git, base = site.repository, site.ledger.base
-    shared = target and heads != [base] and git.merge_base(target, *heads)
-    if not shared or shared == base:
+def _fork(site: Site, target: str) -> str:
+    """The commit at which HEAD forks from the base, or from the target if the agent has brought that in."""
+    head, base, git = site.checkout.head(), site.ledger.base, site.git
+    if head == base:
         return base
-    if git.contains(target, base):
-        return site.ledger.start if git.contains(site.ledger.start, shared) else shared
-    if not (fork := git.merge_base(base, shared)) or fork == shared:
+    candidates = filter(None, [base, target])
+    reading = site.checkout.with_our_objects(git)
+    forks = reading("merge-base", "--all", head, *candidates, ok=(0, 1, 128)).split() if head else []
+    if len(forks) < 2:
+        return forks[0] if forks else site.ledger.fork
+    if set(forks) == set(git("rev-parse", f"{base}^@").split()):
         return base
-    # The base has commits that the target lacks, and they must stay out of the work.
-    tree, conflicts = git.merge(fork, base, shared)
-    return shared if conflicts else git.commit(tree, base, shared, message=f"Merge {site.worktree.target}")
+    # HEAD has both the target, and a base that the target lacks. Neither is any part of the work.
+    first, second = forks[:2]
+    merged = git.merge(git("merge-base", first, second), first, second)
+    if merged.conflicts:
+        return first if git.contains(target, first) else second
+    return git.commit(merged.tree, first, second, message=f"Merge {site.worktree.target}")
 
 
-def describe(site: Site, base: str, tree: str, left_out: str = "") -> Work:
+def without_setup(site: Site, fork: str, files: Snapshot) -> Snapshot:
+    """A file that is still as setup left it goes back to what it was before."""
+    if not (setup := site.ledger.setup_commit):
+        return files
+    changed = site.git.changes("diff-tree", fork, files.tree)
+    by_setup = site.git.changes("diff-tree", f"{setup}^", setup).items()
+    earlier = {path: old for path, (old, new) in by_setup if path in changed and changed[path].new == new}
+    return files._replace(tree=site.project.amended(files.tree, earlier))
+
+
+def _unfinished_command(site: Site) -> list[str]:
+    folder = site.checkout.git_folder
+    command = "bisect" if os.path.exists(f"{folder}/BISECT_LOG") else command_under_way(folder)
+    return [f"a git {command} is under way"] if command else []
+
+
+def describe(site: Site, fork: str, tree: str, left_out: str = "") -> Work:
     options = ("-r", "-z", "--numstat", "--no-renames", "--ignore-submodules=none")
-    rows = [line.split("\t", 2) for line in site.repository.fields("diff-tree", *options, base, tree)]
+    rows = [line.split("\t", 2) for line in site.git.fields("diff-tree", *options, fork, tree)]
     files = (
         FileChange(path, int(plus.strip("-") or 0), int(minus.strip("-") or 0)) for plus, minus, path in rows
     )
-    return Work(site.ledger.branch, tuple(files), left_out)
+    return Work(site.ledger.branch, tree, tuple(files), left_out)
+
+
+def work_in(site: Site, view: View) -> Work:
+    if view.has_landed and not view.left_out:
+        commit = site.ledger.landing
+        return describe(site, f"{commit}^", commit)._replace(tree=view.tree, commit=commit)
+    return describe(site, view.fork, view.tree, view.left_out)
 
 
 def target_has(site: Site, view: View) -> bool:
     """Whether merging the work would change nothing, which also finds work that someone else squashed."""
-    git = site.repository
-    if view.landed or view.tree == git.tree_of(view.base):
+    git = site.git
+    if view.has_landed or view.tree == git.tree_of(view.fork):
         return True
     target = site.target_tip()
-    return bool(target) and git.merge(view.base, target, view.tree) == (git.tree_of(target), [])
-
-
-def is_merged(worktree: Worktree) -> bool:
-    """Whether the target has all the work, as it does when there is none. In doubt it has not."""
-    try:
-        site = Site(worktree)
-        if not site.is_whole and (site.has_files or not site.branch_tip()):
-            return not site.has_files
-        view = observe(site)
-        return not view.left_out and target_has(site, view)
-    except (WorktreeError, OSError):
-        return False
-
-
-@disk_errors()
-def diff_command(worktree: Worktree, arguments: Sequence[str] = (), commit: str = "") -> list[str]:
-    """git's own `diff` of the work as it is now, or of a `commit` that landed. Paths start at the root."""
-    site = Site(worktree)
-    if commit:
-        sides = [f"{commit}^", commit]
-    else:
-        view = observe(site)
-        sides = [view.base, view.tree]
-    # git is told where it is, since the agent may have pointed the worktree's `.git` at settings of its own.
-    in_folder = ["-C", site.path, f"--git-dir={site.entry}", "--work-tree=."]
-    return [
-        "git",
-        *(in_folder if site.is_whole else ["-C", site.repository.folder]),
-        "diff",
-        *sides,
-        *arguments,
-    ]
+    return bool(target) and git.merge(view.fork, target, view.tree) == (git.tree_of(target), ())

@@ -168,6 +168,12 @@ AGENT = Agent(
         (?:ANTHROPIC|CLAUDE)_\w+ | MCP_(?:TOOL_)?TIMEOUT | MAX_THINKING_TOKENS | BASH_\w+_TIMEOUT_MS
         | AWS_(?:PROFILE|REGION|BEARER_TOKEN_BEDROCK) | CLOUD_ML_REGION
     """,
+    # Its own worktrees are in `.claude` too, so that folder is not copied whole.
+    local_files="""
+        CLAUDE.md CLAUDE.local.md .mcp.json .claude/CLAUDE.md .claude/settings.json
+        .claude/settings.local.json .claude/agents .claude/commands .claude/hooks .claude/rules .claude/skills
+    """,
+    logins="$HOME/.claude $HOME/.claude.json $CLAUDE_CONFIG_DIR",
     missing_session="no conversation found",
     allow=_allow,
     grant=_grant,

@@ -8,7 +8,7 @@ import orjson
 from mw_records import Carried, Json
 
 from ..accounts import file_text, keys_of_provider, member
-from ..agent import Agent, Invocation, Request, instruct_after_prompt, standing_instruction
+from ..agent import Agent, Invocation, Request, Site, instruct_after_prompt, standing_instruction
 from ..events import RUN, Attempt, Call, Notice, Plan, Reasoning, Result, Return, Usage
 from ..flags import Flag, FlagTable, words_of
 from ..stream_summary import StreamSummary
@@ -198,8 +198,21 @@ def _instruct(request: Request) -> Invocation:
     return request.with_flags("-c", f"{_SETTING}={value}", instead_of=given)
 
 
+def _home(site: Site) -> str:
+    return site.environ.get("CODEX_HOME") or f"{site.home}/.codex"
+
+
+def _trust(site: Site) -> list[str]:
+    """Without this, Codex would ignore the project's own `.codex/config.toml`."""
+    projects = member(_toml(file_text(_home(site), "config.toml")), "projects")
+    levels = (member(projects, folder, "trust_level") for folder in site.stands_for)
+    if next(filter(None, levels), "") != "trusted":
+        return []
+    return [f'--config=projects={{{_quoted(site.worktree)}={{trust_level="trusted"}}}}']
+
+
 def _config_files(request: Request) -> list[str]:
-    home = request.site.environ.get("CODEX_HOME") or f"{request.site.home}/.codex"
+    home = _home(request.site)
     profiles = [f"{home}/{flag.value}.config.toml" for flag in request.named("--profile")]
     chosen = [flag.value for flag in request.named("--cd")]
     parts = os.path.normpath(os.path.join(request.site.folder, *chosen)).split("/")
@@ -316,6 +329,9 @@ AGENT = Agent(
     """,
     missing_session="no rollout found",
     untrusted_folder=("not inside a trusted directory", "--skip-git-repo-check"),
+    trust=_trust,
+    local_files="AGENTS.md AGENTS.override.md .codex .agents/skills",
+    logins="$HOME/.codex $CODEX_HOME",
     allow=_allow,
     grant=_grant,
     account_keys=_account_keys,

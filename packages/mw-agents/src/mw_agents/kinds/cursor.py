@@ -167,6 +167,8 @@ AGENT = Agent(
     ),
     instruct=instruct_after_prompt,
     variables=r"CURSOR_(?!AGENT$|TRACE_ID$|INVOKED_AS$)\w+",
+    local_files="AGENTS.md CLAUDE.md .cursorrules .cursorignore .cursor",
+    logins="$HOME/.cursor $XDG_CONFIG_HOME/cursor",
     missing_session=r"(?:chat|session|conversation) .{0,80}not found",
     untrusted_folder=("workspace trust|not (?:been )?trusted|untrusted|--trust", "--trust"),
     account_keys=lambda _, account: [] if account == "login" else [r"CURSOR_\w+"],

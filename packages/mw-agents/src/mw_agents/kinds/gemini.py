@@ -1,12 +1,13 @@
 """Gemini CLI."""
 
+import os
 import re
 from typing import ClassVar
 
 from mw_records import Carried, Json
 
-from ..accounts import GOOGLE_VARIABLES
-from ..agent import Agent, instruct_after_prompt
+from ..accounts import GOOGLE_VARIABLES, file_text, json_settings, member
+from ..agent import Agent, Site, instruct_after_prompt
 from ..events import RUN, Attempt, Notice, Usage
 from ..flags import Flag, FlagTable
 from ..rules import is_redirected, simple_commands
@@ -112,6 +113,19 @@ def _grant(attempts: list[Attempt], _: list[Flag]) -> list[str]:
     return [f"--allowed-tools={rule}" for rule in rules]
 
 
+def _trust(site: Site) -> list[str]:
+    """Of the rules for the folders above the project, the longest decides."""
+    home = site.environ.get("GEMINI_CLI_HOME") or site.home
+    path = site.environ.get("GEMINI_CLI_TRUSTED_FOLDERS_PATH") or f"{home}/.gemini/trustedFolders.json"
+    rules = json_settings(file_text(path))
+    for folder in sorted(rules, key=len, reverse=True) if isinstance(rules, dict) else ():
+        rule = member(rules, folder)
+        covered = os.path.realpath(os.path.dirname(folder) if rule == "TRUST_PARENT" else folder)
+        if f"{site.stands_for[0]}/".startswith(os.path.join(covered, "")):
+            return ["--skip-trust"] if rule in ("TRUST_FOLDER", "TRUST_PARENT") else []
+    return []
+
+
 AGENT = Agent(
     kind="gemini",
     programs=("gemini",),
@@ -135,6 +149,9 @@ AGENT = Agent(
     variables=rf"(?!GEMINI_CLI(?:_IDE_\w+|_NO_RELAUNCH|_IN_SHELL)?$) GEMINI_\w+ | {GOOGLE_VARIABLES}",
     missing_session="invalid session identifier|no previous sessions found",
     untrusted_folder=("not running in a trusted directory", "--skip-trust"),
+    trust=_trust,
+    local_files="GEMINI.md .gemini .geminiignore",
+    logins="$HOME/.gemini $GEMINI_CLI_HOME/.gemini",
     allow=lambda attempt, _: [f"--allowed-tools={attempt.tool}"],
     grant=_grant,
 )

@@ -293,6 +293,8 @@ AGENT = Agent(
     flags=_FLAGS,
     instruct=_instruct,
     variables=rf"(?!OPENCODE_(?:PID|RUN_ID|PROCESS_ROLE)$)OPENCODE_\w+ | {PROVIDER_VARIABLES}",
+    local_files="AGENTS.md CLAUDE.md opencode.json opencode.jsonc .opencode",
+    logins="$XDG_DATA_HOME/opencode $XDG_CONFIG_HOME/opencode",
     missing_session="session not found",
     # No flag allows one tool. This one approves whatever the operator's rules do not deny.
     allow=lambda attempt, _: ["--agent=build"] if attempt.call.verb == PROPOSE else ["--auto"],

@@ -8,7 +8,7 @@ from typing import ClassVar
 from mw_records import Carried, Json
 
 from ..accounts import PROVIDER_VARIABLES, file_text, json_settings, keys_of_provider, member
-from ..agent import Agent, Invocation, Request, instruct_after_prompt, standing_instruction
+from ..agent import Agent, Invocation, Request, Site, instruct_after_prompt, standing_instruction
 from ..events import RUN, Attempt, Notice, Reasoning, Usage
 from ..flags import FlagTable
 from ..streams.errors import UNEXPLAINED, error_sentence
@@ -154,6 +154,14 @@ def _awaits_prompt(lines: list[str]) -> bool:
     return len(rules) > 1 and lines[rules[-2] + 1 : rules[-1]] == [""]
 
 
+def _trust(site: Site) -> list[str]:
+    """The decision for the nearest folder at or above the project counts."""
+    home = site.environ.get("PI_CODING_AGENT_DIR") or f"{site.home}/.pi/agent"
+    decisions, parts = json_settings(file_text(home, "trust.json")), site.stands_for[0].split("/")
+    found = (member(decisions, "/".join(parts[:end]) or "/") for end in range(len(parts), 0, -1))
+    return ["--approve"] if next((each for each in found if isinstance(each, bool)), False) else []
+
+
 AGENT = Agent(
     kind="pi",
     programs=("pi",),
@@ -180,6 +188,9 @@ AGENT = Agent(
     variables=rf"""
         (?!PI_(?:SESSION_\w+|CODING_AGENT|MODEL|PROVIDER|REASONING_LEVEL)$) PI_\w+ | {PROVIDER_VARIABLES}
     """,
+    trust=_trust,
+    local_files="AGENTS.md AGENTS.override.md CLAUDE.md .pi",
+    logins="$HOME/.pi $PI_CODING_AGENT_DIR",
     missing_session="no session found",
     account_keys=_account_keys,
     awaits_prompt=_awaits_prompt,

@@ -126,6 +126,10 @@ AGENT = Agent(
     ),
     instruct=instruct_in_system_prompt,
     variables=r"QWEN_(?!CODE)\w+ | QWEN_CODE_(?:SYSTEM|SUPPRESS|MAX)\w+ | (?:OPENAI|DASHSCOPE|BAILIAN)_\w+",
+    local_files="""
+        QWEN.md AGENTS.md .qwenignore .qwen/settings.json .qwen/QWEN.local.md .qwen/agents .qwen/skills
+    """,
+    logins="$HOME/.qwen",
     missing_session="no saved session found",
     allow=_allow,
     grant=_grant,

@@ -39,7 +39,7 @@ from ..queue.dispatching import Queue
 from ..reporting import remove_rows
 from ..wake.background import give_up_waking
 from ..worktrees.stored import target_lacks_its_work
-from .removal import RemovedWorktree, finish_deleting, remove_worktree
+from .removal import RemovedWorktree, close_worktree, finish_deleting
 
 
 class Extent(Enum):
@@ -112,10 +112,10 @@ class Closing:
         return finish_deleting() or has_kept_a_shell
 
     def _stacked_first(self, places: list[TaskPlace]) -> list[TaskPlace]:
-        """A task can only be stacked on an older one, so the newest of those go first."""
+        """A task can only be stacked on an older one, or be a guest in its folder, so the newest go first."""
         if not any(read_private(place).worktree for place in places):
             return places
-        born = {task.place: task.created_at_millis for task in self._stacked}
+        born = {task.place: task.created_at_millis for task in self._lookup.all_tasks()}
         return sorted(places, key=lambda place: -born.get(place, 0))
 
     @cached_property
@@ -174,8 +174,7 @@ class Closing:
         """The task is locked meanwhile, so no turn can begin while its worktree goes."""
         with deleting(place) as task:
             orphans = self._refuse_unless_at_rest(task) if task else []
-            handle = handle_of(task) if task else place.task_id[:12]
-            removed = remove_worktree(place, handle, discard=self._extent is Extent.ALL)
+            removed = close_worktree(place, task, discard=self._extent is Extent.ALL)
         return Closed(removed, orphans)
 
     def _refuse_unless_at_rest(self, task: Task) -> list[int]:

@@ -1,4 +1,4 @@
-"""Delete our own tasks that have been idle for 30 days. No turn ever waits for this."""
+"""Delete our own tasks that have been idle for 30 days, and trash as old. No turn ever waits for this."""
 
 import contextlib
 import os
@@ -18,11 +18,12 @@ from mw_records import (
     writable_root,
 )
 from mw_records.store import deleting, half_deleted, locked
+from mw_worktrees import expired_trash, sweep_trash
 
-from ..locating.naming import handle_of
+from ..environment import store_folder
 from ..locating.refusals import refuse_if_busy
 from ..worktrees.stored import target_lacks_its_work
-from .removal import finish_deleting, remove_worktree
+from .removal import close_worktree, finish_deleting
 
 RETENTION_MILLIS = 30 * 24 * 60 * 60 * 1000
 # The reporter takes longer than this to show a turn's end, and `run` waits for that anyway.
@@ -35,7 +36,7 @@ def tidy_up_if_due() -> None:
     # Each call starts elsewhere, so that in a large store every task has its turn.
     start = int.from_bytes(os.urandom(4)) % max(len(places), 1)
     sample = (place for place in places[start:] + places[:start] if time.monotonic() < give_up_at)
-    if any(map(_is_due, sample)) or half_deleted(writable_root()):
+    if any(map(_is_due, sample)) or half_deleted(writable_root()) or expired_trash(store_folder()):
         with contextlib.suppress(OSError):
             start_in_background(__name__)
 
@@ -58,7 +59,7 @@ def _expire(place: TaskPlace) -> None:
         if task is None or not _has_expired(task) or target_lacks_its_work(task):
             raise ExitError("it has changed since it was found to be due, or has unmerged work")
         refuse_if_busy(task, Action.EXPIRE)
-        remove_worktree(place, handle_of(task))
+        close_worktree(place, task)
 
 
 if __name__ == "__main__":
@@ -67,3 +68,4 @@ if __name__ == "__main__":
             with contextlib.suppress(OSError, RecordError, ExitError):
                 _expire(due)
         finish_deleting()
+        sweep_trash(store_folder())

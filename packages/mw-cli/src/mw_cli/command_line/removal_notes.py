@@ -3,6 +3,7 @@
 from ..closing.removal import RemovedWorktree
 
 KEPT_SHELL = "our workspace keeps a plain shell, since herdr would close your worktree's with it"
+_UNITS = (("GiB", 2**30), ("MiB", 2**20), ("KiB", 2**10))
 
 
 def removal_notes(removed: RemovedWorktree | None) -> list[str]:
@@ -16,9 +17,15 @@ def removal_notes(removed: RemovedWorktree | None) -> list[str]:
     if removal.lost:
         notes.append(f"this cannot be restored: {removal.lost}")
     if removal.rescued_branches:
-        notes.append(f"commits that were on no branch are now on {', '.join(removal.rescued_branches)}")
-    if paths := removal.byproducts:
-        named = ", ".join(paths[:3]) + (f" and {len(paths) - 3} more" if paths[3:] else "")
-        see = f"git show {removal.byproducts_commit[:12]}"
-        notes.append(f"left out {named}, changed during setup or a check (see: {see})")
+        notes.append(
+            f"commits and stashes that were left aside are now on {', '.join(removal.rescued_branches)}"
+        )
+    if trash := removal.trash:
+        files = f"{trash.files:,} {'file' if trash.files == 1 else 'files'} ({_in_units(trash.size)})"
+        notes.append(f"moved {files} that no commit has to the trash, for 30 days: {trash.folder}")
     return notes
+
+
+def _in_units(size: int) -> str:
+    unit, length = next((each for each in _UNITS if size >= each[1]), ("bytes", 1))
+    return f"{round(size / length):,} {unit}"

@@ -9,7 +9,8 @@ from mw_herdr_client import current_socket, scrub
 from mw_herdr_client.program import ExitError, Options, print_json
 from mw_records import Json
 
-from ..command_line.telling import warn, warn_of_unknown_keys
+from ..command_line.telling import warn
+from ..doctor.confinement import confinement_in
 from ..doctor.examination import Examination, examine
 from ..environment import working_folder
 from ..findings import print_section
@@ -35,13 +36,15 @@ Warnings never fail it. It exits 78 for a faulty config, once it has checked all
 
 def act(options: Options) -> int:
     examination = examine(options["--config"])
-    settings, fault = _settings_here()
+    loaded, fault = _settings_or_fault()
+    settings, here = _differing_from_defaults(loaded), working_folder()
+    confinement = confinement_in(here, loaded.of_project(here))
+    examination.findings.extend(confinement.findings)
     if options["--json"]:
-        print_json(
-            _as_json(examination) | {"settings": {key: scrub(value) for key, value in settings.items()}}
-        )
+        scrubbed = {key: scrub(value) for key, value in settings.items()}
+        print_json(_as_json(examination) | {"settings": scrubbed, "confinement": confinement.means})
     else:
-        _print(examination)
+        _print(examination, confinement.lines)
         lines = [f"{key} = {value}" for key, value in settings.items()] or ["none, so the defaults hold"]
         if os.path.lexists(settings_path()):
             print_section(f"settings for this folder, from {settings_path()}", [] if fault else lines, [])
@@ -51,18 +54,21 @@ def act(options: Options) -> int:
     return os.EX_CONFIG if config.errors or fault else 0
 
 
-def _settings_here() -> tuple[dict[str, str], list[str]]:
-    """Those that hold in this folder and differ from their defaults, and the file's fault if it has one."""
+def _settings_or_fault() -> tuple[Settings, list[str]]:
     try:
         settings = load_settings()
     except ExitError as error:
-        return {}, [str(error)]
-    warn_of_unknown_keys(settings)
+        return Settings(), [str(error)]
     for folder in settings.projects:
         if not os.path.isdir(os.path.expanduser(folder)):
             warn(f"warning: {settings_path()} names the project {folder}, which is no folder")
+    return settings, []
+
+
+def _differing_from_defaults(settings: Settings) -> dict[str, str]:
+    """Of those that hold in this folder."""
     tables: dict[str, Settings | AgentSettings | ProjectSettings] = {
-        "": settings._replace(agents={}, projects={}, unknown_keys=()),
+        "": settings._replace(agents={}, projects={}),
         **{f"agents.{kind}.": each for kind, each in settings.agents.items()},
         "project.": settings.of_project(working_folder()),
     }
@@ -71,12 +77,13 @@ def _settings_here() -> tuple[dict[str, str], list[str]]:
         for prefix, table in tables.items()
         for key, value in table._asdict().items()
         if value != table._field_defaults[key]
-    }, []
+    }
 
 
-def _print(examination: Examination) -> None:
+def _print(examination: Examination, about_confinement: list[str]) -> None:
     version, findings = examination.herdr_version, examination.findings
     lines = [f"herdr {version} answers at {current_socket()}"] if version else []
+    lines += about_confinement
     print_section("this machine", lines if findings else [*lines, "no problem found"], findings)
     for status, about_the_worker in examination.workers:
         status.print(about_the_worker)

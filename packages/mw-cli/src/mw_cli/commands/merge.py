@@ -6,7 +6,7 @@ from typing import NamedTuple
 from mw_follow_turn.transcript import clean
 from mw_herdr_client.program import ExitError, Options, UsageError, complain
 from mw_records import Standing, TaskPlace
-from mw_worktrees import checkout_root
+from mw_worktrees import project_root
 
 from ..command_line.removal_notes import KEPT_SHELL, removal_notes
 from ..command_line.selecting import DRY_RUN_HELP, SELECTION_HELP, Refusals, selection_of
@@ -26,7 +26,7 @@ and nothing is pushed.
 Options:
 {SELECTION_HELP}
   --fix               Have the task's agent mend a conflict or a failed check, and then try once more.
-  --message=TEXT      The commit's message, if not the task's title and summary.
+  --message=TEXT      The commit's message, if not the task's --title or files, and its summary.
   --no-check          Do not run the check.
 {DRY_RUN_HELP}
   -h --help           Show this text.
@@ -95,12 +95,12 @@ def _merge_options_of(options: Options) -> MergeOptions:
 def _in_words(merged: Merged) -> str:
     work, target = merged.work, merged.worktree.target
     # A selection takes the tasks of every project, so one other than the operator's is named.
-    if merged.worktree.project != checkout_root(working_folder()):
+    if merged.worktree.project != project_root(working_folder()):
         target += f" of {os.path.basename(merged.worktree.project)}"
     landed = f"merged into {target} as {work.commit[:12]}, {work.size}"
     match merged.effect:
         case Effect.NOTHING_TO_MERGE:
-            return f"nothing to merge, but {work.left_out}" if work.left_out else "nothing to merge"
+            return "nothing to merge"
         case Effect.WOULD_MERGE:
             return f"would merge {work.size} into {target}"
         case Effect.MERGED_EARLIER:

@@ -9,7 +9,7 @@ from mw_records import Action, Task, stage_of
 from ..command_line.account import may_use_any_account
 from ..command_line.given_text import STDIN_HELP, given_text
 from ..command_line.option_values import refuse_both, timeout_of
-from ..command_line.telling import warn, warn_of_unknown_keys
+from ..command_line.telling import warn
 from ..command_line.turn_news import tell_started, tell_waited
 from ..locating.lookup import Lookup, read_or_refuse
 from ..locating.naming import called
@@ -106,7 +106,6 @@ def _tell(task: Task, replied: Replied) -> None:
     if not replied.request:
         warn(f"the message is left for {called(task)}, and is sent if this turn ends done")
         return
-    warn_of_unknown_keys(replied.request.settings)
     if replied.request.notice:
         complain(replied.request.notice)
     if replied.granted:

@@ -5,7 +5,7 @@ from mw_records import Action, Task
 
 from ..command_line.option_values import timeout_of
 from ..command_line.selecting import DRY_RUN_HELP, SELECTION_HELP, Refusals, selection_of
-from ..command_line.telling import say, warn, warn_of_unknown_keys
+from ..command_line.telling import say, warn
 from ..command_line.turn_news import tell_waited
 from ..locating.lookup import read_or_refuse
 from ..locating.naming import called, handle_of
@@ -44,7 +44,6 @@ def act(options: Options) -> int:
     for task in refusals.own_tasks(selection, "retry", _suits_a_selection, WORKER_SAY):
         with refusals.noted():
             request = retry_request(task, chosen)
-            warn_of_unknown_keys(request.settings)
             if options["--dry-run"]:
                 say(f"would retry {called(task)}")
                 continue

@@ -11,7 +11,7 @@ from mw_records import RecordError, read_task
 
 from ..command_line.given_text import read_stdin
 from ..command_line.task_options import OPTIONS_HELP, task_options_of, warn_of_what_the_worktree_lacks
-from ..command_line.telling import warn, warn_of_unknown_keys
+from ..command_line.telling import warn
 from ..command_line.turn_news import tell_started
 from ..foreground.turn import ForegroundTurn
 from ..locating.lookup import Lookup
@@ -82,8 +82,7 @@ def _refuse_what_does_not_combine(options: Options) -> None:
 
 def _settings(*, are_needed: bool) -> Settings:
     if are_needed:
-        warn_of_unknown_keys(settings := load_settings())
-        return settings
+        return load_settings()
     with contextlib.suppress(ExitError):  # A faulty file must not stop a command that can do without it.
         return load_settings()
     return Settings()

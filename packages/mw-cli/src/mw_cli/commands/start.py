@@ -8,7 +8,7 @@ from mw_records import read_private
 
 from ..command_line.given_text import STDIN_HELP, given_text
 from ..command_line.task_options import OPTIONS_HELP, task_options_of, warn_of_what_the_worktree_lacks
-from ..command_line.telling import warn, warn_of_unknown_keys
+from ..command_line.telling import warn
 from ..command_line.turn_news import tell_started
 from ..locating.naming import called
 from ..running.detached import run_detached
@@ -47,8 +47,7 @@ Examples:
 
 def act(options: Options) -> int:
     agent = _agent_of(options["<agent>"])
-    warn_of_unknown_keys(settings := load_settings())
-    spec = specify(task_options_of(options), settings)
+    spec = specify(task_options_of(options), load_settings())
     program = installed_program(agent, options["<agent>"])
     if options["<prompt>"] is None and os.isatty(0):
         raise UsageError("missing <prompt>; give it before the --, or on stdin")

@@ -18,6 +18,7 @@ from mw_herdr_client.program import ExitError
 from mw_herdr_client.siblings import sibling
 from mw_records import Task, find_tasks, read_task
 
+from ..confinement.confining import can_confine
 from ..reporting import remove_rows
 from . import stand_in
 from .scenes import FILES, FOLDER, Scene
@@ -63,7 +64,7 @@ class Playground:
         self._commands: list[subprocess.Popen[str]] = []
         self._users_path = environ.get("PATH", os.defpath)
         self._isolation = _GIT_VARIABLES | {
-            f"XDG_{name.upper()}_HOME": str(folder / name) for name in ("config", "data", "state")
+            f"XDG_{name.upper()}_HOME": str(folder / name) for name in ("cache", "config", "data", "state")
         }
         # A pane lacks this shell's credentials, and `reply` refuses to go on without one that a task had.
         dropped = {name for agent in AGENTS.values() for name in agent.credentials_in(environ)}
@@ -88,6 +89,9 @@ class Playground:
         self._install("git", os.path.abspath(git))
         self._install("python", sys.executable, "-B", "-E")
         os.symlink("/bin/sh", f"{self._programs}/sh")
+        if not can_confine():  # The demo's check is our own script, so it can do without.
+            (settings := Path(self._isolation["XDG_CONFIG_HOME"], "mw-herdr")).mkdir(parents=True)
+            (settings / "config.toml").write_text('[projects."/"]\nconfine = false\n')
         for name, text in FILES.items():
             (self.project / name).write_text(text)
         try:

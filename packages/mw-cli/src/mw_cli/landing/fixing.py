@@ -6,7 +6,7 @@ import shlex
 import mw_worktrees
 from mw_herdr_client.program import ExitError
 from mw_records import Action, Origin, Standing, Task, read_private
-from mw_worktrees import CheckFailedError, ConflictError, WorktreeError
+from mw_worktrees import ConflictError, WorktreeError
 
 from ..locating.lookup import read_or_refuse
 from ..locating.naming import handle_of
@@ -14,19 +14,13 @@ from ..replying.follow_up import follow_up
 from ..resuming import our_words
 from ..resuming.obstacles import obstacle_to_resuming
 from ..resuming.resumption import resumption_of, stored_resumption
+from ..running.between_turns import plan_of, set_up_now
 from ..running.detached import run_detached
 from ..viewing.describing import state_line
 from ..waiting import wait_for
 from ..worktrees.stored import worktree_or_refuse
 from .progress import Progress
-
-
-class MendableCheckError(CheckFailedError):
-    """The check ran and failed, so a change to the work might make it pass."""
-
-    def __init__(self, reason: str, output: bytes) -> None:
-        super().__init__(reason)
-        self.output = output
+from .steps import CheckFailedError
 
 
 class FixNeededError(Exception):
@@ -37,23 +31,24 @@ class FixNeededError(Exception):
         self.message = message
 
 
-def prepare_fix(task: Task, fault: ConflictError | MendableCheckError, *, is_wanted: bool) -> FixNeededError:
+def prepare_fix(task: Task, fault: ConflictError | CheckFailedError, *, is_wanted: bool) -> FixNeededError:
     """Call this while no turn can begin. It raises the refusal to merge unless the agent is to be asked."""
     worktree, handle, private = worktree_or_refuse(task), handle_of(task), read_private(task.place)
     if obstacle_to_resuming(task, private):
-        by_hand = f'cd "$(mw-cli path {handle})" && git merge {shlex.quote(worktree.target)}'
+        merging = f"git add -A && git commit -qm Work; git merge {shlex.quote(worktree.target)}"
+        by_hand = f'cd "$(mw-cli path {handle})" && {merging}'
         raise ExitError(f"{fault}; it has no agent to ask, so mend that after: {by_hand}")
     if not is_wanted:
         raise ExitError(f"{fault}; to have its agent mend that, run: mw-cli merge {handle} --fix")
     stored_resumption(task)  # If that refuses, the worktree is left without markers.
     try:
-        conflicts = mw_worktrees.merge_target_in(worktree)
+        set_up_now(plan_of(task))
+        conflicts = mw_worktrees.bring_target_in(worktree, with_conflicts=True)
     except WorktreeError as failure:
         raise ExitError(f"{fault}; {failure}") from None
-    if conflicts:
-        return FixNeededError(str(fault), our_words.to_fix_conflict(worktree.target, conflicts))
-    output = fault.output if isinstance(fault, MendableCheckError) else b""
-    return FixNeededError(str(fault), our_words.to_fix_check(worktree.target, private.rules.check, output))
+    if not conflicts and isinstance(fault, CheckFailedError) and fault.fault:
+        return FixNeededError(str(fault), our_words.to_fix_check(worktree.target, fault.fault))
+    return FixNeededError(str(fault), our_words.to_fix_conflict(worktree.target, conflicts))
 
 
 def have_it_fixed(task: Task, needed: FixNeededError, progress: Progress) -> None:

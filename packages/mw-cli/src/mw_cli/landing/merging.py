@@ -1,7 +1,6 @@
 """Put one task's work on its target. A refusal is an `ExitError` that says what to type next."""
 
 import contextlib
-import dataclasses
 import os
 from collections.abc import Collection, Iterator
 from enum import Enum, auto
@@ -16,7 +15,6 @@ from mw_herdr_client.text import printable
 from mw_records import Action, Attachment, Stage, Task, TaskPlace, Work, WorkState, read_private, stage_of
 from mw_records.store import attached, record_work
 from mw_worktrees import (
-    CheckFailedError,
     CommitRefusedError,
     ConflictError,
     HalfWrittenError,
@@ -24,19 +22,18 @@ from mw_worktrees import (
     WorktreeError,
 )
 
-from ..checking.phase import RunCheck
 from ..closing.removal import RemovedWorktree, remove_worktree
 from ..locating.lookup import read_or_refuse
 from ..locating.naming import handle_of
 from ..locating.refusals import BeingMergedError, cause_of, refuse_if_busy
 from ..queue.dispatching import Queue
 from ..reporting import remove_rows
-from ..running.between_turns import plan_of, run_now, set_up_now
-from ..worktrees.phases import described
+from ..running.between_turns import plan_of
+from ..worktrees.saving import as_merged, described, save_and_record
 from ..worktrees.stored import stacked_under, target_lacks_its_work, worktree_or_refuse
-from .fixing import FixNeededError, MendableCheckError, have_it_fixed, prepare_fix
-from .message import commit_message
+from .fixing import FixNeededError, have_it_fixed, prepare_fix
 from .progress import Progress
+from .steps import CheckFailedError, land
 
 
 class MergeOptions(NamedTuple):
@@ -97,10 +94,14 @@ def _attempt(
         _refuse_if_ahead_of_its_base(task, taken_as_merged)
         try:
             return _preview(task, worktree) if options.is_dry else _land(task, worktree, options, progress)
-        except (ConflictError, MendableCheckError) as fault:
-            raise prepare_fix(task, fault, is_wanted=may_fix) from None
+        except ConflictError as conflict:
+            raise prepare_fix(task, conflict, is_wanted=may_fix) from None
         except CheckFailedError as error:
-            raise ExitError(f"{error}; to merge without the check, add --no-check") from None
+            if not error.fault:
+                see = f"see: mw-cli logs {handle_of(task)}"
+                raise ExitError(f"{error}; {see}; to merge without the check, add --no-check") from None
+            progress.refused_with(error.fault.output.decode(errors="replace"))
+            raise prepare_fix(task, error, is_wanted=may_fix) from None
         except HalfWrittenError as error:
             warning = "copy any that you have edited since, and then finish it with"
             raise ExitError(f"{error}; {warning}: {error.way_out}") from None
@@ -140,62 +141,31 @@ def _work_of(task: Task) -> Work:
     return task.work or Work()
 
 
-def _has_nothing_new(task: Task) -> bool:
-    return not (task.has_unmerged_work or target_lacks_its_work(task))
-
-
 def _preview(task: Task, worktree: Worktree) -> Merged:
-    if _has_nothing_new(task) or not (found := mw_worktrees.would_land(worktree)):
+    has_anything_new = task.has_unmerged_work or target_lacks_its_work(task)
+    if not (has_anything_new and (found := mw_worktrees.would_land(worktree))):
         return Merged(Effect.NOTHING_TO_MERGE, worktree, _work_of(task))
-    return Merged(Effect.WOULD_MERGE, worktree, described(found, _work_of(task)))
+    return Merged(Effect.WOULD_MERGE, worktree, described(found, task, worktree))
 
 
 def _land(task: Task, worktree: Worktree, options: MergeOptions, progress: Progress) -> Merged:
-    if _has_nothing_new(task):
-        work, is_merged = _work_of(task), stage_of(task) is Stage.MERGED
-    else:
-        record_work(task.place, work := _commit_on_target(task, worktree, options, progress))
-        is_merged = work.state == WorkState.MERGED
-    if not is_merged:
+    work = _work_of(task)
+    if not work.is_tidied or os.path.lexists(worktree.path):
+        work = save_and_record(task, worktree)
+    if work.state == WorkState.UNMERGED:
+        found = land(plan_of(task), worktree, options.message, progress, checks=options.check)
+        work = as_merged(described(found, task, worktree), task, found.commit)
+        record_work(task.place, work)
+    if work.state != WorkState.MERGED or stage_of(read_or_refuse(task.place)) is not Stage.MERGED:
         return Merged(Effect.NOTHING_TO_MERGE, worktree, work)
-    if work.is_tidied and not os.path.lexists(worktree.path):
-        return Merged(Effect.MERGED_EARLIER, worktree, work)
-    return _tidy(task, worktree, work)
-
-
-def _commit_on_target(task: Task, worktree: Worktree, options: MergeOptions, progress: Progress) -> Work:
-    plan = plan_of(task)
-    check = plan.check if options.check else None
-    if check or not os.path.isdir(worktree.path):
-        set_up_now(plan)
-    commit, found = mw_worktrees.land(
-        worktree,
-        options.message or commit_message(task),
-        partial(_check, check, progress) if check else None,
-        on_wait=progress.waiting,
-    )
-    work = described(found, _work_of(task))
-    if not (commit or found.files):
-        return work
-    return work._replace(state=WorkState.MERGED, commit=commit, merged_after_turn=task.turns[-1].number)
-
-
-def _check(check: RunCheck, progress: Progress) -> str:
-    """Returns why the check could not judge the work, as `land` asks, and raises if the work is at fault."""
-    progress.checking()
-    # The library itself keeps what the check changes out of the work.
-    ending = run_now(dataclasses.replace(check, worktree=None, needs_work=False))
-    if ending.to_repair is not None:
-        progress.refused_with(ending.to_repair.decode(errors="replace"))
-        raise MendableCheckError(ending.verdict.reason, ending.to_repair)
-    return "" if ending.is_done else ending.verdict.reason
+    return Merged(Effect.MERGED_EARLIER, worktree, work) if work.is_tidied else _tidy(task, worktree, work)
 
 
 def _tidy(task: Task, worktree: Worktree, work: Work) -> Merged:
     """The record says `is_tidied` last, so that a merge that was killed is taken up again."""
     place, removed, refusal = task.place, None, None
     try:
-        removed = remove_worktree(place, handle_of(task))
+        removed = remove_worktree(place, task)
     except ExitError as error:
         refusal = error
     has_kept_a_shell = remove_rows({read_private(place).socket: [place.task_id]})

@@ -66,6 +66,8 @@ def refuse_unless_ours(task: Task, worker_command: str = "") -> None:
 def refuse_if_attached(task: Task) -> None:
     if (where := attachment(task.place)) is Attachment.MERGING:
         raise BeingMergedError(f"{called(task)} is being merged; wait for that", os.EX_TEMPFAIL)
+    if where is Attachment.CHECKING:
+        raise ExitError(f"{called(task)} is being checked; wait for that", os.EX_TEMPFAIL)
     if where is not Attachment.NONE:
         raise ExitError(f"{called(task)} is open on its agent's own screen; leave that first", os.EX_TEMPFAIL)
 

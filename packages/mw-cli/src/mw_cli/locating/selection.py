@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from mw_herdr_client.program import ExitError
 from mw_records import Stage, Task, read_private, stage_of
-from mw_worktrees import checkout_root
+from mw_worktrees import project_root
 
 from .lookup import Lookup
 
@@ -40,10 +40,9 @@ class Selection(NamedTuple):
 
     def _is_here(self, task: Task) -> bool:
         private = read_private(task.place)
-        return any(
-            folder and project_of(folder) == self.project for folder in {private.project, private.folder}
-        )
+        folder = private.worktree.project if private.worktree else private.project
+        return bool(folder) and project_of(folder) == self.project
 
 
 def project_of(folder: str) -> str:
-    return checkout_root(folder) or folder
+    return project_root(folder) or folder

@@ -9,23 +9,26 @@ from typing import NamedTuple
 from mw_agents.verdict import Exit
 from mw_herdr_client.program import ExitError
 from mw_records import Action, Attachment, RecordError, Task, read_private
-from mw_records.store import attached
+from mw_records.store import attached, record_work
+from mw_worktrees import Worktree
 
 from ..environment import session_socket
 from ..locating.lookup import read_or_refuse
 from ..locating.refusals import refuse_if_busy, was_closed
 from ..reporting import show_row
 from ..resuming.resumption import Resumption
-from ..running.between_turns import save_now, set_up_now
+from ..running.between_turns import set_up_now
 from ..running.planning import PhasePlan
 from ..supervisor.command import Command
+from ..worktrees.pointing import pointed_at
+from ..worktrees.saving import saved_work
 
 
 class ScreenLeft(NamedTuple):
     """What is known once the operator has left the screen."""
 
     exit_code: int
-    saving_failure: str
+    saving_failure: str = ""
 
 
 def attach(task: Task, resumption: Resumption) -> ScreenLeft:
@@ -38,12 +41,23 @@ def attach(task: Task, resumption: Resumption) -> ScreenLeft:
             _report(task)
             plan = PhasePlan(task, private, resumption.screen())
             set_up_now(plan)
-            code = _show_screen(plan.command, lock)
-            return ScreenLeft(code, save_now(task, plan))
+            return (
+                _in_worktree(plan, plan.worktree, lock)
+                if plan.worktree
+                else ScreenLeft(_show_screen(plan.command, lock))
+            )
     except (FileNotFoundError, RecordError):
         raise was_closed(task.place) from None
     finally:
         _report(task)
+
+
+def _in_worktree(plan: PhasePlan, worktree: Worktree, lock: int) -> ScreenLeft:
+    with pointed_at(worktree.path, plan.command.environment, worktree) as environment:
+        code = _show_screen(plan.command._replace(environment=environment), lock)
+    work, failure = saved_work(plan.task, worktree)
+    record_work(plan.task.place, work)
+    return ScreenLeft(code, failure)
 
 
 def _report(task: Task) -> None:

@@ -18,6 +18,7 @@ from mw_records import (
     require_private,
     stage_of,
 )
+from mw_worktrees import main_checkout
 
 from ..locating.lookup import read_or_refuse
 from ..locating.naming import called, handle_of
@@ -71,6 +72,14 @@ class Resumption(NamedTuple):
         return names and f"Left unset, since this shell lacks the value that the first turn had: {names}"
 
 
+def site_of(private: Private, program: str, folder: str, environment: dict[str, str]) -> Site:
+    if not (stored := private.worktree):
+        return Site(program, folder, environment)
+    started_in = os.path.normpath(os.path.join(stored.project, os.path.relpath(private.folder, stored.path)))
+    stands_for = (started_in, stored.project, main_checkout(stored.project))
+    return Site(program, folder, environment, os.path.realpath(stored.path), stands_for)
+
+
 def command_at(site: Site, invocation: Invocation) -> Command:
     environment = {**site.environ, **invocation.environment}
     return Command([site.program, *invocation.arguments], environment, site.folder, stdin=invocation.stdin)
@@ -107,11 +116,13 @@ def stored_resumption(task: Task, *, any_account: bool = False, may_start_afresh
     if not any_account and (missing := sorted(set(unset).intersection(account_variables(private, launch)))):
         raise OtherAccountError(task, missing)
     # A worktree that has gone is made again when the turn starts, and until then the project stands for it.
-    folder = private.project if private.worktree and not os.path.isdir(private.folder) else private.folder
+    folder = private.folder
+    if private.worktree and not os.path.isdir(folder):
+        folder = private.project if os.path.isdir(private.project) else private.worktree.project
     if not os.path.isdir(folder):
         raise ExitError(f"the folder of {called(task)} has gone; put it back at {folder}", os.EX_NOINPUT)
     refuse_if_not_installed(Command([launch.program], environment, folder))
-    site = Site(launch.program, folder, environment, is_worktree=bool(private.worktree))
+    site = site_of(private, launch.program, folder, environment)
     return Resumption(
         AGENTS[launch.agent],
         launch.flags,

@@ -1,16 +1,17 @@
 """Run a setup or a check for a command that the operator waits at, and that is no turn of the task's."""
 
 import contextlib
+from collections.abc import Iterator
 
 from mw_herdr_client.program import ExitError
-from mw_records import OutcomeKind, Task, read_private
-from mw_records.store import record_work
+from mw_records import OutcomeKind, Task, job_folder, read_private
 
+from ..checking.checker import StoppedError
 from ..environment import callers_environment, for_a_headless_turn
 from ..resuming.launch import environment_like_the_first
 from ..supervisor.command import Command
 from ..supervisor.ending import Ending
-from ..supervisor.phases import Phase, run_phases
+from ..supervisor.phases import run_phases
 from ..supervisor.running_turn import Observer, RunningTurn
 from ..supervisor.signals import Signals
 from .planning import PhasePlan
@@ -23,10 +24,22 @@ def plan_of(task: Task) -> PhasePlan:
     return PhasePlan(task, private, Command([], for_a_headless_turn(environment, private.socket)))
 
 
-def run_now(phase: Phase) -> Ending:
-    """Ctrl-C ends the phase's command, and then raises `KeyboardInterrupt`."""
+@contextlib.contextmanager
+def between_turns(task: Task, observer: Observer | None = None) -> Iterator[RunningTurn]:
+    """What runs in it is logged after the newest turn. Ctrl-C ends that, and raises `KeyboardInterrupt`."""
     with contextlib.closing(Signals()) as signals:
-        ending = run_phases([phase], RunningTurn(None, signals, Observer(), None))
+        turn = RunningTurn(None, signals, observer or Observer(), None)
+        turn.log_folder = job_folder(task.place.root, task.ids(task.turns[-1]))
+        try:
+            yield turn
+        except StoppedError:
+            raise KeyboardInterrupt from None
+        finally:
+            if signals.asks_to_stop():
+                raise KeyboardInterrupt
+
+
+def unless_interrupted(ending: Ending) -> Ending:
     if ending.verdict.kind == OutcomeKind.CANCELLED:
         raise KeyboardInterrupt
     return ending
@@ -34,14 +47,7 @@ def run_now(phase: Phase) -> Ending:
 
 def set_up_now(plan: PhasePlan) -> None:
     """The task's worktree is made again if it has gone, as a turn would make it."""
-    if plan.set_up and not (ending := run_now(plan.set_up)).is_done:
-        raise ExitError(ending.verdict.reason)
-
-
-def save_now(task: Task, plan: PhasePlan) -> str:
-    """Returns why the work could not be committed, if it could not."""
-    if not plan.save_work:
-        return ""
-    work, failure = plan.save_work.commit()
-    record_work(task.place, work)
-    return failure
+    if plan.set_up:
+        with between_turns(plan.task) as turn:
+            if not (ending := unless_interrupted(run_phases([plan.set_up], turn))).is_done:
+                raise ExitError(ending.verdict.reason)

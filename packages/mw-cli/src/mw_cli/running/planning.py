@@ -1,13 +1,16 @@
 """Which phases a task's turns have around their command."""
 
-from mw_records import Private, Task, Work
-from mw_worktrees import without_git_variables
+import os
+
+from mw_agents import AGENTS
+from mw_records import Private, Task
 
 from ..checking.phase import RunCheck
 from ..supervisor.command import Command
 from ..supervisor.phases import Phase
-from ..supervisor.shell_line import shell_command
-from ..worktrees.phases import SaveWork, SetUp
+from ..supervisor.run_command import RunCommand
+from ..worktrees.phases import RunInWorktree, SaveWork, SetUp
+from ..worktrees.shell import ProjectShell
 from ..worktrees.stored import stacked_under, worktree_at
 
 
@@ -15,35 +18,43 @@ class PhasePlan:
     """`command` is the turn's own, whose environment the setup and the check get too."""
 
     def __init__(self, task: Task, private: Private, command: Command) -> None:
-        self._task, self._private = task, private
+        self.task, self.private = task, private
         self.worktree = worktree_at(task.place) if task.work else None
         if self.worktree:
-            environment = without_git_variables(command.environment) | {"PWD": private.folder}
-            command = command._replace(environment=environment, folder=private.folder)
+            command = command._replace(
+                environment=command.environment | {"PWD": private.folder}, folder=private.folder
+            )
         self.command = command
 
-    def around(self, run_command: Phase) -> list[Phase]:
-        phases = [self.set_up, run_command, self.save_work, self.check]
-        return [phase for phase in phases if phase]
+    def around(self, run_command: RunCommand) -> list[Phase]:
+        run = RunInWorktree(self.worktree, run_command) if self.worktree else run_command
+        return [phase for phase in (self.set_up, run, self.save_work, self.check) if phase]
+
+    def shell(self) -> ProjectShell:
+        """It is made at need, so that it has the settings of that moment."""
+        return ProjectShell.of(self.private, self.worktree, self.command)
 
     @property
     def set_up(self) -> SetUp | None:
-        if not (self.worktree and (stored := self._private.worktree)):
+        if not (self.worktree and (stored := self.private.worktree)):
             return None
-        rules, under = self._private.rules, tuple(filter(None, map(worktree_at, stacked_under(self._task))))
-        like = self.command._replace(environment=self.command.environment | {"MW_PROJECT": stored.project})
-        setup = shell_command(rules.setup, like, stored.path, rules.check_timeout) if rules.setup else None
-        return SetUp(self.worktree, stored.base, under, self._private.folder, setup)
+        under, folder = tuple(place.task_id for place in stacked_under(self.task)), self.private.folder
+        return SetUp(self.worktree, stored.base, under, self._local_files(stored.path), folder, self.shell)
 
     @property
     def save_work(self) -> SaveWork | None:
-        if not self.worktree:
-            return None
-        return SaveWork(self.worktree, self._private.subject, self._task.work or Work())
+        return SaveWork(self.task, self.worktree) if self.worktree else None
 
     @property
-    def check(self) -> RunCheck | None:
-        rules = self._private.rules
-        folder = self.worktree.path if self.worktree and rules.check_is_projects else self._private.folder
-        command = shell_command(rules.check, self.command, folder, rules.check_timeout)
-        return RunCheck(command, self.worktree, rules.check_is_projects) if rules.check else None
+    def check(self) -> RunCheck:
+        return RunCheck(self.private.rules, self.shell, self.save_work)
+
+    def _local_files(self, root: str) -> tuple[str, ...]:
+        """The agent looks for them in the folder where it runs, and in each above it."""
+        agent, launch = self.task.agent, self.private.launch
+        names = (
+            AGENTS[kind].local_files.split() if (kind := (launch and launch.agent) or agent) in AGENTS else []
+        )
+        parts = os.path.relpath(self.private.folder, root).split("/")
+        folders = {os.path.join("", *parts[:depth]) for depth in range(len(parts) + 1)} - {"."}
+        return tuple(os.path.join(folder, name) for folder in sorted(folders) for name in names)

@@ -4,7 +4,7 @@ import contextlib
 import os
 from typing import NamedTuple
 
-from mw_agents import AGENTS, Site
+from mw_agents import AGENTS
 from mw_herdr_client.program import ExitError
 from mw_records import Origin, Private, RecordError, TurnStart, now_millis, read_private, read_task
 from mw_records.store import FollowUp, TurnRecorder, change_private, locked
@@ -14,7 +14,7 @@ from ..queue.ordering import FREE_SLOT
 from ..resuming import our_words
 from ..resuming.drafts import keep_left_messages_as_draft
 from ..resuming.obstacles import obstacle_to_resuming
-from ..resuming.resumption import Resumption
+from ..resuming.resumption import Resumption, site_of
 from ..supervisor.command import Command
 from ..supervisor.ending import Ending
 from .request import BegunTurn
@@ -75,7 +75,7 @@ class Series:
         elif (
             ending.to_repair is not None and self._origins.count(Origin.REPAIR) < rules.repairs and not is_fix
         ):
-            origin, message = Origin.REPAIR, our_words.to_repair(rules.check, ending.to_repair)
+            origin, message = Origin.REPAIR, our_words.to_repair(ending.to_repair)
         else:
             return None
         return Sequel(origin, message, command) if (command := _resumed(turn, message)) else None
@@ -106,7 +106,7 @@ def _resumed(turn: BegunTurn, message: bytes) -> Command | None:
     launch, session = private.launch, private.last_session(task.turns)
     if not (launch and session) or obstacle_to_resuming(task, private):
         return None
-    site = Site(launch.program, private.folder, turn.request.command.environment, bool(private.worktree))
+    site = site_of(private, launch.program, private.folder, turn.request.command.environment)
     resumption = Resumption(AGENTS[launch.agent], launch.flags, session.session_id, site)
     with contextlib.suppress(ExitError):  # The agent has lost the session.
         return resumption.command(message, turn.request.extra_flags)._replace(detached=True)

@@ -2,7 +2,7 @@
 
 import os
 
-from mw_agents import COMMAND, Agent, Site, agent_named
+from mw_agents import COMMAND, Agent, agent_named
 from mw_herdr_client.text import printable, redact_secrets
 from mw_records import Private, QueuePlace, Task, TurnStart
 from mw_records.store import FollowUp, NewTask
@@ -10,7 +10,7 @@ from mw_records.stored_text import TITLE_BYTES, storable
 
 from ..environment import callers_environment
 from ..resuming.launch import KeptLaunch, keep_launch
-from ..resuming.resumption import command_at
+from ..resuming.resumption import command_at, site_of
 from ..running.request import TurnRequest
 from ..supervisor.command import Command, find_program, refuse_if_not_installed
 from .spec import TaskSpec
@@ -36,7 +36,7 @@ def agent_turn(
     )
     first_line = prompt.decode("utf-8-sig", "replace").lstrip().partition("\n")[0]
     new = _new_task(spec, kept, first_line)
-    site = Site(program, spec.project, environment, is_worktree=bool(spec.worktree))
+    site = site_of(new.private, program, spec.project, environment)
     start = TurnStart(message=prompt, queue=QueuePlace(counts=spec.takes_a_slot, after=spec.after))
     command = command_at(site, agent.start(flags, prompt, site))
     task = _before_it_is_stored(spec, new, agent.kind)
@@ -75,7 +75,7 @@ def _new_task(spec: TaskSpec, kept: KeptLaunch, default_title: str) -> NewTask:
         fingerprints=kept.fingerprints,
         rules=spec.rules,
         worktree=worktree.stored if worktree else None,
-        subject=_subject(spec.title or default_title) if worktree else "",
+        subject=_subject(spec.title) if worktree else "",
     )
     title = storable(spec.title, TITLE_BYTES) or storable(default_title, TITLE_BYTES)
     return NewTask(title, spec.labels, private, worktree.work if worktree else None)

@@ -2,12 +2,14 @@
 
 import os
 import re
+import shlex
 from collections.abc import Sequence
 from typing import NamedTuple
 
 from mw_herdr_client.program import ExitError, UsageError
 from mw_records import (
     Labels,
+    Private,
     Rules,
     StoredWorktree,
     Task,
@@ -22,11 +24,12 @@ from mw_records.store import TurnRecorder
 from mw_records.stored_text import DETAIL_BYTES, TITLE_BYTES, storable
 from mw_worktrees import Project, WorktreeError, checkout_root, inspect
 
-from .. import durations
-from ..environment import session_socket, working_folder, worktrees_folder
+from ..confinement.confining import CANNOT_CONFINE, can_confine
+from ..environment import session_socket, store_folder, working_folder
 from ..locating.lookup import Lookup
 from ..locating.naming import called
 from ..locating.refusals import name_is_taken, refuse_unless_ours
+from ..locating.selection import project_of
 from ..settings import ProjectSettings, Settings, settings_path
 from ..wake.delivery import caller_to_wake
 
@@ -93,13 +96,20 @@ def specify(options: TaskOptions, settings: Settings) -> TaskSpec:
     has_worktree = (defaults.worktree or bool(under)) if options.worktree is None else options.worktree
     if options.base is not None and not (has_worktree and options.base):
         raise UsageError("--base needs a commit, and --worktree")
+    worktree = _new_worktree(options, place, project, under) if has_worktree else None
+    rules = _rules(options, settings, defaults, _inherited_rules(earlier, project))
+    has_commands = rules.check or (
+        has_worktree and (defaults.setup or (defaults.check and not rules.no_check))
+    )
+    if has_commands and defaults.confine and not can_confine():
+        raise ExitError(CANNOT_CONFINE, os.EX_CONFIG)
     return TaskSpec(
         place=place,
         title=options.title,
         labels=Labels(options.name, options.group, folder_name, default_title=not options.title),
         project=project,
-        worktree=_new_worktree(options, place, project, under) if has_worktree else None,
-        rules=_rules(options, settings, defaults, has_worktree=has_worktree),
+        worktree=worktree,
+        rules=rules,
         after=tuple(task.place.key for task in earlier),
         takes_a_slot=not options.now,
         socket=socket,
@@ -118,26 +128,42 @@ def _new_worktree(
         raise ExitError(f"no worktree can be made: {error}", os.EX_USAGE) from None
     id12 = place.task_id[:12]
     label = re.sub(r"[^\w.-]+", "-", os.path.basename(checkout.root), flags=re.ASCII).strip(".-")[:40]
-    path = f"{worktrees_folder()}/{'-'.join(filter(None, [label, options.name, id12]))}"
-    stored = StoredWorktree(checkout.root, path, checkout.branch, options.name or id12, checkout.base)
+    path = f"{store_folder()}/worktrees/{'-'.join(filter(None, [label, options.name, id12]))}"
+    stored = StoredWorktree(
+        checkout.root, path, checkout.branch, options.name or id12, checkout.base, checkout.parent
+    )
     work = Work(f"mw/{stored.name}", storable(checkout.branch, DETAIL_BYTES), stacked_on=under)
     return NewWorktree(checkout, stored, work)
 
 
-def _rules(
-    options: TaskOptions, settings: Settings, defaults: ProjectSettings, *, has_worktree: bool
-) -> Rules:
-    projects_check = defaults.check if has_worktree else ""
+def _rules(options: TaskOptions, settings: Settings, defaults: ProjectSettings, inherited: Rules) -> Rules:
     return Rules(
-        setup=defaults.setup if has_worktree else "",
-        check=projects_check if options.check is None else options.check,
-        check_is_projects=not options.check,
+        check=inherited.check if options.check is None else options.check,
+        no_check=inherited.no_check if options.check is None else not options.check,
         repairs=defaults.repairs if options.repairs is None else options.repairs,
-        check_timeout=durations.seconds_in(defaults.check_timeout),
         resume_after_limit=settings.resume_after_limit,
         timeout=options.timeout,
         settings_path=settings_path(),
     )
+
+
+def _inherited_rules(earlier: list[Task], folder: str) -> Rules:
+    """A task has the `--check` of each that it follows in its project, and `--no-check` if all have that."""
+    followed = [
+        each
+        for each in (read_private(task.place) for task in earlier)
+        if project_of(each.project) == project_of(folder)
+    ]
+    checks = dict.fromkeys(_check_from(folder, each) for each in followed if each.rules.check)
+    together = "\n".join(f"(\n{check}\n)" if len(checks) > 1 else check for check in checks)
+    return Rules(together, no_check=bool(followed) and all(each.rules.no_check for each in followed))
+
+
+def _check_from(folder: str, followed: Private) -> str:
+    """It runs in the folder where its task was started, which may be another."""
+    theirs, ours = (os.path.relpath(each, checkout_root(each) or each) for each in (followed.project, folder))
+    way = os.path.relpath(f"/{theirs}", f"/{ours}")
+    return followed.rules.check if way == "." else f"cd {shlex.quote(f'./{way}')}\n{followed.rules.check}"
 
 
 def _earlier_tasks(words: Sequence[str], place: TaskPlace) -> list[Task]:
@@ -151,7 +177,7 @@ def _earlier_tasks(words: Sequence[str], place: TaskPlace) -> list[Task]:
 
 def _has_worktree_of(task: Task, project: str) -> bool:
     stored = read_private(task.place).worktree
-    return stored is not None and stored.project == checkout_root(project)
+    return stored is not None and stored.project == project_of(project)
 
 
 def _callers_pane() -> str:

@@ -30,6 +30,8 @@ class Command(NamedTuple):
     detached: bool = False
     leaves_nothing: bool = False
     """What it leaves running in its process group is ended with it."""
+    confine: Callable[[], None] = lambda: None
+    """The new process calls this last, before it becomes the command."""
 
 
 def launch(command: Command, job_id: str, announce: Callable[[int], None]) -> tuple[int, dict[int, Log]]:
@@ -44,6 +46,10 @@ def launch(command: Command, job_id: str, announce: Callable[[int], None]) -> tu
             closing.callback(os.close, write_end)
         stdin = None if command.stdin is None else _nameless_file(command.stdin, closing)
 
+        def prepare() -> None:
+            announce(os.getpid())
+            command.confine()
+
         def start(argv: list[str]) -> int:
             process = subprocess.Popen(
                 argv,
@@ -55,7 +61,7 @@ def launch(command: Command, job_id: str, announce: Callable[[int], None]) -> tu
                 | ({TURN_VARIABLE: job_id} if command.detached or command.timeout else {}),
                 process_group=0,
                 close_fds=False,  # Ours close by themselves. The caller's, as for `<(…)`, are the command's.
-                preexec_fn=lambda: announce(os.getpid()),
+                preexec_fn=prepare,
             )
             process.returncode = 0  # We wait for it ourselves, so `subprocess` must not.
             return process.pid

@@ -13,6 +13,18 @@ LIST_ENTRIES = 16
 OWN_WORDS_CHARACTERS = 8192
 
 
+class Fault(NamedTuple):
+    """Why work is not done that its agent said was, where the agent could do something about it."""
+
+    command: str = ""
+    """The setup or the check that failed, with the end of its `output`."""
+    output: bytes = b""
+    was_on_a_commit: bool = False
+    fails_on_base: bool = False
+    left_out: str = ""
+    """Words for what could not be saved."""
+
+
 class Ending(NamedTuple):
     """Each phase is given this by the one before, and the last one's is the turn's."""
 
@@ -23,8 +35,8 @@ class Ending(NamedTuple):
     log_truncated: bool = False
     work: Work | None = None
     check: str = ""
-    to_repair: bytes | None = None
-    """The end of a failed check's output, if the agent could do something about it."""
+    is_flaky: bool = False
+    to_repair: Fault | None = None
 
     @property
     def is_done(self) -> bool:
@@ -39,6 +51,7 @@ class Ending(NamedTuple):
         verdict, usage = self.verdict, self.verdict.usage
         notes = TurnNotes(
             check=self.check,
+            is_flaky=self.is_flaky,
             resets_at_millis=verdict.resets_at_millis,
             cost_usd=round(float(usage.dollars), 6),
             input_tokens=round(usage.input_tokens),

@@ -3,6 +3,7 @@
 import contextlib
 import os
 import signal
+from collections.abc import Collection
 
 import psutil
 
@@ -16,6 +17,7 @@ from .signals import CANCEL
 _UNSEEN = (psutil.Error, OSError, SystemError)
 # A supervisor that was killed just as it started its command has recorded the time, but no identity.
 _START_TO_RECORD_SECONDS = 2.0
+_LEFT_GRACE_SECONDS = 2.0
 
 
 def start_identity(pid: int) -> int:
@@ -47,6 +49,13 @@ class TurnProcesses:
         # The command has exited, but its children may still be in its process group. Members must also be
         # in the recorded session, which rules out a later group that was given the same number.
         return cls(job_id, job.child_pid, job.session_pid)
+
+    @classmethod
+    def of(cls, processes: Collection[psutil.Process]) -> "TurnProcesses":
+        """Just these, and all that descend from them."""
+        found = cls("no turn's", 0, 0)
+        found._known = set(processes)
+        return found
 
     def pids(self) -> list[int]:
         self._gather()
@@ -91,6 +100,24 @@ class TurnProcesses:
             if not _is_our_program(process):
                 found += children.pop(process.pid, ())
         self._known = set(filter(_is_alive, found))
+
+
+def end_processes_in(folder: str, job_ids: Collection[str] = ()) -> None:
+    """Ends what these turns, or without any what some turn, left running in a folder that is about to go.
+
+    A daemon that a turn started but that lives elsewhere may be serving others by now, and is left.
+    """
+    ours, folder = {os.getpid(), *(each.pid for each in psutil.Process().parents())}, os.path.realpath(folder)
+    left = []
+    for pid in set(psutil.pids()) - ours:
+        with contextlib.suppress(*_UNSEEN):
+            process = psutil.Process(pid)
+            places = [process.cwd(), *process.cmdline()]
+            if any(f"{place}/".startswith(f"{folder}/") for place in places) and not _is_our_program(process):
+                job_id = process.environ().get(TURN_VARIABLE)
+                left += [process] if job_id and (job_id in job_ids or not job_ids) else []
+    if left:
+        TurnProcesses.of(left).end(_LEFT_GRACE_SECONDS)
 
 
 def command_is_alive(job: Job) -> bool:

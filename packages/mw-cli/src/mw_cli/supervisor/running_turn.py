@@ -1,6 +1,7 @@
 """What the phases of a turn share: its records, its time, and the running of their commands."""
 
 import contextlib
+import os
 import time
 from collections.abc import Callable
 
@@ -37,7 +38,7 @@ class Observer(JobControl):
 
 
 class RunningTurn:
-    """Without a `recorder`, as when the disk is full, nothing is written. No failure to write affects it."""
+    """Without a `recorder`, as when the disk is full, nothing is recorded. No failure to write affects it."""
 
     def __init__(
         self, recorder: TurnRecorder | None, signals: Signals, observer: Observer, seconds_left: float | None
@@ -48,6 +49,7 @@ class RunningTurn:
         self.beginning = Ending(
             verdict=Verdict(OutcomeKind.DONE, agent=recorder.agent if recorder else COMMAND)
         )
+        self.log_folder = recorder.folder if recorder else ""
         self._activity = ""
 
     @property
@@ -75,7 +77,7 @@ class RunningTurn:
         self.record(lambda recorder: recorder.log(f"{fault}\n".encode(errors="replace")))
 
     def open_log(self, log: Log) -> LogWriter:
-        return LogWriter(log, self.recorder.folder if self.recorder else "")
+        return LogWriter(log, self.log_folder)
 
     def write(self, writer: LogWriter, data: bytes) -> None:
         self.observer.printed(writer.log, data, writer.append(data))
@@ -94,7 +96,7 @@ class RunningTurn:
         """Run a command until it ends, is cancelled, or has used up its own time or the turn's."""
         limits = [limit for limit in (command.timeout, self.seconds_left) if limit is not None]
         command = command._replace(timeout=min(limits, default=None))
-        job_id = self.recorder.ids.job_id if self.recorder else "unrecorded"
+        job_id = self.recorder.ids.job_id if self.recorder else f"unrecorded-{os.getpid()}"
         began = time.monotonic()
         try:
             child = Child(command, job_id, self.signals, self.observer, self._record_child)

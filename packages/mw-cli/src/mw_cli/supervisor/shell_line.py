@@ -1,34 +1,36 @@
 """Run one of the operator's shell lines, a setup or a check, with its output in the transcript."""
 
 import contextlib
-from typing import NamedTuple
+import shutil
 
-from mw_agents.verdict import Exit, most_telling_line
+from mw_agents.verdict import most_telling_line
 from mw_records import OutcomeKind
 from mw_records.logs import Log
 
 from .command import Command
-from .ending import Ending
+from .ending import Ending, Fault
 from .running_turn import RunningTurn
 
-
-class ShellResult(NamedTuple):
-    exit: Exit
-    tail: bytes
-    ending: Ending
-    """The turn's, which is overruled unless the line succeeded."""
+REPAIR_OUTPUT_BYTES = 8 * 1024
+# A shell exits so if it cannot start a program, which no change to the work would mend.
+_CANNOT_START = (126, 127)
 
 
 def shell_command(line: str, like: Command, folder: str, timeout: float | None) -> Command:
-    """It has the environment of the turn's own command, and no input."""
+    """It has the environment of the turn's own command, and no input. No failing line or pipe is hidden."""
+    bash = shutil.which("bash") or shutil.which("/bin/bash")
+    shell = [bash, "--norc", "-eo", "pipefail"] if bash else ["/bin/sh", "-e"]
     environment = like.environment | {"PWD": folder}
     return Command(
-        ["/bin/sh", "-c", line, "sh"], environment, folder, timeout, stdin=b"", detached=like.detached
+        [*shell, "-c", line, "sh"], environment, folder, timeout, stdin=b"", detached=like.detached
     )
 
 
-def run_shell_line(what: str, command: Command, log: Log, turn: RunningTurn, ending: Ending) -> ShellResult:
-    turn.say(log, f"{what}: $ {command.argv[2]}")
+def run_shell_line(
+    what: str, line: str, command: Command, log: Log, turn: RunningTurn, ending: Ending
+) -> Ending:
+    """`command` runs `line`. The ending is overruled unless that succeeds."""
+    turn.say(log, f"{what}: $ {line}")
     with contextlib.closing(turn.open_log(log)) as writer:
         exit = turn.execute(command, lambda _, data: turn.write(writer, data))
         writer.restore_tail()
@@ -47,6 +49,8 @@ def run_shell_line(what: str, command: Command, log: Log, turn: RunningTurn, end
             or f"exit {exit.code}"
         )
         ending = ending.overruled(OutcomeKind.FAILED, f"{what} failed: {cause}")
+        if exit.code not in _CANNOT_START:
+            ending = ending._replace(to_repair=Fault(line, writer.tail[-REPAIR_OUTPUT_BYTES:]))
     else:
         turn.say(log, f"{what} passed")
-    return ShellResult(exit, writer.tail, ending)
+    return ending

@@ -35,6 +35,7 @@ def as_json(task: Task) -> Json:
                 "started_at_millis": turn.started_at_millis or None,
                 "ended_at_millis": turn.ended_at_millis or None,
                 "check": turn.notes.check or None,
+                "flaky": turn.notes.is_flaky,
                 "resets_at_millis": turn.notes.resets_at_millis or None,
             }
             for turn in task.turns

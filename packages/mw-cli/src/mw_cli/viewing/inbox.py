@@ -51,16 +51,22 @@ def _cells(task: Task) -> dict[str, str]:
         "GROUP": task.group[:_LABEL_CHARACTERS],
         "FOLDER": task.folder_name[:_LABEL_CHARACTERS],
         "CHANGES": work.size if work.files else "",
-        "CHECK": task.turns[-1].notes.check if task.turns and not task.is_active else "",
+        "CHECK": _check(task),
         "COST": f"${spent.dollars:.2f}{'+' if spent.is_partial else ''}" if spent.dollars else "",
         "TIME": f"for {time_since(began)}" if began else f"{time_since(task.updated_at_millis)} ago",
     }
     return {name: printable(cell) for name, cell in cells.items()}
 
 
+def _check(task: Task) -> str:
+    if task.is_active or not task.turns:
+        return ""
+    return "flaky" if task.turns[-1].notes.is_flaky else task.turns[-1].notes.check
+
+
 def _stage(task: Task) -> str:
     if task.ours and (where := attachment(task.place)) is not Attachment.NONE:
-        return "merging" if where is Attachment.MERGING else "attached"
+        return where if where in (Attachment.MERGING, Attachment.CHECKING) else "attached"
     return stage_of(task)
 
 

@@ -3,7 +3,6 @@
 from mw_follow_turn.follow import doing_now
 from mw_records import (
     Attachment,
-    Check,
     Task,
     Turn,
     WakeState,
@@ -23,7 +22,11 @@ _WAKE_WORDS = {
     WakeState.DELIVERED: "its wake was delivered",
     WakeState.UNDELIVERED: "its wake could not be delivered",
 }
-_ATTACHMENT_WORDS = {Attachment.NONE: "", Attachment.MERGING: "being merged"}
+_ATTACHMENT_WORDS = {
+    Attachment.NONE: "",
+    Attachment.MERGING: "being merged",
+    Attachment.CHECKING: "being checked",
+}
 PROMPT_LINES = 5
 PROMPT_LINE_CHARACTERS = 200
 
@@ -77,7 +80,7 @@ def _work_lines(task: Task) -> list[str]:
 
 def _turn_line(task: Task, turn: Turn) -> str:
     if turn.outcome:
-        return turn.line + (" (checked)" if turn.notes.check == Check.PASSED else "")
+        return turn.line + (f" ({', '.join(marks)})" if (marks := turn.notes.check_marks) else "")
     doing, since = doing_now(task)
     began = f" for {time_since(turn.started_at_millis)}" if turn.started_at_millis else ""
     return f"{turn.line}{began}" + (

@@ -1,18 +1,25 @@
 """A task's worktree, as `mw_worktrees` knows it."""
 
+import contextlib
 import os
 
 from mw_herdr_client.program import ExitError
-from mw_records import RecordError, Task, TaskPlace, read_private, require_private
+from mw_records import RecordError, Task, TaskPlace, read_private, read_task, require_private
 from mw_worktrees import Worktree, is_merged
 
 from ..locating.naming import called, handle_of
 
 
 def worktree_at(place: TaskPlace) -> Worktree | None:
-    if not (stored := read_private(place).worktree):
+    if not (stored := (private := read_private(place)).worktree):
         return None
-    return Worktree(stored.project, stored.path, stored.target, stored.name, key=place.task_id)
+    title = ""
+    with contextlib.suppress(RecordError):
+        # For want of a title, an earlier release stored the prompt's first line, which no commit may have.
+        title = private.subject if private.subject and not read_task(place).default_title else ""
+    return Worktree(
+        stored.project, stored.path, stored.target, stored.name, place.task_id, title, stored.parent
+    )
 
 
 def worktree_or_refuse(task: Task) -> Worktree:

@@ -10,6 +10,7 @@ from .changes import (
     change_private as change_private,
     end_lost_turn as end_lost_turn,
     locked as locked,
+    record_check as record_check,
     record_dismissed as record_dismissed,
     record_limit_lifted as record_limit_lifted,
     record_queue_place as record_queue_place,

@@ -12,7 +12,7 @@ from ..codec import encode
 from ..decoding import Json
 from ..files import make_folder, replace_file
 from ..private import ATTACHMENT, MAX_PRIVATE_BYTES, require_private
-from ..progress import QueuePlace, Work
+from ..progress import Check, QueuePlace, Work, WorkState
 from ..reading import read_record, read_task, status_path
 from ..search import name_link
 from ..task import Turn
@@ -79,8 +79,19 @@ def record_dismissed(task: Task) -> None:
 
 
 def record_work(place: TaskPlace, work: Work) -> None:
+    """A check that has passed says nothing of other files, such as a person's later edits."""
     with edited_status(place) as status:
+        task = read_task(place)
+        has_changed = task.work and task.work.tree not in ("", work.tree) and work.state != WorkState.MERGED
+        if has_changed and task.turns and (turn := task.turns[-1]).notes.check == Check.PASSED:
+            format.set_notes(status, turn.job_id, turn.notes._replace(check="", is_flaky=False))
         format.set_work(status, work)
+
+
+def record_check(place: TaskPlace, end: TurnEnd) -> None:
+    """The newest turn's work has been checked again, and that decides the turn's outcome afresh."""
+    with edited_status(place) as status:
+        format.amend_outcome(status, end)
 
 
 def record_queue_place(task: Task, place: QueuePlace) -> None:

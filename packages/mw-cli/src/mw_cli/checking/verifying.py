@@ -1,0 +1,103 @@
+"""Decide whether a commit is checked, and if it is not, whose fault that is."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+
+from mw_records import Check, OutcomeKind
+from mw_records.logs import Log
+from mw_worktrees import Candidate, Change, CheckFolder
+
+from ..supervisor.ending import Ending
+from .checker import Checker, Run
+from .results import Result
+
+_IF_CONFINED = "; if its confinement is the cause, see the settings writable, readable and confine"
+
+TakeEdits = Callable[[Candidate, Mapping[str, Change]], Candidate]
+"""It adds the check's edits to the work, and gives the commit that has them."""
+
+
+@dataclass(frozen=True)
+class Verification:
+    checker: Checker
+    ending: Ending
+    """The turn's so far, which is done."""
+    take_edits: TakeEdits | None = None
+    """Without this, what a check changes is dropped."""
+    repeats_a_pass: bool = False
+    is_for_a_merge: bool = False
+
+    def of(self, candidate: Candidate) -> Ending:
+        if known := self._known_pass(candidate):
+            return known
+        with self.checker.folder(goes_first=self.is_for_a_merge) as folder:
+            ending = self._known_pass(candidate) or self._in_folder(folder, candidate)
+        if ending.verdict.kind == OutcomeKind.FAILED:
+            return ending._replace(check=Check.FAILED)
+        return ending._replace(check=Check.PASSED if ending.is_done else "")
+
+    def _known_pass(self, candidate: Candidate) -> Ending | None:
+        result = None if self.repeats_a_pass else self.checker.result_for(candidate.commit)
+        if result not in (Result.PASSED, Result.FLAKY):
+            return None
+        self._say("check: these very files have passed already")
+        return self.ending._replace(check=Check.PASSED, is_flaky=result is Result.FLAKY)
+
+    def _in_folder(self, folder: CheckFolder, candidate: Candidate) -> Ending:
+        run = self._run(folder, candidate, candidate.commit)
+        if self.take_edits and run.edits:
+            edits, interruption = self._edits_of_the_work(folder, candidate, run.edits)
+            if interruption:
+                return interruption
+            if edits:
+                self._say(f"check: its changes to {', '.join(sorted(edits)[:5])} are added to the work")
+                candidate = self.take_edits(candidate, edits)
+                run = self._run(folder, candidate, candidate.commit)
+        if not run.ending.to_repair:
+            return run.ending
+        self._say("check: trying once more, from the clean commit")
+        ending = self._run(folder, candidate, candidate.commit).ending
+        if ending.is_done:
+            self.checker.note(candidate.commit, Result.FLAKY)
+            return ending._replace(is_flaky=True)
+        return self._blame(folder, candidate, ending) if ending.to_repair else ending
+
+    def _edits_of_the_work(
+        self, folder: CheckFolder, candidate: Candidate, edits: Mapping[str, Change]
+    ) -> tuple[dict[str, Change], Ending | None]:
+        """An edit of a file that the work does not touch is none of its business if the base gets it too."""
+        if not (
+            untouched := edits.keys() - self.checker.folders.paths_changed(candidate.base, candidate.commit)
+        ):
+            return dict(edits), None
+        self._say("check: it changed files that the work does not touch, so the base is tried")
+        on_base = self._run(folder, candidate, candidate.base)
+        kept = {path: edits[path] for path in edits.keys() - (untouched & on_base.edits.keys())}
+        return kept, _interruption(on_base.ending)
+
+    def _blame(self, folder: CheckFolder, candidate: Candidate, failed: Ending) -> Ending:
+        """A task's own check may fail on the base, since making it pass may be the very job."""
+        assert failed.to_repair
+        fault, is_own = failed.to_repair._replace(was_on_a_commit=True), self.checker.check.is_own
+        if is_own and self.is_for_a_merge:
+            return failed._replace(to_repair=fault)
+        if not self.checker.result_for(candidate.base):
+            self._say("check: trying the base, without the work")
+            if interruption := _interruption(self._run(folder, candidate, candidate.base).ending):
+                return interruption
+        if self.checker.result_for(candidate.base) is not Result.FAILED:
+            return failed._replace(to_repair=fault)
+        advice = _IF_CONFINED if self.checker.is_confined else ""
+        reason = f"{failed.verdict.reason} (it fails without this work too{advice})"
+        to_repair = fault._replace(fails_on_base=True) if is_own else None
+        return failed.overruled(OutcomeKind.FAILED, reason)._replace(to_repair=to_repair)
+
+    def _run(self, folder: CheckFolder, candidate: Candidate, commit: str) -> Run:
+        return self.checker.run(folder, commit, candidate.branch, self.ending)
+
+    def _say(self, line: str) -> None:
+        self.checker.turn.say(Log.AFTER, line)
+
+
+def _interruption(ending: Ending) -> Ending | None:
+    return ending if ending.verdict.kind in (OutcomeKind.CANCELLED, OutcomeKind.TIMED_OUT) else None

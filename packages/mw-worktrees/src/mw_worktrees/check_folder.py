@@ -1,0 +1,184 @@
+"""A project's check folders: private repositories that are reused, each by one check at a time."""
+
+import fcntl
+import hashlib
+import os
+import re
+import shutil
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager, suppress
+from typing import NamedTuple
+
+from .disk import delete, delete_in_background, folders_above, is_folder, read_line, write_whole
+from .errors import CommitRefusedError, disk_errors
+from .git import Change, Git, nul_ended, run_as_operator
+from .handle import Worktree, repository_of
+from .included import copy_included, included_paths
+from .private import PrivateRepository
+from .repository import Repository
+from .untracked import Rebuildable, rebuildable, untracked
+
+# These files decide what is in a virtual environment or in `node_modules`.
+_MANIFEST = re.compile(
+    r"""(?:^|/) (?: [^/]*[.-]lock (?:b|\.json|\.yaml|\.toml)?           # uv.lock, package-lock.json
+        | package\.json | npm-shrinkwrap\.json | pnpm-workspace\.yaml | patches/[^/]+
+        | \.npmrc | \.yarnrc(?:\.yml)? | \.nvmrc | \.node-version | \.python-version | \.tool-versions
+        | pyproject\.toml | setup\.(?:py|cfg) | Pipfile | (?:uv|poetry)\.toml | tox\.ini | noxfile\.py
+        | [^/]*(?:requirements|constraints)[^/]* (?:/[^/]+)? \.(?:txt|in)   # requirements/dev.txt
+    ) $""",
+    re.VERBOSE,
+)
+
+
+class CheckFolder(NamedTuple):
+    project: Repository
+    slot: str
+    """It has the folder itself, and beside it what a check must not be able to write."""
+    lock: int
+
+    @property
+    def path(self) -> str:
+        """It has the project's name, after which some tools name what they build."""
+        return f"{self.slot}/files/{os.path.basename(self.project.root)}"
+
+    @property
+    def _checkout(self) -> PrivateRepository:
+        return PrivateRepository(self.project, self.path)
+
+    @property
+    def _files(self) -> Git:
+        """Its index outlives `.git`, so only the files that differ are written, and builds stay warm."""
+        return self.project.git_for_files(self.path, f"{self.slot}/index").setting(
+            "core.sparseCheckout=false"
+        )
+
+    @disk_errors()
+    def reset(self, commit: str, branch: str, setup: str) -> None:
+        """Makes it hold exactly the commit, the included files, and the folders that are safe to keep."""
+        entries = self.project.git.entries(commit)
+        manifests = sorted(f"{path} {entry}" for path, entry in entries.items() if _MANIFEST.search(path))
+        digest, last = _digest(setup, *manifests), read_line(f"{self.slot}/manifests")
+        kept = {Rebuildable.CACHE, *([Rebuildable.DEPENDENCIES] if digest == last else [])}
+        self._checkout.create(branch, commit, is_sparse=False)
+        holding_kept: set[str] = set()
+        for path, kind in untracked(self.path, entries):
+            if kind in kept and path not in entries:
+                holding_kept.update(folders_above(path))
+            elif path not in holding_kept:
+                delete(f"{self.path}/{path}")
+        write_whole(f"{self.slot}/manifests", digest)
+        included = included_paths(self.project)
+        copy_included(self.project, (path for path in included if not self._has_kept(path)), self.path)
+        delete(f"{self.slot}/index.lock")  # We hold the slot, so a git that was killed has left it.
+        self._files("read-tree", "--reset", "-u", commit)
+        shutil.copy2(f"{self.slot}/index", f"{self._checkout.git_folder}/index")
+
+    def _has_kept(self, path: str) -> bool:
+        return is_folder(full := f"{self.path}/{path}") and rebuildable(full) is not None
+
+    @disk_errors()
+    def edits(self, commit: str) -> dict[str, Change]:
+        """How the tracked files differ from the commit that the folder was reset to."""
+        if not (edited := self._files.fields("ls-files", "-z", "--modified")):
+            return {}
+        with self.project.scratch_index(commit, self.path) as git:
+            files = [path for path in edited if not is_folder(f"{self.path}/{path}")]
+            git("update-index", "--remove", "-z", "--stdin", stdin=nul_ended(files))
+            return git.changes("diff-index", "--cached", commit, "--")
+
+    @disk_errors()
+    def commit(
+        self, draft: str, parent: str, branch: str, message: str, environment: Mapping[str, str]
+    ) -> str:
+        """Commits the tree of `draft` on `branch`, with the operator's identity, signing and hooks.
+
+        Only hooks look at the files. If there are any, reset the folder to `draft` first.
+        """
+        checkout = self._checkout
+        # A setup may have written the config, and git is about to run unconfined.
+        checkout.create(branch, parent, is_sparse=False, keeping=("index", "modules"))
+        checkout.files("read-tree", "--reset", "-i", draft)
+        write_whole(f"{self.slot}/message", message.replace("\0", ""))
+        command = [
+            "-c",
+            f"core.hooksPath={self.project.hooks_folder()}",
+            "-c",
+            "core.fsmonitor=false",
+            "commit",
+        ]
+        command += ["--quiet", "--cleanup=whitespace", f"--file={self.slot}/message"]
+        failure = run_as_operator(command, self.path, environment, lock=self.lock, log=f"{self.slot}/log")
+        if failure or (commit := checkout.head()) == parent:
+            raise CommitRefusedError(failure or "a hook undid it")
+        checkout.give_to_project(commit, parent)
+        return commit
+
+
+class CheckFolders(NamedTuple):
+    """They are all in `path`, where a caller may keep what should go when they do."""
+
+    project: Repository
+    path: str
+
+    @classmethod
+    def of(cls, worktree: Worktree) -> "CheckFolders":
+        project = repository_of(worktree)
+        return cls(project, _place(worktree, project))
+
+    def has_commit_hooks(self) -> bool:
+        return self.project.has_commit_hooks()
+
+    def tree_of(self, commit: str) -> str:
+        return self.project.git.tree_of(commit)
+
+    def paths_changed(self, old: str, new: str) -> set[str]:
+        return set(self.project.git.changes("diff-tree", old, new))
+
+    @contextmanager
+    def one(
+        self, count: int, pause: Callable[[], object], *, goes_first: bool = False
+    ) -> Iterator[CheckFolder]:
+        """Holds the first of `count` that is free. While none is, it calls `pause`, which may raise."""
+        with ExitStack() as holding:
+            with disk_errors(), ExitStack() as waiting:
+                os.makedirs(os.path.dirname(self.path), mode=0o700, exist_ok=True)
+                while not (folder := self._free_one(count, holding, waiting if goes_first else None)):
+                    pause()
+            yield folder
+
+    def _free_one(self, count: int, holding: ExitStack, claims: ExitStack | None) -> CheckFolder | None:
+        """One who goes first keeps a shared lock on `first` among its `claims`, and the others stand back."""
+        if claims:
+            claims.close()
+            _try_lock(f"{self.path}/first", fcntl.LOCK_SH, claims)
+        else:
+            with ExitStack() as look:
+                if not _try_lock(f"{self.path}/first", fcntl.LOCK_EX, look):
+                    return None
+        for slot in (f"{self.path}/{number}" for number in range(1, count + 1)):
+            if lock := _try_lock(slot, fcntl.LOCK_EX, holding):
+                return CheckFolder(self.project._replace(locks=(lock,)), slot, lock)
+        return None
+
+
+def delete_check_folders(worktree: Worktree, project: Repository) -> None:
+    delete_in_background(_place(worktree, project))
+
+
+def _place(worktree: Worktree, project: Repository) -> str:
+    return f"{os.path.realpath(worktree.store)}/checks/{_digest(os.path.realpath(project.common))[:12]}"
+
+
+def _try_lock(folder: str, kind: int, holding: ExitStack) -> int | None:
+    os.makedirs(folder, exist_ok=True)
+    lock = os.open(folder, os.O_RDONLY)
+    with suppress(BlockingIOError):
+        fcntl.flock(lock, kind | fcntl.LOCK_NB)
+        holding.callback(os.close, lock)
+        return lock
+    os.close(lock)
+    return None
+
+
+def _digest(*texts: str) -> str:
+    return hashlib.sha256(os.fsencode(nul_ended(texts))).hexdigest()

@@ -81,7 +81,7 @@ class Project:
         return self._turn("--worktree")[1] - self._turn()[1]
 
     def added_by_a_check(self):
-        """Each trial has other work, so that no pass is remembered. The little that `true` takes is included."""
+        """Each trial has other work, so that no pass is remembered."""
         return self._seconds_after_the_agent("--check=true") - self._seconds_after_the_agent("--no-check")
 
     def _seconds_after_the_agent(self, option):
@@ -105,8 +105,8 @@ class Project:
             self.machine.write(
                 self.folder / f"ignored/d{number // 100}/f{number}.txt", f"Ignored {number:06}\n" * 60
             )
-        for name in (".worktreeinclude", ".git/info/exclude"):
-            self.machine.write(self.folder / name, "ignored/\n")
+        self.machine.write(self.folder / ".worktreeinclude", "ignored/\n")
+        self.machine.write(self.folder / ".git/info/exclude", "ignored/\n.worktreeinclude\n")
         return self
 
     def add_and_copy_by_hand(self):

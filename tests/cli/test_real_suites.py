@@ -32,7 +32,7 @@ RUST = {
 GO = {
     "go.mod": "module shop\n\ngo 1.21\n\nrequire github.com/google/uuid v1.6.0\n",
     "shop.go": 'package shop\n\nimport _ "github.com/google/uuid"\n\nconst Answer = 41\n',
-    "shop_test.go": 'package shop\nimport "testing"\nfunc TestIt(t *testing.T) { if Answer != 42 { t.Fail() } }',
+    "a_test.go": 'package shop\nimport "testing"\nfunc Test(t *testing.T) { if Answer != 42 { t.Fail() } }',
 }
 SUITES = {
     "uv": (PYTHON, f"uv sync -q --python {sys.executable}", "uv run pytest -q"),

@@ -77,14 +77,14 @@ def test_a_newer_format_is_named_and_never_changed_or_deleted(cli, machine):
     cli.finish("hi")
     wait_for(lambda: not machine.processes())
     (meta,) = machine.own_root.glob("tasks/*/*/meta.json")
-    meta.write_text(json.dumps(json.loads(meta.read_text()) | {"mw_herdr_format": 3}))
+    meta.write_text(json.dumps(json.loads(meta.read_text()) | {"mw_herdr_format": 4}))
     status = meta.with_name("status.json")
     status.write_text(json.dumps(json.loads(status.read_text()) | {"updated_at_millis": 1}))
     before = {path: path.read_bytes() for path in meta.parent.iterdir()}
     for words in (["status", "t"], ["close", "t"], ["reply", "t", "x"], ["run", "--task=t", "--", "true"]):
-        assert_refused(cli(*words), 65, "newer format 3; upgrade mw-herdr")
+        assert_refused(cli(*words), 65, "newer format 4; upgrade mw-herdr")
     cli("run", "--", "true")
-    assert "newer format 3" in cli("close", "--finished").stderr
+    assert "newer format 4" in cli("close", "--finished").stderr
     assert {path: path.read_bytes() for path in meta.parent.iterdir()} == before
 
 

@@ -95,7 +95,7 @@ def test_a_task_in_a_newer_format_keeps_its_row(herdr, report, started):
     task = started()
     report("terminal", *task.end().ids)
     meta = Path(task.place.folder, "meta.json")
-    meta.write_text(meta.read_text().replace('"mw_herdr_format":2', '"mw_herdr_format":99'))
+    meta.write_text(meta.read_text().replace('"mw_herdr_format":3', '"mw_herdr_format":99'))
     task_is_unreadable = meta.read_text().count(":99") == 1
     report("gc")
     report("sync")

@@ -56,6 +56,7 @@ class Machine:
             "LANG": "C.UTF-8",
             "TERM": "xterm",
             "SHELL": "/bin/sh",
+            "GOPATH": f"{self.home}/gopath",  # The tests make `~/go` to let a held agent go on.
             "AGENT_API_KEY": SECRET,
         }
         self._started = []

@@ -51,6 +51,7 @@ def needs_git(*version):
 
 def land(worktree, message="landed", before_advancing=lambda: None, **options):
     """The steps of a merge, without a check."""
+    w.save(worktree)
     with w.landing(worktree, **options) as landing:
         if not isinstance(combination := landing.combine(), w.Combination):
             return combination

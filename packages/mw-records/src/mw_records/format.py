@@ -26,8 +26,9 @@ from .task import (
     WakeState,
 )
 
-# The first version has only a part of the second's keys, so both are read alike.
-VERSION = 2
+# The earlier versions have only a part of this one's keys, so all are read alike. In the third, a worktree
+# became a repository of its own, which an earlier release must not touch.
+VERSION = 3
 MAX_RECORD_BYTES = 1024 * 1024
 # A turn's end can add 280 KiB of questions, so a turn begins only in a status that is smaller than this.
 ROOMY_STATUS_BYTES = 700 * 1024

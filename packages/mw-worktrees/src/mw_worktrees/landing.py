@@ -9,9 +9,9 @@ from .disk import locked
 from .errors import disk_errors
 from .handle import Worktree, repository_of
 from .opening import opened
-from .saving import save_parent, save_work
+from .saving import save_parent
 from .target import fast_forward, require_clear_way, require_nothing_half_written
-from .work import Work, describe, observe, work_in
+from .work import Work, as_saved, describe, observe, work_in
 
 
 class Combination(NamedTuple):
@@ -30,13 +30,13 @@ class Landing(NamedTuple):
     lock: int
 
     def combine(self) -> Combination | Work:
-        """It saves the work, and gives just that if the target has it all.
+        """The saved work on top of the target, or just the work if the target has it all.
 
         It raises if the work conflicts, or if the operator's files are in its way.
         """
         save_parent(self.worktree)
         with opened(self.worktree) as site:
-            view, target = save_work(site), site.require_target()
+            view, target = as_saved(site), site.require_target()
             if site.has_folder:  # After a refusal, a person may want to merge the target there.
                 site.checkout.copy_refs()
             if not (tree := combined(site, view, target)):

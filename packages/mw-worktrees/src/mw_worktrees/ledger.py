@@ -17,6 +17,7 @@ class Ledger:
     # The work, as it was last saved, is how `tip` differs from `fork`.
     fork: str = ""
     tip: str = ""
+    left_out: str = ""
     # Where we last saw the branch. If it is elsewhere now, someone has committed on it.
     published: str = ""
     # The newest tip that a remote-tracking ref was seen to have, which is therefore never rewritten.

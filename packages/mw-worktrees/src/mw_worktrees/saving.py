@@ -33,6 +33,8 @@ def save_work(site: Site) -> View:
         _record(site, view)
         view = _take_in_commits(site, view, seen)
     _record(site, view)
+    if view.left_out != ledger.left_out:
+        site.record(left_out=view.left_out)
     publish(site, seen)
     return view
 

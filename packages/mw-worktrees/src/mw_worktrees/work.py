@@ -57,19 +57,27 @@ class View(NamedTuple):
 
 
 def observe(site: Site) -> View:
-    ledger, git, target = site.ledger, site.git, site.target_tip()
-    if site.has_folder:
-        fork = _fork(site, target)
-        files = without_setup(site, fork, snapshot(site, fork))
-        left_out = "; ".join([*_unfinished_command(site), *files.left_out])
-        view = View(ledger.base if git.contains(ledger.base, fork) else fork, fork, files.tree, left_out)
-    elif ledger.tip:
-        view = View(ledger.base, ledger.fork, git.tree_of(ledger.tip))
-    else:
+    """The work as the folder has it, or as it was saved if that has gone."""
+    if not site.has_folder:
+        return as_saved(site)._replace(left_out="")
+    fork, base = _fork(site, site.target_tip()), site.ledger.base
+    files = _without_setup(site, fork, snapshot(site, fork))
+    left_out = "; ".join([*_unfinished_command(site), *files.left_out])
+    return _since_landing(
+        site, View(base if site.git.contains(base, fork) else fork, fork, files.tree, left_out)
+    )
+
+
+def as_saved(site: Site) -> View:
+    if not (ledger := site.ledger).tip:
         raise WorktreeError(f"there is no worktree at {site.path}, and no branch with its work")
-    if not (
-        ledger.landing and target and git.resolve(ledger.landing) and git.contains(target, ledger.landing)
-    ):
+    return _since_landing(site, View(ledger.base, ledger.fork, site.git.tree_of(ledger.tip), ledger.left_out))
+
+
+def _since_landing(site: Site, view: View) -> View:
+    ledger, git = site.ledger, site.git
+    target = ledger.landing and git.resolve(ledger.landing) and site.target_tip()
+    if not (target and git.contains(target, ledger.landing)):
         return view
     if view.tree == git.tree_of(ledger.landing_tip):
         return view._replace(has_landed=True)
@@ -97,7 +105,7 @@ def _fork(site: Site, target: str) -> str:
     return git.commit(merged.tree, first, second, message=f"Merge {site.worktree.target}")
 
 
-def without_setup(site: Site, fork: str, files: Snapshot) -> Snapshot:
+def _without_setup(site: Site, fork: str, files: Snapshot) -> Snapshot:
     """A file that is still as setup left it goes back to what it was before."""
     if not (setup := site.ledger.setup_commit):
         return files

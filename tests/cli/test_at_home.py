@@ -99,13 +99,13 @@ def test_trust_is_passed_on_only_where_the_operator_has_given_it(cli, machine, k
         json.dumps({home: "TRUST_FOLDER"} | ({} if is_trusted else {shop: "DO_NOT_TRUST"})),
     )
     machine.write(".pi/agent/trust.json", json.dumps({home: True, shop: None if is_trusted else False}))
-    machine.program(kind, 'echo "$@" >>~/arguments')
+    machine.program(kind, 'echo "$@ trust=$GEMINI_CLI_TRUST_WORKSPACE" >>~/arguments')
     for name, option in (("apart", "--worktree"), ("here", "--no-worktree")):
         cli("start", kind, "hi", option, f"--name={name}")
         cli("wait", name)
     flag = {
         "codex": f'"{path_of(cli, "apart")}"={{trust_level="trusted"}}',
-        "gemini": "--skip-trust",
+        "gemini": "trust=true",
         "pi": "--approve",
     }[kind]
     assert (machine.home / "arguments").read_text().count(flag) == int(is_trusted)

@@ -97,8 +97,9 @@ def test_an_included_folder_is_copied_whole_or_as_far_as_git_ignores_it(repo):
 
 
 def test_the_agents_local_files_are_copied_if_git_ignores_them(repo):
-    write(repo.root, {"ignored/settings.json": "mine", "ignored/other": "x", "plain.md": "x"})
-    worktree = repo.worktree(local_files=["ignored/settings.json", "plain.md", "absent"])
+    write(repo.root, dict.fromkeys(["ignored/settings.json", "ignored/other", "plain.md", "own/.env"], "x"))
+    worktree = repo.worktree(local_files=["ignored/settings.json", "plain.md", "own", "absent"])
+    assert read(worktree.path, "own/.env") == "x"
     assert os.listdir(f"{worktree.path}/ignored") == ["settings.json"]
     assert not Path(worktree.path, "plain.md").exists()
 

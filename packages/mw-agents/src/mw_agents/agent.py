@@ -24,6 +24,13 @@ class Invocation(NamedTuple):
     stdin: bytes
 
 
+class Trust(NamedTuple):
+    """What makes an agent trust a folder for one call."""
+
+    flags: Sequence[str] = ()
+    environment: Environment = {}
+
+
 class Site(NamedTuple):
     """Where an agent is about to run. Its own settings are looked for from here, as it will look for them."""
 
@@ -104,8 +111,8 @@ class Agent(NamedTuple):
     """A pattern for what it says when asked to resume a session that it does not have."""
     untrusted_folder: tuple[str, str] | None = None
     """A pattern for what it says in a folder that it does not trust, and the flag that overrides that."""
-    trust: Callable[[Site], list[str]] = lambda _: []
-    """Gives the flags that extend to a worktree the trust that the operator has given to their project."""
+    trust: Callable[[Site], Trust] = lambda _: Trust()
+    """Extends to a worktree the trust that the operator has given to their project."""
     local_files: str = ""
     """Its settings and instructions in a project. A worktree gets a copy of those that git ignores."""
     logins: str = ""
@@ -125,7 +132,7 @@ class Agent(NamedTuple):
 
     def start(self, flags: Sequence[str], prompt: bytes, site: Site) -> Invocation:
         request = Request(self._without_ours(flags), prompt, site, is_first_turn=True)
-        return self._invoke(self.start_line, request)
+        return self._invoke(self.start_line, request, self.instruct)
 
     def resume(
         self,
@@ -137,14 +144,15 @@ class Agent(NamedTuple):
     ) -> Invocation:
         merged = self.flags.merged(self.flags.flags_in(flags), self._without_ours(extra_flags))
         _check_session_id(session_id)
-        return self._invoke(self.resume_line, Request(merged, message, site, False, session_id))
+        return self._invoke(
+            self.resume_line, Request(merged, message, site, False, session_id), self.instruct
+        )
 
     def screen(self, flags: Sequence[str], session_id: str, site: Site) -> Invocation:
         _check_session_id(session_id)
         accepted = [flag for flag in self.flags.flags_in(flags) if flag.role in (Role.KEPT, Role.UNKNOWN)]
-        invocation = self.on_screen(Request([*accepted], b"", site, is_first_turn=False))
-        arguments = self._trusting(invocation.arguments, site)
-        return invocation._replace(arguments=self._filled(self.screen_line, arguments, session_id))
+        request = Request([*accepted], b"", site, False, session_id)
+        return self._invoke(self.screen_line, request, self.on_screen)
 
     def with_flags(self, base: Sequence[str], given: Sequence[str]) -> list[str]:
         """A given flag replaces the same one unless that can be repeated, and a mode replaces every mode."""
@@ -201,15 +209,14 @@ class Agent(NamedTuple):
             part for part in self.flags.parse(flags) if isinstance(part, str) or part.role is not Role.OURS
         ]
 
-    def _invoke(self, line: str, request: Request) -> Invocation:
-        invocation = self.instruct(request)
-        arguments = self._trusting(invocation.arguments, request.site)
-        return invocation._replace(arguments=self._filled(line, arguments, request.session_id))
-
-    def _trusting(self, arguments: list[str], site: Site) -> list[str]:
-        """Ours go first, so that the operator's own flags outrank them."""
-        trust = self.trust(site) if site.worktree else []
-        return [*(word for word in trust if word not in arguments), *arguments]
+    def _invoke(self, line: str, request: Request, prepare: Callable[[Request], Invocation]) -> Invocation:
+        """The flags of trust go first, so that the operator's own outrank them."""
+        flags, environment, stdin = prepare(request)
+        trust = self.trust(request.site) if request.site.worktree else Trust()
+        flags = [*(word for word in trust.flags if word not in flags), *flags]
+        return Invocation(
+            self._filled(line, flags, request.session_id), {**trust.environment, **environment}, stdin
+        )
 
     def _filled(self, line: str, flags: list[str], session_id: str) -> list[str]:
         places = {"{flags}": flags, "{session}": [session_id]}

@@ -6,29 +6,30 @@ import subprocess
 import sys
 from collections.abc import Iterable, Sequence
 
-from .disk import delete, is_folder, obstacle
+from .disk import delete, folders_above, is_folder, obstacle
 from .errors import WorktreeError
 from .git import complaint, nul_ended
 from .repository import Repository
 
 # Where the file system can, the copies share their blocks. GNU's cp does so by default, macOS's with -c.
 _COPY = ("/bin/cp", "-ac" if sys.platform == "darwin" else "-a")
-_PATHS_IN_ONE_CALL = 500
 
 
 def included_paths(project: Repository, local_files: Sequence[str] = ()) -> list[str]:
     """Of those that `.worktreeinclude` names and of `local_files`, the files and folders that git ignores."""
-    named = [path for path in local_files if os.path.lexists(f"{project.root}/{path}")]
-    matching = ("ls-files", "-z", "--others", "--ignored", "--exclude-from=.worktreeinclude")
-    if has_list := os.path.isfile(f"{project.root}/.worktreeinclude"):
-        named += [path.rstrip("/") for path in project.git.fields(*matching, "--directory")]
-    ignored = _ignored(project, named)
-    # A folder that is named but not ignored may still hold files that are both.
-    mixed = [path for path in set(named) - ignored if has_list and is_folder(f"{project.root}/{path}")]
-    for start in range(0, len(mixed), _PATHS_IN_ONE_CALL):
-        inside = project.git.fields(*matching, "--", *mixed[start : start + _PATHS_IN_ONE_CALL])
-        ignored |= _ignored(project, (path.rstrip("/") for path in inside))
-    return sorted(path for path in ignored if os.path.dirname(path) not in ignored)
+    root, ignored = project.root, set[str]()
+    named = {path for path in local_files if os.path.lexists(f"{root}/{path}")}
+    if os.path.isfile(f"{root}/.worktreeinclude"):
+        options = ("--others", "--ignored", "--directory", "--exclude-from=.worktreeinclude")
+        named.update(path.rstrip("/") for path in project.git.fields("ls-files", "-z", *options))
+    while named:
+        ignored |= _ignored(project, named)
+        # A folder that is named but not ignored may still hold files that are.
+        folders = (path for path in named - ignored if is_folder(f"{root}/{path}"))
+        named = {
+            f"{path}/{name}" for path in folders for name in os.listdir(f"{root}/{path}") if name != ".git"
+        }
+    return sorted(path for path in ignored if ignored.isdisjoint(folders_above(path)))
 
 
 def copy_included(project: Repository, paths: Iterable[str], folder: str) -> None:

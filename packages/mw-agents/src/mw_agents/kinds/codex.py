@@ -8,7 +8,7 @@ import orjson
 from mw_records import Carried, Json
 
 from ..accounts import file_text, keys_of_provider, member
-from ..agent import Agent, Invocation, Request, Site, instruct_after_prompt, standing_instruction
+from ..agent import Agent, Invocation, Request, Site, Trust, instruct_after_prompt, standing_instruction
 from ..events import RUN, Attempt, Call, Notice, Plan, Reasoning, Result, Return, Usage
 from ..flags import Flag, FlagTable, words_of
 from ..stream_summary import StreamSummary
@@ -202,13 +202,13 @@ def _home(site: Site) -> str:
     return site.environ.get("CODEX_HOME") or f"{site.home}/.codex"
 
 
-def _trust(site: Site) -> list[str]:
+def _trust(site: Site) -> Trust:
     """Without this, Codex would ignore the project's own `.codex/config.toml`."""
     projects = member(_toml(file_text(_home(site), "config.toml")), "projects")
     levels = (member(projects, folder, "trust_level") for folder in site.stands_for)
     if next(filter(None, levels), "") != "trusted":
-        return []
-    return [f'--config=projects={{{_quoted(site.worktree)}={{trust_level="trusted"}}}}']
+        return Trust()
+    return Trust([f'--config=projects={{{_quoted(site.worktree)}={{trust_level="trusted"}}}}'])
 
 
 def _config_files(request: Request) -> list[str]:

@@ -7,7 +7,7 @@ from typing import ClassVar
 from mw_records import Carried, Json
 
 from ..accounts import GOOGLE_VARIABLES, file_text, json_settings, member
-from ..agent import Agent, Site, instruct_after_prompt
+from ..agent import Agent, Site, Trust, instruct_after_prompt
 from ..events import RUN, Attempt, Notice, Usage
 from ..flags import Flag, FlagTable
 from ..rules import is_redirected, simple_commands
@@ -113,7 +113,7 @@ def _grant(attempts: list[Attempt], _: list[Flag]) -> list[str]:
     return [f"--allowed-tools={rule}" for rule in rules]
 
 
-def _trust(site: Site) -> list[str]:
+def _trust(site: Site) -> Trust:
     """Of the rules for the folders above the project, the longest decides."""
     home = site.environ.get("GEMINI_CLI_HOME") or site.home
     path = site.environ.get("GEMINI_CLI_TRUSTED_FOLDERS_PATH") or f"{home}/.gemini/trustedFolders.json"
@@ -122,8 +122,10 @@ def _trust(site: Site) -> list[str]:
         rule = member(rules, folder)
         covered = os.path.realpath(os.path.dirname(folder) if rule == "TRUST_PARENT" else folder)
         if f"{site.stands_for[0]}/".startswith(os.path.join(covered, "")):
-            return ["--skip-trust"] if rule in ("TRUST_FOLDER", "TRUST_PARENT") else []
-    return []
+            # With `--skip-trust` it would run, but would still ignore the project's own settings.
+            is_trusted = rule in ("TRUST_FOLDER", "TRUST_PARENT")
+            return Trust(environment={"GEMINI_CLI_TRUST_WORKSPACE": "true"} if is_trusted else {})
+    return Trust()
 
 
 AGENT = Agent(

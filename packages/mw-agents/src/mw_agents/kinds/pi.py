@@ -8,7 +8,7 @@ from typing import ClassVar
 from mw_records import Carried, Json
 
 from ..accounts import PROVIDER_VARIABLES, file_text, json_settings, keys_of_provider, member
-from ..agent import Agent, Invocation, Request, Site, instruct_after_prompt, standing_instruction
+from ..agent import Agent, Invocation, Request, Site, Trust, instruct_after_prompt, standing_instruction
 from ..events import RUN, Attempt, Notice, Reasoning, Usage
 from ..flags import FlagTable
 from ..streams.errors import UNEXPLAINED, error_sentence
@@ -154,12 +154,12 @@ def _awaits_prompt(lines: list[str]) -> bool:
     return len(rules) > 1 and lines[rules[-2] + 1 : rules[-1]] == [""]
 
 
-def _trust(site: Site) -> list[str]:
+def _trust(site: Site) -> Trust:
     """The decision for the nearest folder at or above the project counts."""
     home = site.environ.get("PI_CODING_AGENT_DIR") or f"{site.home}/.pi/agent"
     decisions, parts = json_settings(file_text(home, "trust.json")), site.stands_for[0].split("/")
     found = (member(decisions, "/".join(parts[:end]) or "/") for end in range(len(parts), 0, -1))
-    return ["--approve"] if next((each for each in found if isinstance(each, bool)), False) else []
+    return Trust(["--approve"] if next((each for each in found if isinstance(each, bool)), False) else [])
 
 
 AGENT = Agent(

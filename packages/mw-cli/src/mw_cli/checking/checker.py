@@ -70,20 +70,23 @@ class Checker:
             self.turn.enter(CHECKING)
             yield folder
 
-    def prepare(self, folder: CheckFolder, commit: str, branch: str, ending: Ending) -> Ending:
+    def prepare(
+        self, folder: CheckFolder, commit: str, branch: str, ending: Ending, occasion: str = ""
+    ) -> Ending:
         """Makes the folder hold the commit, and runs the setup there."""
         from ..supervisor.processes import end_processes_in  # noqa: PLC0415 (psutil is slow to import)
 
         end_processes_in(folder.path)  # A check whose supervisor was killed could still be writing there.
         folder.reset(commit, branch, setup := self._shell.settings.setup)
-        return self._shell.set_up(folder.path, Log.AFTER, self.turn, ending) if setup else ending
+        shell = self._shell._replace(occasion=occasion)
+        return shell.set_up(folder.path, Log.AFTER, self.turn, ending) if setup else ending
 
-    def run(self, folder: CheckFolder, commit: str, branch: str, ending: Ending) -> Run:
+    def run(self, folder: CheckFolder, commit: str, branch: str, ending: Ending, occasion: str = "") -> Run:
         """It notes the result. `ending` is overruled unless both the setup and the check succeed."""
-        edits = {}
-        if (ending := self.prepare(folder, commit, branch, ending)).is_done:
-            by_setup = folder.edits(commit) if self._shell.settings.setup else {}
-            ending = self._shell.check(self.check.line, folder.path, self.check.subfolder, self.turn, ending)
+        edits, shell = {}, self._shell._replace(occasion=occasion)
+        if (ending := self.prepare(folder, commit, branch, ending, occasion)).is_done:
+            by_setup = folder.edits(commit) if shell.settings.setup else {}
+            ending = shell.check(self.check.line, folder.path, self.check.subfolder, self.turn, ending)
             edits = dict(folder.edits(commit).items() - by_setup.items())
         if ending.is_done:
             self.note(commit, Result.PASSED)

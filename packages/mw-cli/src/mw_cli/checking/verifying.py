@@ -44,7 +44,7 @@ class Verification:
         return self.ending._replace(check=Check.PASSED, is_flaky=result is Result.FLAKY)
 
     def _in_folder(self, folder: CheckFolder, candidate: Candidate) -> Ending:
-        run = self._run(folder, candidate, candidate.commit)
+        run = self._run(folder, candidate)
         if self.take_edits and run.edits:
             edits, interruption = self._edits_of_the_work(folder, candidate, run.edits)
             if interruption:
@@ -52,11 +52,11 @@ class Verification:
             if edits:
                 self._say(f"check: its changes to {', '.join(sorted(edits)[:5])} are added to the work")
                 candidate = self.take_edits(candidate, edits)
-                run = self._run(folder, candidate, candidate.commit)
+                run = self._run(folder, candidate)
         if not run.ending.to_repair:
             return run.ending
         self._say("check: trying once more, from the clean commit")
-        ending = self._run(folder, candidate, candidate.commit).ending
+        ending = self._run(folder, candidate).ending
         if ending.is_done:
             self.checker.note(candidate.commit, Result.FLAKY)
             return ending._replace(is_flaky=True)
@@ -71,7 +71,7 @@ class Verification:
         ):
             return dict(edits), None
         self._say("check: it changed files that the work does not touch, so the base is tried")
-        on_base = self._run(folder, candidate, candidate.base)
+        on_base = self._run_on_base(folder, candidate)
         kept = {path: edits[path] for path in edits.keys() - (untouched & on_base.edits.keys())}
         return kept, _interruption(on_base.ending)
 
@@ -81,10 +81,9 @@ class Verification:
         fault, is_own = failed.to_repair._replace(was_on_a_commit=True), self.checker.check.is_own
         if is_own and self.is_for_a_merge:
             return failed._replace(to_repair=fault)
-        if not self.checker.result_for(candidate.base):
-            self._say("check: trying the base, without the work")
-            if interruption := _interruption(self._run(folder, candidate, candidate.base).ending):
-                return interruption
+        is_known = self.checker.result_for(candidate.base)
+        if not is_known and (interruption := _interruption(self._run_on_base(folder, candidate).ending)):
+            return interruption
         if self.checker.result_for(candidate.base) is not Result.FAILED:
             return failed._replace(to_repair=fault)
         advice = _IF_CONFINED if self.checker.is_confined else ""
@@ -92,8 +91,11 @@ class Verification:
         to_repair = fault._replace(fails_on_base=True) if is_own else None
         return failed.overruled(OutcomeKind.FAILED, reason)._replace(to_repair=to_repair)
 
-    def _run(self, folder: CheckFolder, candidate: Candidate, commit: str) -> Run:
-        return self.checker.run(folder, commit, candidate.branch, self.ending)
+    def _run(self, folder: CheckFolder, candidate: Candidate) -> Run:
+        return self.checker.run(folder, candidate.commit, candidate.branch, self.ending)
+
+    def _run_on_base(self, folder: CheckFolder, candidate: Candidate) -> Run:
+        return self.checker.run(folder, candidate.base, candidate.branch, self.ending, "without the work")
 
     def _say(self, line: str) -> None:
         self.checker.turn.say(Log.AFTER, line)

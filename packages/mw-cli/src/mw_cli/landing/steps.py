@@ -1,6 +1,7 @@
 """The three steps of a merge, each on commits: combine the work with its target, check that, and advance."""
 
 import mw_worktrees
+from mw_records.logs import Log
 from mw_worktrees import Candidate, Combination, Worktree, WorktreeError
 
 from ..checking.checker import Checker, CheckLine
@@ -39,6 +40,7 @@ def land(
                 commit = _commit(checker, worktree, combination, words)
                 if checks and checker.check.line:
                     progress.checking()
+                    turn.say(Log.AFTER, f"\nmerge: the work is combined with {worktree.target}")
                     verification = Verification(checker, turn.beginning, is_for_a_merge=True)
                     _require_done(
                         verification.of(Candidate(commit, combination.target, combination.work.branch))

@@ -8,6 +8,7 @@ from typing import NamedTuple
 import mw_worktrees
 from mw_herdr_client.program import ExitError
 from mw_records import Action, Attachment, Check, OutcomeKind, Task, WorkState
+from mw_records.logs import Log
 from mw_records.store import attached, record_check, record_work
 from mw_worktrees import Worktree, WorktreeError
 
@@ -56,6 +57,7 @@ def _recheck(task: Task, observer: Observer) -> Rechecked:
     if not has_a_check(task := read_or_refuse(task.place)):
         raise ExitError(f"{called(task)} has no check, or no work to run it on")
     with between_turns(task, observer) as turn:
+        turn.say(Log.AFTER, "\nmw-cli check: the work is checked again")
         phase = replace(plan_of(task).check, repeats_a_pass=True)
         ending = unless_interrupted(phase.run(turn, turn.beginning._replace(work=task.work)))
     if ending.work:

@@ -30,6 +30,8 @@ class ProjectShell(NamedTuple):
     subfolder: str
     """Where in the project the task was started."""
     worktree: Worktree | None
+    occasion: str = ""
+    """The transcript says this after "setup" or "check", as in "check without the work"."""
 
     @classmethod
     def of(cls, private: Private, worktree: Worktree | None, like: Command) -> "ProjectShell":
@@ -63,7 +65,9 @@ class ProjectShell(NamedTuple):
             )
             command = shell_command(_with_loader_paths(line, environment), like, folder, timeout)
             command = command._replace(leaves_nothing=what == "check")
-            return run_shell_line(what, line, self._confined(command, root), log, turn, ending)
+            return run_shell_line(
+                f"{what} {self.occasion}".strip(), line, self._confined(command, root), log, turn, ending
+            )
 
     def _confined(self, command: Command, root: str) -> Command:
         if not self.settings.confine:

@@ -61,6 +61,16 @@ def test_an_environment_that_setup_makes_is_the_active_one(cli, site_packages):
     assert work(cli, test, f"--check={test}").stdout.startswith("t: done, checked")
 
 
+def test_what_a_setup_leaves_in_its_environment_is_neither_the_agent_nor_a_link_elsewhere(
+    cli, machine, site_packages
+):
+    finder = machine.write("finder", FINDER.format(mapping={f"{machine.home}/outside": str(machine.folder)}))
+    setup = f"""python -m venv --without-pip .venv; ln -s /bin/false .venv/bin/claude
+        cp {finder} "$(echo .venv/lib/*/site-packages)/__editable___x_finder.py" """
+    cli.settings(f"[projects.'~/shop']\nsetup = '''{setup}'''")
+    assert (work(cli, "true").returncode, (machine.home / "outside").is_symlink()) == (0, False)
+
+
 def test_an_install_that_a_turn_has_pointed_at_its_worktree_is_pointed_back_at_once(
     cli, machine, site_packages
 ):
@@ -124,7 +134,7 @@ def test_a_task_started_in_a_worktree_belongs_to_the_project_and_lands_in_that_w
         assert len(machine.json("mw-cli", "list", "--here", "--json", cwd=here)["tasks"]) == 2
     assert_refused(cli("close", "outer", "--discard"), 75, "task inner needs it")
     assert "merged into mw/outer" in cli("merge", "inner").stdout
-    assert (folder / "inner").exists()
+    assert ((folder / "inner").exists(), cli("wait", "outer").stdout[:20]) == (True, "outer: done, +0 −0 —")
     cli("merge", "outer")
     assert repository("show", "--format=", "--name-only").split() == ["inner", "outer"]
     assert (cli("close", "--done").returncode, repository("for-each-ref", "--format=%(refname)")) == (
@@ -154,3 +164,17 @@ def test_merge_says_where_the_trash_is_and_expiry_sweeps_it(cli, machine):
     machine.run("touch", "-t", "202001010000", trash)
     cli.finish("hi", name="later")
     wait_for(lambda: not Path(trash).exists())
+
+
+def test_a_selection_merges_an_inner_task_before_its_outer_one(cli, repository):
+    work(cli, "touch outer", name="outer")
+    work(cli, "touch inner", name="inner", cwd=path_of(cli, "outer"))
+    assert cli("merge", "--done").returncode == 0
+    assert repository("ls-files", "inner", "outer").split() == ["inner", "outer"]
+
+
+def test_the_agent_has_the_store_from_which_setup_installed_with_pnpm(cli):
+    cli.settings(
+        """[projects.'~/shop']\nsetup = 'mkdir node_modules; echo "$PNPM_HOME" >node_modules/.modules.yaml'"""
+    )
+    assert work(cli, 'test "$PNPM_HOME" = "$(cat node_modules/.modules.yaml)"').returncode == 0

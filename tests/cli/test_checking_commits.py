@@ -185,3 +185,28 @@ def test_a_target_that_moves_during_the_check_is_combined_again(cli, machine, re
     commit = "git -C ~/shop commit -q --allow-empty -m Moved && git -C ~/shop tag -f moved"
     project(cli, "confine = false", f"check = 'test -e ~/shop/.git/refs/tags/moved || {{ {commit}; }}'")
     assert (cli("merge", "t").returncode, repository.subjects()) == (0, ["Moved", "Job t"])
+
+
+def test_the_second_try_installs_the_dependencies_afresh(cli):
+    project(
+        cli, "setup = 'mkdir -p node_modules; cp -n c node_modules || true'", "check = 'cmp c node_modules/c'"
+    )
+    work(cli, "echo 1 >c", name="first")
+    assert "checked" in work(cli, "echo 2 >c", "--repairs=0").stdout
+
+
+def test_a_commit_of_the_operators_that_conflicts_with_a_turn_keeps_it_from_being_done(cli, repository):
+    work(cli, "echo first >c", "--check=true", "--repairs=0")
+    theirs = "git switch -q mw/t; echo theirs >c; git commit -qam Theirs; git switch -q main"
+    waited = cli("reply", "t", f"do echo mine >c; cd ~/shop; {theirs}", "--wait")
+    assert (waited.returncode, "c has conflict markers" in waited.stdout) == (1, True)
+
+
+def test_what_setup_changed_and_what_a_hook_said_are_in_the_log(cli, machine):
+    project(cli, "setup = 'echo x >a.txt'")
+    machine.program("../shop/.git/hooks/commit-msg", "echo first; echo 'error: no ticket'; false")
+    work(cli, "touch c")
+    assert_refused(cli("merge", "t"), 1, "no ticket")
+    assert all(
+        words in cli("logs", "t").stdout for words in ("setup changed a.txt", "first\nerror: no ticket")
+    )

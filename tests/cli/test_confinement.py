@@ -97,6 +97,21 @@ def test_herdrs_socket_is_out_of_reach_where_the_kernel_can_do_that(cli, machine
         assert attempts(cli, machine, lines, "--worktree") == lines[:1]
 
 
+def test_a_link_that_one_check_leaves_in_a_cache_grants_the_next_nothing(cli, machine, repository):
+    machine.write(".ssh/id", "x")
+    (machine.home / ".cache").mkdir()
+    for name, place in {"pip": "shop", "go-build": ".", "uv": ".ssh"}.items():
+        (machine.home / ".cache" / name).symlink_to(machine.home / place)
+    lines = [
+        "touch ~/.cache/new",
+        "echo x >~/shop/a.txt",
+        "touch ~/.bashrc",
+        "cat ~/.ssh/id",
+        "touch /dev/new",
+    ]
+    assert attempts(cli, machine, lines, "--worktree") == lines[:1]
+
+
 def test_the_settings_make_exceptions(cli, machine, repository):
     for name in (".ssh/id", ".aws/credentials", "build/x"):
         machine.write(name, "x")
@@ -147,4 +162,6 @@ def test_in_the_profile_for_macos_an_inner_path_comes_later_and_no_path_is_text(
     paths = [Path(word.partition("=")[2]) for word in parameters[1::2]]
     assert (len(paths), program, odd in profile) == (5, "sh", False)
     assert not any(earlier.is_relative_to(path) for at, path in enumerate(paths) for earlier in paths[:at])
-    assert profile.index('(deny file-read-data file-write* (subpath (param "P0")))') < profile.index('"P1"')
+    assert profile.index(
+        '(deny file-read-data process-exec file-write* (subpath (param "P0")))'
+    ) < profile.index('"P1"')

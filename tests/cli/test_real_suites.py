@@ -36,6 +36,11 @@ GO = {
 }
 SUITES = {
     "uv": (PYTHON, f"uv sync -q --python {sys.executable}", "uv run pytest -q"),
+    "uv, not editable": (
+        PYTHON,
+        f"uv sync -q --no-editable --python {sys.executable}",
+        ".venv/bin/pytest -q",
+    ),
     "python3": (PYTHON, "python3 -m venv .venv; .venv/bin/pip install -q -e .", ".venv/bin/pytest -q"),
     "npm": (NODE, "npm install --no-audit", "npm test"),
     "cargo": (RUST, "cargo fetch", "cargo test -q"),
@@ -78,7 +83,7 @@ def machine(confined_machine):
 @pytest.mark.parametrize("tool", SUITES)
 def test_a_real_suite_passes_with_the_work_and_fails_without(cli, machine, repository, tool):
     files, setup, check = SUITES[tool]
-    if not (found := shutil.which(tool, path=f"{SCRIPTS}:{os.environ['PATH']}")):
+    if not (found := shutil.which(setup.split()[0], path=f"{SCRIPTS}:{os.environ['PATH']}")):
         pytest.skip(f"{tool} is not installed")
     machine.env["PATH"] = machine.env["PATH"].replace(":/usr/bin", f":{os.path.dirname(found)}:/usr/bin", 1)
     shell_claude.install(machine)

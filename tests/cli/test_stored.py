@@ -139,6 +139,34 @@ def test_a_linked_worktree_becomes_private_with_all_that_was_under_way_in_it(cli
     assert ((folder / ".git").is_dir(), str(folder) in git("worktree", "list")) == (True, False)
 
 
+def test_a_commit_made_in_a_linked_worktree_does_not_undo_later_edits(cli, git, machine):
+    folder = succeed(cli, "path", "unmerged").strip()
+    edits = "echo x | tee key a.txt; git add -A; git commit -qm Mine; rm key; echo y >a.txt"
+    assert machine.run("sh", "-ec", edits, cwd=folder).returncode == 0
+    succeed(cli, "merge", "unmerged")
+    assert git("show", "--format=", "--name-only") + git("show", "main:a.txt") == [
+        "a.txt",
+        "unmerged.txt",
+        "y",
+    ]
+
+
+def test_a_merge_that_was_killed_with_head_on_the_target_deletes_nothing(cli, git, machine):
+    """The files are back at their base, and the ledger says that HEAD was about to follow them."""
+    folder, key = succeed(cli, "path", "unmerged").strip(), cli.status("unmerged")["task_id"]
+    path = machine.folder / f".git/mw-worktrees/by-key/{key}/ledger.json"
+    ledger = json.loads(path.read_text())
+    killed = f"""echo x >theirs; git add theirs; git commit -qm Theirs
+        cd {folder}; git merge -q --no-edit main; rm theirs"""
+    assert machine.run("sh", "-ec", killed).returncode == 0
+    merged, target = git("rev-parse", "mw/unmerged", "main")
+    path.write_text(
+        json.dumps(ledger | {"tip": merged, "base": target, "move": [merged, ledger["tip"], ledger["base"]]})
+    )
+    succeed(cli, "merge", "unmerged")
+    assert git("show", "--format=", "--name-status") == ["A", "unmerged.txt"]
+
+
 def test_a_linked_worktree_whose_folder_has_gone_is_made_again(cli, git):
     shutil.rmtree(succeed(cli, "path", "unmerged").strip())
     succeed(cli, "reply", "unmerged", "cp unmerged.txt copy.txt", "--wait")

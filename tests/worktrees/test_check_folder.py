@@ -86,8 +86,26 @@ def test_dependencies_are_kept_unless_a_manifest_differs_and_caches_always(
 ):
     folder.reset(repo.git("rev-parse", "HEAD"), "mw/x", "")
     write(folder.path, dict.fromkeys([*KEPT, "web/junk"], "x"))
+    folder.mark_set_up()
     folder.reset(commit(repo.root, {changed: "new"}), "mw/x", setup)
     assert files_in(folder) - set(repo.git("ls-files").split()) == set(KEPT if is_kept else KEPT[-1:])
+
+
+@pytest.mark.parametrize(
+    ("written", "gone"),
+    [
+        ("node_modules/.tmp/built", []),
+        ("node_modules/x", ["node_modules/x"]),
+        (".venv/lib/installed.py", [".venv/pyvenv.cfg", ".venv/CACHEDIR.TAG"]),
+    ],
+)
+def test_nothing_that_a_check_wrote_among_the_dependencies_is_kept(repo, folder, written, gone):
+    folder.reset(head := repo.git("rev-parse", "HEAD"), "mw/x", "")
+    write(folder.path, dict.fromkeys(KEPT, "x"))
+    folder.mark_set_up()
+    write(folder.path, {written: "by the check"})
+    folder.reset(head, "mw/x", "")
+    assert files_in(folder) - set(repo.git("ls-files").split()) == set(KEPT) - set(gone)
 
 
 def test_edits_are_those_of_tracked_files(repo, folder):
@@ -119,3 +137,20 @@ def test_they_go_with_the_projects_last_worktree(repo, folders):
         w.remove(worktree)
         w.forget(worktree)
     wait_for(lambda: not os.listdir(os.path.dirname(folders.path)))
+
+
+def test_new_attributes_apply_to_files_that_have_not_changed(repo, folder):
+    folder.reset(repo.git("rev-parse", "HEAD"), "mw/x", "")
+    folder.reset(commit(repo.root, {".gitattributes": "b text eol=crlf\n"}), "mw/x", "")
+    assert Path(folder.path, "b").read_bytes() == b"b\r\n"
+
+
+def test_a_commit_uses_nothing_that_the_last_check_left(repo, folder, home):
+    folder.reset(head := repo.git("rev-parse", "HEAD"), "mw/x", "")
+    shell(folder.path, f"ln -sf '{repo.root}/.git/index' .git/index; echo '#!/bin/false' >git; chmod +x git")
+    draft = commit(repo.root, {"b": "draft"})
+    shell(repo.root, "echo staged >a; git add a")
+    made = folder.commit(
+        draft, head, "main", "Made", os.environ | {"PATH": f"{folder.path}:{os.environ['PATH']}"}
+    )
+    assert (repo.git("show", f"{made}:b"), repo.git("status", "--short")) == ("draft", "M  a")

@@ -55,10 +55,11 @@ def test_git_killed_while_it_writes_files(repo):
     assert paths(land(worktree)) == ["new"]
 
 
-def test_a_stale_lock_on_our_branch_does_not_wedge_the_worktree(repo):
+def test_stale_locks_on_our_refs_do_not_wedge_the_worktree(repo):
     worktree = repo.worktree({"new": "new"})
-    write(repo.root, {".git/refs/heads/mw/x.lock": ""})
-    os.utime(repo.root / ".git/refs/heads/mw/x.lock", (0, 0))
+    for ref in ("heads/mw/x", f"mw-herdr/x/{repo.git('rev-parse', 'main')}"):
+        write(repo.root, {f".git/refs/{ref}.lock": ""})
+        os.utime(repo.root / f".git/refs/{ref}.lock", (0, 0))
     assert paths(w.save(worktree)) == ["new"]
 
 

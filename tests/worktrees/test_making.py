@@ -77,8 +77,9 @@ def test_only_ignored_files_are_copied_and_none_is_committed(repo):
     worktree = repo.worktree({".gitignore": ""})
     assert [name for name in files if Path(worktree.path, name).exists()] == [".env", "ignored/:a*"]
     assert not Path(worktree.path, ".env").is_symlink()
+    assert w.save(worktree)[2:4] == (((".gitignore", 0, 2),), "")
     git(worktree.path, "add", "-A")
-    assert paths(w.save(worktree)) == [".gitignore"]
+    assert (paths(work := w.save(worktree)), work.left_out[:15]) == ([".gitignore"], ".env is a copy ")
 
 
 def test_an_included_folder_is_copied_whole_or_as_far_as_git_ignores_it(repo):
@@ -151,6 +152,11 @@ def test_a_follower_is_checked_on_top_of_what_it_follows_as_that_is_now(repo):
     assert repo.git("diff", "--name-only", candidate.base, candidate.commit) == "new"
     assert w.bring_target_in(second, with_conflicts=False) == []
     assert (read(second.path, "b"), paths(w.save(second))) == ("revised\n", ["new"])
+    for worktree in (first, second):
+        write(worktree.path, {"b": worktree.name})
+        w.save(worktree)
+    with pytest.raises(w.ConflictError, match="as that is now: b"):
+        w.candidate(second)
 
 
 def test_a_follower_that_merges_the_target_itself_has_neither_in_its_work(repo):

@@ -235,3 +235,34 @@ def test_the_project_is_still_found_when_the_operators_linked_worktree_has_gone(
     repo.git("worktree", "remove", checkout.root)
     land(worktree)
     assert repo.git("show", "main:new") == "new"
+
+
+@pytest.mark.parametrize("damage", ["rm -rf .git", "rm .git/index", "rm -rf .git; git init; git add -A"])
+def test_a_sparse_worktree_that_loses_its_index_deletes_nothing(repo, damage):
+    repo.git("sparse-checkout", "set", "docs")
+    shell((worktree := repo.worktree({"new": "new"})).path, damage)
+    assert paths(land(worktree)) == ["new"]
+
+
+@pytest.mark.parametrize("name", ["index", "refs/heads", "logs"])
+def test_nothing_is_written_through_a_link_in_the_worktrees_git_folder(repo, name):
+    worktree = repo.worktree({"new": "new"})
+    shell(
+        worktree.path, f"git switch -q main; rm -rf .git/{name}; ln -s '{repo.root}/.git/{name}' .git/{name}"
+    )
+    commit(repo.root, {"b": "moved"})
+    shell(repo.root, "echo staged >a; git add a")
+    before = repo.git("status", "--short", "--branch"), repo.git("reflog")
+    w.bring_target_in(worktree, with_conflicts=False)
+    assert (repo.git("status", "--short", "--branch"), repo.git("reflog")) == before
+    assert paths(w.save(worktree)) == ["new"]
+
+
+def test_a_link_in_the_place_of_the_folder_is_not_followed(repo):
+    other = Repository.create(repo.root.parent / "other")
+    for remove in (w.remove, w.discard):
+        worktree = repo.worktree(name=remove.__name__)
+        shutil.rmtree(worktree.path)
+        Path(worktree.path).symlink_to(other.root)
+        remove(worktree)
+    assert (other.git("status", "--porcelain"), other.subjects()) == ("", ["first"])

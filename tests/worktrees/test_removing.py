@@ -140,3 +140,12 @@ def test_a_folder_that_has_gone_leaves_its_branch(repo):
     w.save(worktree)
     shutil.rmtree(worktree.path)
     assert w.remove(worktree) == w.Removal(kept_branch="mw/x")
+
+
+def test_a_folder_that_was_moved_in_goes_to_the_trash_whole(repo, home):
+    write(home, {"data/deep/only-copy": "x"})
+    (home / "data/empty").mkdir()
+    worktree = repo.worktree()
+    os.rename(home / "data", f"{worktree.path}/ignored")
+    folder = Path(w.remove(worktree).trash.folder)
+    assert (read(folder, "ignored/deep/only-copy"), (folder / "ignored/empty").is_dir()) == ("x", True)

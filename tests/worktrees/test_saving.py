@@ -120,7 +120,7 @@ def test_a_command_left_half_way_is_named_and_nothing_lands_or_goes(repo, comman
     commit(repo.root, {"b": "theirs"})
     w.ensure(worktree)
     git(worktree.path, *command.split(), check=False)
-    assert w.save(worktree).left_out == f"{words} is under way"
+    assert w.save(worktree).left_out.startswith(f"{words} is under way")
     for refused in (land, w.remove):
         with pytest.raises(w.LeftOutError, match=words):
             refused(worktree)
@@ -297,3 +297,32 @@ def test_diff_shows_the_work_as_it_is_and_changes_nothing(repo):
     landed = land(worktree).commit
     w.remove(worktree)
     assert diff(commit=landed) == whole
+
+
+def test_a_file_that_setup_writes_does_not_revert_what_the_target_did_to_it(repo):
+    worktree = repo.worktree({"new": "new"})
+    with w.setting_up(worktree):
+        write(worktree.path, {"b": "local"})
+    commit(repo.root, {"b": "second"})
+    w.ensure(worktree)
+    shell(worktree.path, "git checkout b; git merge main; printf local >b")
+    assert (paths(land(worktree)), read(repo.root, "b")) == (["new"], "second")
+
+
+def test_a_commit_that_the_operator_has_pushed_is_never_rewritten(repo):
+    shell(repo.root, "git init -q --bare ../hub; git remote add origin ../hub")
+    w.save(worktree := repo.worktree({"new": "new"}))
+    shell(repo.root, "git switch -q mw/x; git commit -q --allow-empty -m Theirs; git push -q origin mw/x")
+    shell(repo.root, "git commit -q --allow-empty -m Unpushed; git switch -q main")
+    for files in ({}, {"later": "x"}):
+        write(worktree.path, files)
+        w.save(worktree)
+        repo.git("push", "origin", "mw/x")
+    assert repo.git("log", "--format=%s", "main..mw/x") == "Change later and new\nTheirs\nChange new"
+
+
+def test_work_that_goes_on_after_a_landing_is_checked_with_what_landed(repo):
+    land(worktree := repo.worktree({"first": "1"}))
+    write(worktree.path, {"second": "2"})
+    assert paths(w.save(worktree)) == ["second"]
+    assert repo.git("diff", "--name-only", "main", w.candidate(worktree).commit) == "second"

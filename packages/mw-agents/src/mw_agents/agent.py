@@ -28,7 +28,7 @@ class Trust(NamedTuple):
     """What makes an agent trust a folder for one call."""
 
     flags: Sequence[str] = ()
-    environment: Environment = {}
+    environment: Mapping[str, str] = {}
 
 
 class Site(NamedTuple):

@@ -16,7 +16,7 @@ from .errors import (
     WorktreeError as WorktreeError,
 )
 from .git import Change as Change, without_git_variables as without_git_variables
-from .handle import Worktree as Worktree, project_root as project_root
+from .handle import Worktree as Worktree, project_root as project_root, worktree_in as worktree_in
 from .landing import (
     Combination as Combination,
     Landing as Landing,

@@ -2,11 +2,12 @@
 
 import itertools
 import re
-from collections.abc import Iterable
+from collections.abc import Collection
 
 from .disk import locked
 from .repository import HELD_REFS
 from .site import Site
+from .work import View, describe
 
 
 def take_branch(site: Site) -> None:
@@ -22,6 +23,30 @@ def take_branch(site: Site) -> None:
     site.record(published=site.ledger.tip)
 
 
+def commit_work(site: Site, view: View, *, afresh: bool = False) -> None:
+    """Makes the ledger's tip have all the work as one commit. What has been pushed is built upon instead."""
+    ledger, git = site.ledger, site.git
+    pushed = _newest_pushed(site, view.fork) or ledger.pushed
+    is_same = (view.base, view.fork, view.tree) == (ledger.base, ledger.fork, git.tree_of(ledger.tip))
+    if is_same and not afresh and (not pushed or git.contains(ledger.tip, pushed)):
+        return
+    parents = git.independent(pushed, view.fork)
+    is_committed = len(parents) == 1 and git.tree_of(parents[0]) == view.tree
+    message = site.worktree.title or describe(site, view.fork, view.tree).subject
+    tip = parents[0] if is_committed else git.commit(view.tree, *parents, message=message)
+    site.hold(view.base, tip)
+    site.record(base=view.base, fork=view.fork, tip=tip, pushed=pushed)
+
+
+def _newest_pushed(site: Site, fork: str) -> str:
+    """Of the branch's own commits, the newest that a remote-tracking ref has, or ""."""
+    listing = ("rev-list", "--ignore-missing", "--first-parent", site.ref, "--not", fork, site.ledger.base)
+    if not (own := site.git(*listing, "--").split()):
+        return ""
+    unpushed = site.git(*listing, "--remotes", "--").split()
+    return next((commit for commit in own if commit not in unpushed), "")
+
+
 def publish(site: Site, seen: str) -> None:
     """Moves the branch from `seen` to the ledger's tip, unless the operator has it checked out."""
     tip = site.ledger.tip
@@ -32,14 +57,13 @@ def publish(site: Site, seen: str) -> None:
         site.record(published=seen)
 
 
-def rescue(site: Site, commits: Iterable[str], *safe: str) -> None:
+def rescue(site: Site, commits: Collection[str], *safe: str) -> None:
     """Gives each commit a branch of its own, unless the project's refs or those in `safe` reach it."""
-    git, wanted = site.checkout.with_our_objects(site.git) if site.checkout.exists else site.git, set(commits)
-    revisions = "".join([*(f"{each}\n" for each in wanted), *(f"^{each}\n" for each in safe if each)])
+    git = site.checkout.with_our_objects(site.git) if site.checkout.exists else site.git
+    revisions = "".join([*(f"{each}\n" for each in commits), *(f"^{each}\n" for each in safe if each)])
     options = ("--ignore-missing", "--stdin", "--not", "--branches", "--tags", "--remotes")
-    for commit in git.independent(
-        *sorted(wanted.intersection(git("rev-list", *options, stdin=revisions).split()))
-    ):
+    unreached = git("rev-list", *options, stdin=revisions).split()
+    for commit in git.independent(*(each for each in unreached if each in commits)):
         if site.checkout.exists:
             site.checkout.give_to_project(commit, site.ledger.base)
         branch = f"{site.ledger.branch}-rescued-{commit[:8]}"

@@ -3,31 +3,20 @@
 import fcntl
 import hashlib
 import os
-import re
 import shutil
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from typing import NamedTuple
 
-from .disk import delete, delete_in_background, folders_above, is_folder, read_line, write_whole
+from . import dependencies
+from .disk import delete, delete_in_background, folders_above, is_folder, next_tick, read_line, write_whole
 from .errors import CommitRefusedError, disk_errors
-from .git import Change, Git, nul_ended, run_as_operator
+from .git import Change, Git, each_after, nul_ended, run_as_operator
 from .handle import Worktree, repository_of
 from .included import copy_included, included_paths
 from .private import PrivateRepository
 from .repository import Repository
 from .untracked import Rebuildable, rebuildable, untracked
-
-# These files decide what is in a virtual environment or in `node_modules`.
-_MANIFEST = re.compile(
-    r"""(?:^|/) (?: [^/]*[.-]lock (?:b|\.json|\.yaml|\.toml)?           # uv.lock, package-lock.json
-        | package\.json | npm-shrinkwrap\.json | pnpm-workspace\.yaml | patches/[^/]+
-        | \.npmrc | \.yarnrc(?:\.yml)? | \.nvmrc | \.node-version | \.python-version | \.tool-versions
-        | pyproject\.toml | setup\.(?:py|cfg) | Pipfile | (?:uv|poetry)\.toml | tox\.ini | noxfile\.py
-        | [^/]*(?:requirements|constraints)[^/]* (?:/[^/]+)? \.(?:txt|in)   # requirements/dev.txt
-    ) $""",
-    re.VERBOSE,
-)
 
 
 class CheckFolder(NamedTuple):
@@ -53,25 +42,51 @@ class CheckFolder(NamedTuple):
         )
 
     @disk_errors()
-    def reset(self, commit: str, branch: str, setup: str) -> None:
+    def reset(self, commit: str, branch: str, setup: str, *, keeps_dependencies: bool = True) -> None:
         """Makes it hold exactly the commit, the included files, and the folders that are safe to keep."""
         entries = self.project.git.entries(commit)
-        manifests = sorted(f"{path} {entry}" for path, entry in entries.items() if _MANIFEST.search(path))
-        digest, last = _digest(setup, *manifests), read_line(f"{self.slot}/manifests")
-        kept = {Rebuildable.CACHE, *([Rebuildable.DEPENDENCIES] if digest == last else [])}
+        manifests = _digest(setup, *dependencies.manifests_among(entries))
+        is_same = keeps_dependencies and manifests == read_line(f"{self.slot}/manifests")
+        set_up_at = int(read_line(f"{self.slot}/set-up-at") or 0) if is_same else 0
+        delete(f"{self.slot}/set-up-at")
         self._checkout.create(branch, commit, is_sparse=False)
-        holding_kept: set[str] = set()
-        for path, kind in untracked(self.path, entries):
-            if kind in kept and path not in entries:
-                holding_kept.update(folders_above(path))
-            elif path not in holding_kept:
-                delete(f"{self.path}/{path}")
-        write_whole(f"{self.slot}/manifests", digest)
+        self._delete_untracked(entries, set_up_at)
+        for path in dependencies.build_files_among(entries):
+            delete(f"{self.path}/{path}")
+        write_whole(f"{self.slot}/manifests", manifests)
         included = included_paths(self.project)
         copy_included(self.project, (path for path in included if not self._has_kept(path)), self.path)
+        self._forget_index_if_attributes_differ(entries)
         delete(f"{self.slot}/index.lock")  # We hold the slot, so a git that was killed has left it.
         self._files("read-tree", "--reset", "-u", commit)
         shutil.copy2(f"{self.slot}/index", f"{self._checkout.git_folder}/index")
+
+    @disk_errors()
+    def mark_set_up(self) -> None:
+        """The dependencies may be kept as they are now, but without anything that is written later."""
+        write_whole(f"{self.slot}/set-up-at", str(next_tick(self.slot)))
+
+    def _delete_untracked(self, entries: Mapping[str, str], set_up_at: int) -> None:
+        holding_kept: set[str] = set()
+        for path, kind in untracked(self.path, entries):
+            may_be_kept = kind is Rebuildable.CACHE or (
+                kind is Rebuildable.DEPENDENCIES
+                and set_up_at
+                and dependencies.restore(f"{self.path}/{path}", set_up_at)
+            )
+            if may_be_kept and path not in entries:
+                holding_kept.update(folders_above(path))
+            elif path not in holding_kept:
+                delete(f"{self.path}/{path}")
+
+    def _forget_index_if_attributes_differ(self, entries: Mapping[str, str]) -> None:
+        """They decide how a file is written, so it has to be written again though its entry is the same."""
+        attributes = _digest(
+            *(f"{path} {entries[path]}" for path in entries if path.endswith(".gitattributes"))
+        )
+        if attributes != read_line(f"{self.slot}/attributes"):
+            delete(f"{self.slot}/index")
+            write_whole(f"{self.slot}/attributes", attributes)
 
     def _has_kept(self, path: str) -> bool:
         return is_folder(full := f"{self.path}/{path}") and rebuildable(full) is not None
@@ -96,17 +111,13 @@ class CheckFolder(NamedTuple):
         """
         checkout = self._checkout
         # A setup may have written the config, and git is about to run unconfined.
-        checkout.create(branch, parent, is_sparse=False, keeping=("index", "modules"))
+        checkout.create(branch, parent, is_sparse=False, keeping=["modules"])
+        with suppress(FileNotFoundError):
+            shutil.copy2(f"{self.slot}/index", f"{checkout.git_folder}/index")
         checkout.files("read-tree", "--reset", "-i", draft)
         write_whole(f"{self.slot}/message", message.replace("\0", ""))
-        command = [
-            "-c",
-            f"core.hooksPath={self.project.hooks_folder()}",
-            "-c",
-            "core.fsmonitor=false",
-            "commit",
-        ]
-        command += ["--quiet", "--cleanup=whitespace", f"--file={self.slot}/message"]
+        settings = each_after("-c", [f"core.hooksPath={self.project.hooks_folder()}", "core.fsmonitor=false"])
+        command = [*settings, "commit", "--quiet", "--cleanup=whitespace", f"--file={self.slot}/message"]
         failure = run_as_operator(command, self.path, environment, lock=self.lock, log=f"{self.slot}/log")
         if failure or (commit := checkout.head()) == parent:
             raise CommitRefusedError(failure or "a hook undid it")

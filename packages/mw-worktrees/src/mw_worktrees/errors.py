@@ -26,7 +26,9 @@ class CommitRefusedError(WorktreeError):
     """`git commit` failed, because of a hook, signing or a missing identity."""
 
     def __init__(self, output: str) -> None:
-        super().__init__("git commit was refused")
+        super().__init__(
+            "git commit was refused", way_out="mend that in the work, the message or your settings"
+        )
         self.output = output
 
 

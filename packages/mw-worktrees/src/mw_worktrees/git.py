@@ -2,6 +2,7 @@
 
 import os
 import re
+import shutil
 import subprocess
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cache
@@ -51,6 +52,12 @@ def without_git_variables(environment: Mapping[str, str]) -> dict[str, str]:
 
 
 @cache
+def _program() -> str:
+    """It is looked up once, on our own `PATH`. That of a hook may lead to what an agent wrote."""
+    return os.path.abspath(found) if (found := shutil.which("git")) else "git"
+
+
+@cache
 def require_git() -> None:
     try:
         version = Git("/")("version")
@@ -95,7 +102,7 @@ class Git(NamedTuple):
     ) -> subprocess.CompletedProcess[bytes]:
         environment = {"GIT_LITERAL_PATHSPECS": "1", **without_git_variables(os.environ), **self.variables}
         done = subprocess.run(
-            ["git", *each_after("-c", self.settings), *arguments],
+            [_program(), *each_after("-c", self.settings), *arguments],
             cwd=self.folder,
             env=environment | {"GIT_OPTIONAL_LOCKS": "0"},
             input=os.fsencode(stdin),
@@ -205,7 +212,7 @@ def run_as_operator(
     with open(log, "w+b") as output:
         os.unlink(log)
         status = subprocess.Popen(
-            [*shell, "git", *each_after("-c", _ALWAYS), *command],
+            [*shell, _program(), *each_after("-c", _ALWAYS), *command],
             cwd=folder,
             env=without_git_variables(environment),
             stdin=lock,

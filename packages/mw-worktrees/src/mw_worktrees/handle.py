@@ -14,8 +14,6 @@ from .errors import NoRepositoryError
 from .git import require_git
 from .repository import Repository
 
-_MARK = ".git/mw-worktree.json"
-
 
 class Worktree(NamedTuple):
     """All that a caller stores."""
@@ -35,20 +33,29 @@ class Worktree(NamedTuple):
     """The folder of the worktree whose branch is the target, if it was started in one."""
 
     @property
+    def real_path(self) -> str:
+        """A link in the place of the folder itself is not followed, since it could lead to anyone's files."""
+        return os.path.join(os.path.realpath(os.path.dirname(self.path)), os.path.basename(self.path))
+
+    @property
     def store(self) -> str:
         """The folder that has the folder of all worktrees, and beside it the check folders and the trash."""
         return os.path.dirname(os.path.dirname(self.path))
 
 
-def mark_folder(folder: str, worktree: Worktree) -> None:
-    write_whole(f"{folder}/{_MARK}", json.dumps(encode(worktree)))
+def mark_of(folder: str) -> str:
+    """The file that says this folder is a worktree. It is beside it, out of a confined setup's reach."""
+    return f"{os.path.dirname(folder)}/.{os.path.basename(folder)}.mw-worktree"
+
+
+def write_mark(worktree: Worktree) -> None:
+    write_whole(mark_of(worktree.path), json.dumps(encode(worktree)))
 
 
 def worktree_in(root: str) -> Worktree | None:
     """The worktree that the checkout at `root` is, if it is one of ours."""
     with suppress(ValueError):
-        worktree = decode(Worktree, json.loads(read_line(f"{root}/{_MARK}")))
-        return worktree if os.path.realpath(worktree.path) == os.path.realpath(root) else None
+        return decode(Worktree, json.loads(read_line(mark_of(root))))
     return None
 
 

@@ -33,8 +33,10 @@ class Ledger:
     set_up: bool = False
     # This commit differs from its parent by what setup changed.
     setup_commit: str = ""
-    # A file whose ctime is below this many nanoseconds was written by us or by setup.
+    # A file was written by us or by setup if its ctime is below this many nanoseconds, and it is in a folder
+    # with one of these inodes. A folder that has been moved in brings old files with it.
     ready_at: int = 0
+    ready_folders: list[int] = field(default_factory=list)
 
     # A binary or deleted file has no markers, so it is in conflict for as long as it is as in this tree.
     conflicted_tree: str = ""

@@ -6,16 +6,18 @@ from contextlib import contextmanager
 from typing import NamedTuple
 
 from .branches import take_branch
-from .disk import delete, holds_files, next_tick
+from .disk import holds_files
 from .errors import WorktreeError
 from .handle import Worktree
 from .included import copy_included, included_paths
 from .opening import opened
 from .removing import delete_branch
 from .saving import save_parent, save_work
+from .setup_changes import commit_of_setup
 from .site import Site
 from .snapshot import snapshot
 from .stacking import Stack
+from .trash import note_ready
 from .work import observe
 
 
@@ -62,16 +64,13 @@ def _begin(site: Site, base: str, after: Sequence[str]) -> None:
 
 
 def _check_out(site: Site, local_files: Sequence[str]) -> None:
-    """It is made under another name, so that an unfinished checkout never looks like work."""
-    delete(draft := f"{site.path}.new")
-    checkout, copied = (
-        site.create_repository(draft, site.ledger.tip),
-        included_paths(site.project, local_files),
-    )
-    copy_included(site.project, copied, draft)
-    checkout.files("read-tree", "--reset", "-u", site.ledger.tip)
-    site.record(copied=copied, set_up=False, setup_commit="", ready_at=next_tick(draft))
-    os.rename(draft, site.path)
+    with site.draft() as draft:
+        copied = included_paths(site.project, local_files)
+        copy_included(site.project, copied, draft.folder)
+        draft.files("read-tree", "--reset", "-u", site.ledger.tip)
+        site.record(copied=copied, set_up=False, setup_commit="")
+        note_ready(site, draft.folder)
+        os.rename(draft.folder, site.path)
 
 
 @contextmanager
@@ -86,15 +85,19 @@ def setting_up(worktree: Worktree) -> Iterator[None]:
         yield
     finally:
         with opened(worktree) as site:
-            after, git = snapshot(site, before.fork, is_limited=False), site.git
-            commit = ""
-            if after.tree != before.tree:
-                parent = git.commit(before.tree, message="Before setup")
-                site.hold(commit := git.commit(after.tree, parent, message="What setup changed"))
+            after = snapshot(site, before.fork, is_limited=False)
+            commit = commit_of_setup(site, before.fork, before.tree, after.tree)
             site.record(setup_commit=commit, copied=[*site.ledger.copied, *after.repositories])
 
 
-def mark_set_up(worktree: Worktree, *, is_untouched: bool) -> None:
-    """If nobody but setup has written in the folder so far, none of its files will be worth the trash."""
+def mark_set_up(worktree: Worktree, *, is_untouched: bool) -> list[str]:
+    """It gives the files that setup has changed, and that git does not ignore.
+
+    If nobody but setup has written in the folder so far, none of its files will be worth the trash.
+    """
     with opened(worktree) as site:
-        site.record(set_up=True, ready_at=next_tick(site.path) if is_untouched else site.ledger.ready_at)
+        if is_untouched:
+            note_ready(site, site.path)
+        site.record(set_up=True)
+        commit = site.ledger.setup_commit
+        return list(site.git.changes("diff-tree", f"{commit}^", commit)) if commit else []

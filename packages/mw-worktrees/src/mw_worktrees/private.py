@@ -22,6 +22,7 @@ _NOT_CARRIED = re.compile(
       | core\.(repositoryformatversion|bare|worktree|hookspath|fsmonitor|splitindex|logallrefupdates)""",
     re.VERBOSE,
 )
+_COPIED_REFS = "mw-copied-refs"
 
 
 def plumbing_in(folder: str, git_folder: str) -> Git:
@@ -42,9 +43,10 @@ class PrivateRepository(NamedTuple):
 
     @property
     def exists(self) -> bool:
-        """A `.git` that leads elsewhere does not count, since it could be the project's."""
-        is_linked = os.path.lexists(f"{self.git_folder}/commondir")
-        return is_folder(self.git_folder) and os.path.exists(f"{self.git_folder}/HEAD") and not is_linked
+        """A `.git` that is not the one we made does not count, since it could lead to the project's."""
+        folder = self.git_folder
+        is_ours = os.path.exists(f"{folder}/HEAD") and os.path.exists(f"{folder}/{_COPIED_REFS}")
+        return is_folder(folder) and is_ours and not os.path.lexists(f"{folder}/commondir")
 
     @property
     def plumbing(self) -> Git:
@@ -58,6 +60,17 @@ class PrivateRepository(NamedTuple):
     def with_our_objects(self, git: Git) -> Git:
         """Use this only to read. It would not write an object to the project that it finds here."""
         return git.using(GIT_ALTERNATE_OBJECT_DIRECTORIES=quoted(f"{self.git_folder}/objects"))
+
+    def drop_links(self) -> None:
+        """git would write a ref, a reflog or the index through a link, to wherever that leads."""
+        paths = [entry.path for entry in listing(self.git_folder) if entry.name != "git-crypt"]
+        for path in paths:  # The list grows as it is walked.
+            if os.path.islink(path):
+                os.unlink(path)
+            elif os.path.isdir(path) and path.startswith(
+                (f"{self.git_folder}/refs", f"{self.git_folder}/logs")
+            ):
+                paths += [entry.path for entry in listing(path)]
 
     def head(self) -> str:
         return self.plumbing("rev-parse", "--quiet", "--verify", "HEAD", ok=(0, 1))
@@ -93,7 +106,7 @@ class PrivateRepository(NamedTuple):
 
         A ref that someone has changed here stays as it is, and so does the branch that HEAD is on.
         """
-        packed, copied = f"{self.git_folder}/packed-refs", f"{self.git_folder}/mw-copied-refs"
+        packed, copied = f"{self.git_folder}/packed-refs", f"{self.git_folder}/{_COPIED_REFS}"
         if os.path.lexists(f"{packed}.lock"):
             return
         names = ("refs/heads", "refs/tags", "refs/remotes")

@@ -1,6 +1,5 @@
 """Remove a worktree, keeping whatever the target lacks."""
 
-import os
 import re
 from contextlib import suppress
 from typing import NamedTuple
@@ -9,7 +8,7 @@ from .branches import release, rescue
 from .check_folder import delete_check_folders
 from .disk import delete, delete_in_background, holds_files, read_line
 from .errors import LeftOutError, NoRepositoryError, WorktreeError, disk_errors
-from .handle import Worktree, repository_of
+from .handle import Worktree, mark_of
 from .opening import opened
 from .repository import HELD_REFS
 from .saving import save_work
@@ -56,7 +55,7 @@ def discard(worktree: Worktree) -> Removal:
         cause = str(error)
     lost = f"what was not yet saved, because {cause}" if holds_files(worktree.path) else ""
     with disk_errors():
-        delete_in_background(os.path.realpath(worktree.path))
+        _delete_folder(worktree)
     with suppress(WorktreeError), opened(worktree) as site:
         site.ledger.published = site.branch_tip()
         delete_branch(site)
@@ -70,7 +69,7 @@ def forget(worktree: Worktree) -> None:
         release(site)
         delete(site.ledger_folder)
         if not site.git("for-each-ref", "--count=1", HELD_REFS):
-            delete_check_folders(worktree, repository_of(worktree))
+            delete_check_folders(worktree, site.project)
 
 
 def _remove(site: Site, *, discards: bool) -> Removal:
@@ -84,13 +83,18 @@ def _remove(site: Site, *, discards: bool) -> Removal:
     if site.has_folder:
         rescue(site, _commits_left_aside(site), site.checkout.head(), ledger.tip, ledger.base)
         throw_away_unsaved_files(site, view.tree)
-        delete(f"{site.path}.new")
-        delete_in_background(site.path)
+    _delete_folder(site.worktree)
     removal = Removal(lost=view.left_out, rescued_branches=tuple(ledger.rescued), trash=trash_of(site))
     if is_in_use or (is_unmerged and not discards):
         return removal._replace(kept_branch=ledger.branch)
     delete_branch(site)
     return removal._replace(discarded_commit=ledger.tip if is_unmerged else "")
+
+
+def _delete_folder(worktree: Worktree) -> None:
+    delete_in_background(worktree.real_path)
+    delete(f"{worktree.path}.new")
+    delete(mark_of(worktree.path))
 
 
 def _commits_left_aside(site: Site) -> set[str]:

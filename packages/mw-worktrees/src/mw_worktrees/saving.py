@@ -1,11 +1,12 @@
 """Commit a worktree's work on its branch in the project. The worktree's HEAD stays where it is."""
 
-from .branches import publish, take_branch
+from .branches import commit_work, publish, take_branch
+from .conflicts import files_with_markers
 from .disk import holds_files
 from .handle import Worktree, worktree_in
 from .opening import opened
 from .site import Site
-from .work import View, Work, describe, observe, work_in
+from .work import View, Work, observe, work_in
 from .writing import write_changes
 
 
@@ -14,7 +15,12 @@ def save(worktree: Worktree) -> Work:
     with opened(worktree) as site:
         if not (site.ledger.branch or holds_files(site.path)):  # It has been removed, or was never made.
             return Work("", "")
-        return work_in(site, save_work(site))
+        view = save_work(site)
+        if marked := files_with_markers(site, view, site.target_tip() or view.base):
+            view = view._replace(
+                left_out="; ".join(filter(None, [view.left_out, f"{marked[0]} has conflict markers"]))
+            )
+        return work_in(site, view)
 
 
 def save_parent(worktree: Worktree) -> None:
@@ -30,9 +36,9 @@ def save_work(site: Site) -> View:
         take_branch(site)
     ledger, seen = site.ledger, site.branch_tip()
     if seen not in ("", ledger.published, ledger.tip):
-        _record(site, view)
+        commit_work(site, view)
         view = _take_in_commits(site, view, seen)
-    _record(site, view)
+    commit_work(site, view)
     if view.left_out != ledger.left_out:
         site.record(left_out=view.left_out)
     publish(site, seen)
@@ -46,10 +52,7 @@ def _take_in_commits(site: Site, view: View, theirs: str) -> View:
     merged = git.merge(published, view.tree, theirs)
     # If they have merged the target in, or rebased onto it, what came from there is no part of the work.
     brought_in = git("merge-base", theirs, site.target_tip() or view.base, ok=(0, 1))
-    is_newer = (
-        brought_in and not git.contains(published, brought_in) and not git.contains(view.base, brought_in)
-    )
-    if is_newer:
+    if brought_in and not any(git.contains(commit, brought_in) for commit in (published, view.base)):
         move_onto(site, view, brought_in, merged.tree)
         return View(brought_in, brought_in, merged.tree, view.left_out)
     if site.has_folder:
@@ -75,23 +78,4 @@ def move_onto(site: Site, view: View, base: str, tree: str) -> None:
         checkout.files("read-tree", "--reset", "-i", commit)
         checkout.plumbing("update-ref", "-m", message, "HEAD", commit)
         checkout.copy_refs()
-    _record(site, View(base, base, tree))
-
-
-def _record(site: Site, view: View) -> None:
-    """The tip has all the work as one commit. One that has been pushed is never rewritten, but built upon."""
-    ledger, git = site.ledger, site.git
-    if (view.base, view.fork, view.tree) == (ledger.base, ledger.fork, git.tree_of(ledger.tip)):
-        return
-    if not git.contains(view.fork, ledger.published) and _is_pushed(site, ledger.published):
-        ledger.pushed = ledger.published
-    parents, work = git.independent(ledger.pushed, view.fork), describe(site, view.fork, view.tree)
-    is_committed = len(parents) == 1 and git.tree_of(parents[0]) == view.tree
-    message = site.worktree.title or work.subject
-    tip = parents[0] if is_committed else git.commit(view.tree, *parents, message=message)
-    site.hold(view.base, tip)
-    site.record(base=view.base, fork=view.fork, tip=tip)
-
-
-def _is_pushed(site: Site, commit: str) -> bool:
-    return bool(site.git("for-each-ref", "--count=1", f"--contains={commit}", "refs/remotes"))
+    commit_work(site, View(base, base, tree))

@@ -1,11 +1,13 @@
 """A worktree as it is now: its project, its ledger and its folder."""
 
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 
-from .disk import holds_files
+from .disk import delete, holds_files
 from .errors import WorktreeError
 from .git import Git
-from .handle import Worktree, ledger_folder, mark_folder
+from .handle import Worktree, ledger_folder, write_mark
 from .ledger import read_ledger, write_ledger
 from .private import PrivateRepository
 from .repository import Repository
@@ -14,7 +16,7 @@ from .repository import Repository
 class Site:
     def __init__(self, worktree: Worktree, project: Repository) -> None:
         self.worktree, self.project = worktree, project
-        self.path = os.path.realpath(worktree.path)
+        self.path = worktree.real_path
         self.checkout = PrivateRepository(project, self.path)
         self.ledger_folder = ledger_folder(project, worktree.key)
         self.ledger = read_ledger(self.ledger_folder)
@@ -45,11 +47,14 @@ class Site:
     def hold(self, *commits: str) -> None:
         self.project.hold(self.worktree.key, commits)
 
-    def create_repository(self, folder: str, head: str) -> PrivateRepository:
-        checkout = PrivateRepository(self.project, folder)
-        checkout.create(self.ledger.branch, head)
-        mark_folder(folder, self.worktree._replace(project=self.project.root))
-        return checkout
+    @contextmanager
+    def draft(self, head: str = "") -> Iterator[PrivateRepository]:
+        """A repository without files, beside the folder. What is unfinished there never looks like work."""
+        delete((draft := PrivateRepository(self.project, f"{self.path}.new")).folder)
+        draft.create(self.ledger.branch, head or self.ledger.tip)
+        write_mark(self.worktree._replace(project=self.project.root))
+        yield draft
+        delete(draft.folder)
 
     def branch_tip(self) -> str:
         return self.git.resolve(self.ref) if self.ledger.branch else ""

@@ -40,7 +40,8 @@ def snapshot(site: Site, fork: str, *, is_limited: bool = True) -> Snapshot:
     in_fork = listing.tracked | {path: change.old for path, change in staged.items()}
     links = {path for path, entry in listing.tracked.items() if entry.startswith(SUBMODULE_MODE)}
     suspects = {*staged, *listing.edited, *listing.untracked, *links}
-    suspects -= _no_work(site, fork, {path for path in suspects if not in_fork.get(path)})
+    new = {path for path in suspects if not in_fork.get(path)}
+    suspects -= (built := _in_rebuildable_folders(site, fork, new)) | (copies := _copies(site, new))
 
     visible = {path for path in suspects if path in listing.tracked or path in listing.untracked}
     files = {path: in_fork.get(path, "") for path in visible if is_file(root, path)}
@@ -60,6 +61,10 @@ def snapshot(site: Site, fork: str, *, is_limited: bool = True) -> Snapshot:
         else:
             repositories.append(path)
     left_out += [f"{path} is a repository of its own" for path in repositories]
+    if added := sorted(copies.intersection(listing.tracked) - built - links):
+        left_out.append(
+            f"{added[0]} is a copy of an ignored file of the operator's, and must not be in the index"
+        )
     too_much, words = excess(checkout.files, files) if is_limited else (set(), "")
 
     with site.project.scratch_index(fork, root) as git:
@@ -88,18 +93,20 @@ def _list_files(checkout: PrivateRepository) -> _Listing:
     return listing
 
 
-def _no_work(site: Site, fork: str, new: Collection[str]) -> set[str]:
-    """Those of the paths that the base lacks which are never work, even if the agent has added them."""
-    copied, above = set(site.ledger.copied), {folder for path in new for folder in folders_above(path)}
-    built = {folder for folder in above if rebuildable(f"{site.path}/{folder}")}
-    if built:
+def _in_rebuildable_folders(site: Site, fork: str, new: Collection[str]) -> set[str]:
+    above = {folder for path in new for folder in folders_above(path)}
+    if built := {folder for folder in above if rebuildable(f"{site.path}/{folder}")}:
         built -= set(site.git.fields("ls-tree", "-r", "-d", "-z", "--name-only", "--full-tree", fork))
+    return {path for path in new if not built.isdisjoint(folders_above(path))}
 
-    def is_the_operators(path: str) -> bool:
-        is_in_a_copy = not copied.isdisjoint(folders_above(path))
-        return path in copied or (is_in_a_copy and os.path.lexists(f"{site.project.root}/{path}"))
 
-    return {path for path in new if not built.isdisjoint(folders_above(path)) or is_the_operators(path)}
+def _copies(site: Site, new: Collection[str]) -> set[str]:
+    """These may hold the operator's secrets, so they are never work, even if git no longer ignores them."""
+    copied = set(site.ledger.copied)
+    in_a_copy = (path for path in new if not copied.isdisjoint(folders_above(path)))
+    return copied.intersection(new) | {
+        path for path in in_a_copy if os.path.lexists(f"{site.project.root}/{path}")
+    }
 
 
 def _submodule_entry(site: Site, fork: str, path: str, staged: str, in_fork: str) -> str | None:

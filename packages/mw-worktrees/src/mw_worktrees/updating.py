@@ -1,6 +1,7 @@
 """Bring the target, or what a check has changed, into a worktree, and say which commit a check is for."""
 
 from collections.abc import Mapping, Sequence
+from itertools import zip_longest
 from typing import NamedTuple
 
 from .conflicts import files_with_markers, require_whole, unresolved
@@ -9,9 +10,7 @@ from .git import Change
 from .handle import Worktree
 from .opening import opened
 from .saving import move_onto, save_work
-from .site import Site
 from .stacking import Stack
-from .work import View
 from .writing import write_changes
 
 
@@ -28,9 +27,16 @@ def candidate(worktree: Worktree) -> Candidate:
     with opened(worktree) as site:
         ledger, git = site.ledger, site.git
         base, stack = ledger.base, Stack.of(site, ledger.after)
-        if stack.tips != ledger.after_tips:
+        has_changed = any(now and now != then for now, then in zip_longest(stack.tips, ledger.after_tips))
+        if has_changed:
             base = stack.on_top_of(site.require_target())
-        if base == ledger.fork or (merged := git.merge(ledger.fork, ledger.tip, base)).conflicts:
+        if base == ledger.fork:
+            return Candidate(ledger.tip, base, ledger.branch)
+        if (merged := git.merge(ledger.fork, ledger.tip, base)).conflicts:
+            if has_changed:
+                raise ConflictError(
+                    "the work conflicts with what it follows, as that is now", merged.conflicts
+                )
             return Candidate(ledger.tip, ledger.fork, ledger.branch)
         site.hold(commit := git.commit(merged.tree, base, message=f"The work on {ledger.branch}"))
         return Candidate(commit, base, ledger.branch)
@@ -66,15 +72,11 @@ def bring_target_in(worktree: Worktree, *, with_conflicts: bool) -> Sequence[str
         if conflicts and not with_conflicts:
             return conflicts
         site.record(conflicts=conflicts, conflicted_tree=merged.tree)
-        _move(site, view, base, merged.tree)
+        if base != view.fork:
+            move_onto(site, view, base, merged.tree)
+            save_work(site)
         site.record(after_tips=stack.tips)
         return conflicts
-
-
-def _move(site: Site, view: View, base: str, tree: str) -> None:
-    if base != view.fork:
-        move_onto(site, view, base, tree)
-        save_work(site)
 
 
 def mark_resolved(worktree: Worktree) -> None:

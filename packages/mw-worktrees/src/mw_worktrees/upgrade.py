@@ -1,59 +1,76 @@
 """Convert a linked git worktree, as the first release with worktrees made them, into a private repository.
 
-No working file is touched, and HEAD, the index and any unfinished git command come along. The ledger is
-written last, so a conversion that is cut short is done again.
+HEAD, the index and any unfinished git command come along. The ledger gets its `fork` last, so a conversion
+that is cut short is done again.
 """
 
 import glob
 import os
 import shutil
 from contextlib import suppress
+from typing import Any
 
-from .branches import rescue
+from .branches import commit_work, publish, rescue
 from .checkouts import follow, linked_git_folders
-from .disk import delete, holds_files, read_line, write_whole
+from .disk import delete, holds_files, write_whole
 from .git import Git
 from .ledger import stored_ledger
+from .setup_changes import commit_of_setup
 from .site import Site
 from .snapshot import snapshot
+from .work import View
+from .writing import write_changes
 
-_ONLY_FOR_A_LINKED_WORKTREE = ("commondir", "gitdir", "locked", "config.worktree")
+_NOT_TAKEN_ALONG = ("commondir", "gitdir", "locked", "config.worktree", "reftable")
 
 
 def upgrade(site: Site) -> None:
-    ledger, stored = site.ledger, stored_ledger(site.ledger_folder)
-    assert isinstance(stored, dict)
+    stored: Any = stored_ledger(site.ledger_folder)
+    ledger, git = site.ledger, site.git
     if stored.get("making"):  # The folder holds nothing but an unfinished checkout.
         delete(site.path)
-    tip = (ledger.tip and site.branch_tip()) or ledger.tip
     for linked in linked_git_folders(site.project.common):
         if follow(f"{linked}/gitdir") == f"{site.path}/.git":
-            _unlink(site, linked, tip)
-    if not tip:
+            _unlink(site, linked)
+    if not ledger.tip:
         site.record(branch="")
         return
-    ledger.published = ledger.tip
-    ledger.setup_commit = _setup_commit(site, stored.get("byproducts", {})) if site.checkout.exists else ""
-    site.hold(ledger.base, ledger.start, ledger.tip, ledger.setup_commit, ledger.landing_tip)
-    # Nobody noted when setup ended, so all that is no part of the work will go to the trash.
-    site.record(fork=ledger.base, ready_at=0)
+    site.hold(ledger.base, ledger.start, ledger.tip, ledger.landing_tip)
+    ledger.published, branch_tip = ledger.tip, site.branch_tip()
+    if site.checkout.exists:
+        if stored.get("move"):
+            _finish_move(site, *stored["move"])
+        # A commit that was made in the worktree has moved the branch too, and is not one to take in.
+        if branch_tip and (
+            stored.get("move") or git.contains(site.checkout.head() or ledger.tip, branch_tip)
+        ):
+            ledger.published = branch_tip
+        ledger.setup_commit = _commit_of_setup(site, stored.get("byproducts", {}))
+    site.record(fork=ledger.base)
+    if (
+        branch_tip == ledger.published and not ledger.landing
+    ):  # Its commits may have the prompt as their subject.
+        commit_work(site, View(ledger.base, ledger.base, git.tree_of(ledger.tip)), afresh=True)
+        publish(site, branch_tip)
 
 
-def _unlink(site: Site, linked: str, tip: str) -> None:
-    head = Git(site.project.common, {"GIT_DIR": linked})(
-        "rev-parse", "-q", "--verify", "HEAD", ok=(0, 1, 128)
-    )
-    if tip and holds_files(site.path):
-        delete(draft := f"{site.path}.new")
-        checkout = site.create_repository(draft, tip)
-        ignored = shutil.ignore_patterns(*_ONLY_FOR_A_LINKED_WORKTREE)
-        shutil.copytree(linked, checkout.git_folder, symlinks=True, ignore=ignored, dirs_exist_ok=True)
-        if (branch := read_line(f"{linked}/HEAD")).startswith("ref: ") and head:
-            write_whole(f"{checkout.git_folder}/{branch.removeprefix('ref: ')}", f"{head}\n")
+def _unlink(site: Site, linked: str) -> None:
+    git = Git(site.project.common, {"GIT_DIR": linked})
+    head = git("rev-parse", "--quiet", "--verify", "HEAD", ok=(0, 1, 128))
+    if site.ledger.tip and holds_files(site.path):
         site.hold(head)
-        delete(site.checkout.git_folder)
-        os.rename(checkout.git_folder, site.checkout.git_folder)
-        delete(draft)
+        with site.draft(site.branch_tip()) as draft:
+            shutil.copytree(linked, draft.git_folder, symlinks=True, dirs_exist_ok=True)
+            for name in _NOT_TAKEN_ALONG:
+                delete(f"{draft.git_folder}/{name}")
+            branch = git("symbolic-ref", "--quiet", "HEAD", ok=(0, 1, 128))
+            write_whole(
+                f"{draft.git_folder}/HEAD", f"ref: {branch}\n" if branch else f"{head or site.ledger.tip}\n"
+            )
+            if branch and head:
+                write_whole(f"{draft.git_folder}/{branch}", f"{head}\n")
+            delete(site.checkout.git_folder)
+            os.rename(draft.git_folder, site.checkout.git_folder)
         _point_submodules(site, linked)
     elif head:
         rescue(site, [head])
@@ -72,8 +89,22 @@ def _point_submodules(site: Site, linked: str) -> None:
                 write_whole(f"{folder}/.git", f"gitdir: {site.checkout.git_folder}/{inner}\n")
 
 
-def _setup_commit(site: Site, byproducts: dict[str, list[str]]) -> str:
-    """That release listed each file that only setup or a check had changed, with its entry in the work."""
+def _finish_move(site: Site, start: str, commit: str, base: str) -> None:
+    """That release was killed while it took the files from the tree `start` to `commit`, on `base`."""
+    checkout, files = site.checkout, snapshot(site, base, is_limited=False).tree
+    site.hold(commit, base)
+    write_changes(site, files, site.git.merge(start, files, commit).tree)
+    checkout.files("read-tree", "--reset", "-i", commit)
+    checkout.plumbing("update-ref", site.ref, commit)
+    checkout.plumbing("symbolic-ref", "HEAD", site.ref)
+    site.ledger.tip, site.ledger.base = commit, base
+
+
+def _commit_of_setup(site: Site, byproducts: dict[str, list[str]]) -> str:
+    """That release listed each file that only setup or a check had changed, with its entry in the work.
+
+    It did not note when setup ended, so every ignored file that cannot be rebuilt will go to the trash.
+    """
     site.ledger.copied += [path.rstrip("/") for path in byproducts if path.endswith("/")]
     in_work = {
         path: entry for path, (mark, entry) in byproducts.items() if mark == fingerprint(site.path, path)
@@ -81,12 +112,11 @@ def _setup_commit(site: Site, byproducts: dict[str, list[str]]) -> str:
     if not in_work:
         return ""
     after = snapshot(site, site.ledger.base, is_limited=False).tree
-    before = site.git.commit(site.project.amended(after, in_work), message="Before setup")
-    return site.git.commit(after, before, message="What setup changed")
+    return commit_of_setup(site, site.ledger.base, site.project.amended(after, in_work), after)
 
 
 def fingerprint(folder: str, path: str) -> str:
-    with suppress(FileNotFoundError):
+    with suppress(FileNotFoundError, NotADirectoryError):
         found = os.lstat(f"{folder}/{path}")
         return f"{found.st_mode} {found.st_ino} {found.st_size} {found.st_mtime_ns}"
     return "FileNotFoundError"

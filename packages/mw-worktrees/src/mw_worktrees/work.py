@@ -5,8 +5,9 @@ from typing import NamedTuple
 
 from .checkouts import command_under_way
 from .errors import WorktreeError
+from .setup_changes import without_setup
 from .site import Site
-from .snapshot import Snapshot, snapshot
+from .snapshot import snapshot
 
 _FILES_IN_A_SUBJECT = 3
 
@@ -61,11 +62,12 @@ def observe(site: Site) -> View:
     if not site.has_folder:
         return as_saved(site)._replace(left_out="")
     fork, base = _fork(site, site.target_tip()), site.ledger.base
-    files = _without_setup(site, fork, snapshot(site, fork))
-    left_out = "; ".join([*_unfinished_command(site), *files.left_out])
-    return _since_landing(
-        site, View(base if site.git.contains(base, fork) else fork, fork, files.tree, left_out)
+    files = snapshot(site, fork)
+    tree, left_out = (
+        without_setup(site, fork, files.tree),
+        "; ".join([*_unfinished_command(site), *files.left_out]),
     )
+    return _since_landing(site, View(base if site.git.contains(base, fork) else fork, fork, tree, left_out))
 
 
 def as_saved(site: Site) -> View:
@@ -81,8 +83,11 @@ def _since_landing(site: Site, view: View) -> View:
         return view
     if view.tree == git.tree_of(ledger.landing_tip):
         return view._replace(has_landed=True)
-    # The work went on after it had landed, so only what came since is still to land.
-    return view if git.contains(view.fork, ledger.landing) else view._replace(fork=ledger.landing_tip)
+    if git.contains(view.fork, ledger.landing):
+        return view
+    # The work went on after it had landed, so only what came since is still to land, on top of that.
+    base = view.base if git.contains(view.base, ledger.landing) else ledger.landing
+    return view._replace(base=base, fork=ledger.landing_tip)
 
 
 def _fork(site: Site, target: str) -> str:
@@ -103,16 +108,6 @@ def _fork(site: Site, target: str) -> str:
     if merged.conflicts:
         return first if git.contains(target, first) else second
     return git.commit(merged.tree, first, second, message=f"Merge {site.worktree.target}")
-
-
-def _without_setup(site: Site, fork: str, files: Snapshot) -> Snapshot:
-    """A file that is still as setup left it goes back to what it was before."""
-    if not (setup := site.ledger.setup_commit):
-        return files
-    changed = site.git.changes("diff-tree", fork, files.tree)
-    by_setup = site.git.changes("diff-tree", f"{setup}^", setup).items()
-    earlier = {path: old for path, (old, new) in by_setup if path in changed and changed[path].new == new}
-    return files._replace(tree=site.project.amended(files.tree, earlier))
 
 
 def _unfinished_command(site: Site) -> list[str]:

@@ -44,10 +44,10 @@ def _remove(root: str, path: str) -> None:
 def _move_in(site: Site, staging: str, is_new: Mapping[str, bool]) -> None:
     for path in is_new:
         place = f"{site.path}/{path}"
-        # No commit has what is in the way of a new file, since git ignores it.
-        if is_new[path] and (
-            blocking := obstacle(site.path, path) or (path if os.path.lexists(place) else "")
-        ):
+        # No commit has what is in the way, since git ignores it or setup put it there.
+        if blocking := obstacle(site.path, path):
             throw_away(site, blocking)
+        elif is_folder(place) or (is_new[path] and os.path.lexists(place)):
+            throw_away(site, path)
         os.makedirs(os.path.dirname(place), exist_ok=True)
         os.replace(f"{staging}/{path}", place)

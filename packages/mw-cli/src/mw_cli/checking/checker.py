@@ -35,6 +35,15 @@ class CheckLine(NamedTuple):
         return cls("" if rules.no_check or not shell.worktree else shell.settings.check, ".", is_own=False)
 
 
+class Trial(NamedTuple):
+    commit: str
+    branch: str
+    occasion: str = ""
+    """Words for the transcript."""
+    is_second: bool = False
+    """The first has failed, so even the dependencies are installed afresh."""
+
+
 class Run(NamedTuple):
     ending: Ending
     edits: Mapping[str, Change] = {}
@@ -70,21 +79,23 @@ class Checker:
             self.turn.enter(CHECKING)
             yield folder
 
-    def prepare(
-        self, folder: CheckFolder, commit: str, branch: str, ending: Ending, occasion: str = ""
-    ) -> Ending:
+    def prepare(self, folder: CheckFolder, trial: Trial, ending: Ending) -> Ending:
         """Makes the folder hold the commit, and runs the setup there."""
         from ..supervisor.processes import end_processes_in  # noqa: PLC0415 (psutil is slow to import)
 
         end_processes_in(folder.path)  # A check whose supervisor was killed could still be writing there.
-        folder.reset(commit, branch, setup := self._shell.settings.setup)
-        shell = self._shell._replace(occasion=occasion)
-        return shell.set_up(folder.path, Log.AFTER, self.turn, ending) if setup else ending
+        shell = self._shell._replace(occasion=trial.occasion)
+        folder.reset(trial.commit, trial.branch, shell.settings.setup, keeps_dependencies=not trial.is_second)
+        if shell.settings.setup:
+            ending = shell.set_up(folder.path, Log.AFTER, self.turn, ending)
+        if ending.is_done:
+            folder.mark_set_up()
+        return ending
 
-    def run(self, folder: CheckFolder, commit: str, branch: str, ending: Ending, occasion: str = "") -> Run:
+    def run(self, folder: CheckFolder, trial: Trial, ending: Ending) -> Run:
         """It notes the result. `ending` is overruled unless both the setup and the check succeed."""
-        edits, shell = {}, self._shell._replace(occasion=occasion)
-        if (ending := self.prepare(folder, commit, branch, ending, occasion)).is_done:
+        edits, commit, shell = {}, trial.commit, self._shell._replace(occasion=trial.occasion)
+        if (ending := self.prepare(folder, trial, ending)).is_done:
             by_setup = folder.edits(commit) if shell.settings.setup else {}
             ending = shell.check(self.check.line, folder.path, self.check.subfolder, self.turn, ending)
             edits = dict(folder.edits(commit).items() - by_setup.items())

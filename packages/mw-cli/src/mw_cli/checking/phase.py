@@ -1,12 +1,12 @@
 """The phase that puts a turn's `done` to the test."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import mw_worktrees
 from mw_herdr_client.program import ExitError
-from mw_records import Check, OutcomeKind, Rules, WorkState
-from mw_worktrees import Candidate, Change, WorktreeError
+from mw_records import OutcomeKind, Rules, WorkState
+from mw_worktrees import ConflictError, WorktreeError
 
 from ..supervisor.ending import Ending
 from ..supervisor.phases import Phase
@@ -34,24 +34,15 @@ class RunCheck(Phase):
         try:
             if not (check := CheckLine.of(self.rules, shell := self.shell())).line:
                 return ending
-            if self.save:
-                return self._on_the_commit(self.save, Checker(self.save.worktree, shell, check, turn), ending)
-            ending = shell.check(check.line, shell.project, check.subfolder, turn, ending)
+            if not self.save:
+                return shell.check(check.line, shell.project, check.subfolder, turn, ending).as_checked
+            checker = Checker(self.save.worktree, shell, check, turn)
+            verification = Verification(checker, ending, self.save, self.repeats_a_pass)
+            return verification.of(mw_worktrees.candidate(self.save.worktree)).as_checked
         except StoppedError:
             return ending.overruled(OutcomeKind.CANCELLED)
+        except ConflictError as error:
+            way_out = "merge that first, and then this with --fix"
+            return ending.overruled(OutcomeKind.FAILED, f"{error}; {way_out}").as_checked
         except (WorktreeError, OSError, ExitError) as error:
-            ending = ending.overruled(OutcomeKind.FAILED, f"the check could not be run: {error}")
-        has_failed = ending.verdict.kind == OutcomeKind.FAILED
-        return ending._replace(check=Check.FAILED if has_failed else Check.PASSED if ending.is_done else "")
-
-    def _on_the_commit(self, save: SaveWork, checker: Checker, ending: Ending) -> Ending:
-        saves = [ending]
-
-        def take_edits(candidate: Candidate, edits: Mapping[str, Change]) -> Candidate:
-            mw_worktrees.add_to_work(save.worktree, candidate.commit, edits)
-            saves.append(save.run(checker.turn, ending))
-            return mw_worktrees.candidate(save.worktree)
-
-        verification = Verification(checker, ending, take_edits, self.repeats_a_pass)
-        checked = verification.of(mw_worktrees.candidate(save.worktree))
-        return checked._replace(work=saves[-1].work) if saves[-1].is_done else saves[-1]
+            return ending.overruled(OutcomeKind.FAILED, f"the check could not be run: {error}").as_checked

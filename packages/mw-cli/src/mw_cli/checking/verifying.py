@@ -1,20 +1,19 @@
 """Decide whether a commit is checked, and if it is not, whose fault that is."""
 
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
 
-from mw_records import Check, OutcomeKind
+import mw_worktrees
+from mw_records import OutcomeKind
 from mw_records.logs import Log
 from mw_worktrees import Candidate, Change, CheckFolder
 
 from ..supervisor.ending import Ending
-from .checker import Checker, Run
+from ..worktrees.phases import SaveWork
+from .checker import Checker, Run, Trial
 from .results import Result
 
 _IF_CONFINED = "; if its confinement is the cause, see the settings writable, readable and confine"
-
-TakeEdits = Callable[[Candidate, Mapping[str, Change]], Candidate]
-"""It adds the check's edits to the work, and gives the commit that has them."""
 
 
 @dataclass(frozen=True)
@@ -22,8 +21,8 @@ class Verification:
     checker: Checker
     ending: Ending
     """The turn's so far, which is done."""
-    take_edits: TakeEdits | None = None
-    """Without this, what a check changes is dropped."""
+    save: SaveWork | None = None
+    """With this, what a check changes is added to the work. Otherwise it is dropped."""
     repeats_a_pass: bool = False
     is_for_a_merge: bool = False
 
@@ -31,36 +30,42 @@ class Verification:
         if known := self._known_pass(candidate):
             return known
         with self.checker.folder(goes_first=self.is_for_a_merge) as folder:
-            ending = self._known_pass(candidate) or self._in_folder(folder, candidate)
-        if ending.verdict.kind == OutcomeKind.FAILED:
-            return ending._replace(check=Check.FAILED)
-        return ending._replace(check=Check.PASSED if ending.is_done else "")
+            return self._known_pass(candidate) or self._in_folder(folder, candidate)
 
     def _known_pass(self, candidate: Candidate) -> Ending | None:
         result = None if self.repeats_a_pass else self.checker.result_for(candidate.commit)
         if result not in (Result.PASSED, Result.FLAKY):
             return None
         self._say("check: these very files have passed already")
-        return self.ending._replace(check=Check.PASSED, is_flaky=result is Result.FLAKY)
+        return self.ending._replace(is_flaky=result is Result.FLAKY)
 
     def _in_folder(self, folder: CheckFolder, candidate: Candidate) -> Ending:
         run = self._run(folder, candidate)
-        if self.take_edits and run.edits:
+        if self.save and run.edits:
             edits, interruption = self._edits_of_the_work(folder, candidate, run.edits)
             if interruption:
                 return interruption
             if edits:
                 self._say(f"check: its changes to {', '.join(sorted(edits)[:5])} are added to the work")
-                candidate = self.take_edits(candidate, edits)
-                run = self._run(folder, candidate)
+                return self._with_edits(folder, self.save, candidate, edits)
         if not run.ending.to_repair:
             return run.ending
         self._say("check: trying once more, from the clean commit")
-        ending = self._run(folder, candidate).ending
+        ending = self._run(folder, candidate, is_second=True).ending
         if ending.is_done:
             self.checker.note(candidate.commit, Result.FLAKY)
             return ending._replace(is_flaky=True)
         return self._blame(folder, candidate, ending) if ending.to_repair else ending
+
+    def _with_edits(
+        self, folder: CheckFolder, save: SaveWork, candidate: Candidate, edits: Mapping[str, Change]
+    ) -> Ending:
+        mw_worktrees.add_to_work(save.worktree, candidate.commit, edits)
+        if not (saved := save.run(self.checker.turn, self.ending)).is_done:
+            return saved
+        return replace(self, ending=saved, save=None)._in_folder(
+            folder, mw_worktrees.candidate(save.worktree)
+        )
 
     def _edits_of_the_work(
         self, folder: CheckFolder, candidate: Candidate, edits: Mapping[str, Change]
@@ -91,11 +96,15 @@ class Verification:
         to_repair = fault._replace(fails_on_base=True) if is_own else None
         return failed.overruled(OutcomeKind.FAILED, reason)._replace(to_repair=to_repair)
 
-    def _run(self, folder: CheckFolder, candidate: Candidate) -> Run:
-        return self.checker.run(folder, candidate.commit, candidate.branch, self.ending)
+    def _run(self, folder: CheckFolder, candidate: Candidate, *, is_second: bool = False) -> Run:
+        return self.checker.run(
+            folder, Trial(candidate.commit, candidate.branch, is_second=is_second), self.ending
+        )
 
     def _run_on_base(self, folder: CheckFolder, candidate: Candidate) -> Run:
-        return self.checker.run(folder, candidate.base, candidate.branch, self.ending, "without the work")
+        return self.checker.run(
+            folder, Trial(candidate.base, candidate.branch, "without the work"), self.ending
+        )
 
     def _say(self, line: str) -> None:
         self.checker.turn.say(Log.AFTER, line)

@@ -49,5 +49,6 @@ def task_options_of(options: Options) -> TaskOptions:
 def warn_of_what_the_worktree_lacks(spec: TaskSpec) -> None:
     if spec.worktree and spec.worktree.checkout.has_changes:
         warn("your uncommitted changes are not carried over into the worktree")
-    if spec.worktree and spec.worktree.checkout.has_submodules:
+    has_setup = spec.settings.of_project(spec.project).setup
+    if spec.worktree and spec.worktree.checkout.has_submodules and not has_setup:
         warn("submodules are not checked out in the worktree; leave that to `setup`")

@@ -12,7 +12,7 @@ from ..command_line.removal_notes import KEPT_SHELL, removal_notes
 from ..command_line.selecting import DRY_RUN_HELP, SELECTION_HELP, Refusals, selection_of
 from ..command_line.telling import say, warn
 from ..environment import working_folder
-from ..landing.merging import Effect, Merged, MergeOptions, is_left_to_merge, merge
+from ..landing.merging import Effect, Merged, MergeOptions, is_left_to_merge, merge, merging_order
 from ..locating.naming import handle_of
 
 USAGE = f"""Put each task's work on the branch from which it was started, as one commit, oldest first.
@@ -44,9 +44,7 @@ OUTPUT_LINES = 15
 def act(options: Options) -> int:
     chosen, refusals = _merge_options_of(options), Refusals()
     selection = selection_of(options, by_default=lambda stage: stage.standing is Standing.DONE)
-    tasks = sorted(
-        refusals.own_tasks(selection, "merge", is_left_to_merge), key=lambda task: task.created_at_millis
-    )
+    tasks = sorted(refusals.own_tasks(selection, "merge", is_left_to_merge), key=merging_order)
     lines, codes, previewed, are_several = [], {refusals.exit_code}, set[TaskPlace](), len(tasks) > 1
     try:
         for number, task in enumerate(tasks, 1):

@@ -26,7 +26,9 @@ def ruleset_for(policy: Policy) -> Ruleset:
         grants += [(path, _READ) for path in _around(folder, policy.hidden)]
     for folder in policy.writable:
         grants += [(path, _READ) for path in _around(folder, policy.hidden)]
-        grants += [(path, _EVERYTHING & ~_READ) for path in _around(folder, policy.readable)]
+        grants += [
+            (path, _EVERYTHING & ~_READ) for path in _around(folder, [*policy.readable, *policy.hidden])
+        ]
     for path, access in grants:
         with contextlib.suppress(OSError):  # It has gone since, or is closed to us anyway.
             ruleset.allow_path(path, access if os.path.isdir(path) else access & _OF_A_FILE)

@@ -1,6 +1,7 @@
 """What a confined command may read and write."""
 
 import contextlib
+import glob
 import os
 import shutil
 import string
@@ -22,10 +23,14 @@ _CREDENTIALS = """
     $XDG_CONFIG_HOME/gh $XDG_CONFIG_HOME/glab-cli $XDG_CONFIG_HOME/gcloud $XDG_CONFIG_HOME/op
     $HOME/.pypirc $CARGO_HOME/credentials $CARGO_HOME/credentials.toml $HOME/.gem/credentials
     $XDG_DATA_HOME/keyrings $XDG_RUNTIME_DIR/keyring $XDG_RUNTIME_DIR/gnupg $XDG_RUNTIME_DIR/bus
-    $XDG_CONFIG_HOME/herdr $XDG_STATE_HOME/mw-herdr
+    $HOME/Library/Keychains $XDG_CONFIG_HOME/herdr $XDG_STATE_HOME/mw-herdr
 """
-_TEMPORARY = "/dev /tmp /var/tmp $TMPDIR"
-_ON_MACOS = "$TMPDIR/../C $HOME/Library/Caches $HOME/Library/Logs $HOME/Library/Developer"
+_TEMPORARY = "/tmp /var/tmp $TMPDIR"
+# The rest of /dev has the disks, which root could write.
+_DEVICES_ON_LINUX = "null zero full random urandom tty ptmx pts shm fuse kvm dri nvidia*"
+_CACHES_ON_MACOS = "$HOME/Library/Caches $HOME/Library/Logs $HOME/Library/Developer"
+# These are `confstr`'s numbers for DARWIN_USER_TEMP_DIR and DARWIN_USER_CACHE_DIR.
+_DARWIN_USER_FOLDERS = (65537, 65538)
 # A confined tool cannot make these, as it may not write the folders above them. Folders end with a slash.
 _CACHES_OF_TOOLS = {
     "sh": "$XDG_CACHE_HOME/",
@@ -90,24 +95,40 @@ def policy_for(place: Surroundings, settings: ProjectSettings, environment: Mapp
         if shutil.which(tool, path=environment.get("PATH")):
             _make(expanded(paths))
     _make([our_caches := f"{place.store}/caches/"])
-    caches = expanded(*_CACHES_OF_TOOLS.values(), _CACHES, _ON_MACOS if sys.platform == "darwin" else "")
-    writable = _real([place.folder, our_caches, *caches, *_chosen(place, settings.writable)])
+    temporary = [*expanded(_TEMPORARY), *_always_open()]
+    caches = expanded(*_CACHES_OF_TOOLS.values(), _CACHES, _CACHES_ON_MACOS)
+    # A check can put a link in any of these, so nothing inside one is resolved and granted to the next check.
+    open_to_it = [place.folder, *temporary, *caches]
+    writable = _real(
+        [place.folder, our_caches, *_outside(caches, open_to_it), *_chosen(place, settings.writable)]
+    )
 
-    shared = [common_folder(place.project), *expanded(_SHARED_CACHES, "$VIRTUAL_ENV $CONDA_PREFIX")]
-    readable = _real([*shared, *_environments(place, checkouts), *_chosen(place, settings.readable)])
-    own = os.path.realpath(place.folder)
-    readable = [path for path in readable if path not in writable and not Path(path).is_relative_to(own)]
+    environments = [*_environments(place, checkouts), *expanded("$VIRTUAL_ENV $CONDA_PREFIX")]
+    shared = [path for path in expanded(_SHARED_CACHES) if not os.path.islink(path)]
+    shared += _outside(
+        [common_folder(place.project), *environments, *_chosen(place, settings.readable)], [place.folder]
+    )
+    readable = [path for path in _real(shared) if path not in writable]
 
     logins = (agent.logins for agent in AGENTS.values())
     hidden = _real([*checkouts, place.store, *roots(), *expanded(_CREDENTIALS, *logins)])
     hidden = [path for path in hidden if path not in (*writable, *readable)]
-    return Policy(_real(expanded(_TEMPORARY)), writable, readable, hidden)
+    return Policy(_real(temporary), writable, readable, hidden)
 
 
 def confined_environment(environment: Mapping[str, str], store: str) -> dict[str, str]:
     """The ssh agent's socket is in a temporary folder, where it cannot be hidden."""
     kept = {name: value for name, value in environment.items() if name != "SSH_AUTH_SOCK"}
     return kept | {name: f"{store}/caches/{folder}" for name, folder in _OUR_CACHES.items()}
+
+
+def pnpm_store_of(folder: str, store: str) -> dict[str, str]:
+    """pnpm refuses to change modules from another store, so an agent gets the one that setup had."""
+    ours = f"{store}/caches/{_OUR_CACHES['PNPM_HOME']}"
+    with contextlib.suppress(OSError):
+        if ours in Path(folder, "node_modules/.modules.yaml").read_text(errors="replace"):
+            return {"PNPM_HOME": ours}
+    return {}
 
 
 def _expanded(environment: Mapping[str, str], *lists: str) -> list[str]:
@@ -117,6 +138,16 @@ def _expanded(environment: Mapping[str, str], *lists: str) -> list[str]:
     variables = defaults | {name: value for name, value in environment.items() if value}
     paths = (string.Template(word).safe_substitute(variables) for text in lists for word in text.split())
     return [path for path in paths if os.path.isabs(path)]
+
+
+def _always_open() -> list[str]:
+    if sys.platform == "darwin":
+        return ["/dev", *filter(None, map(os.confstr, _DARWIN_USER_FOLDERS))]
+    return [path for name in _DEVICES_ON_LINUX.split() for path in glob.glob(f"/dev/{name}")]
+
+
+def _outside(paths: Iterable[str], folders: Sequence[str]) -> list[str]:
+    return [path for path in paths if not any(Path(folder) in Path(path).parents for folder in folders)]
 
 
 def _chosen(place: Surroundings, paths: Sequence[str]) -> list[str]:

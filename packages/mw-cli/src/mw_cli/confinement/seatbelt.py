@@ -7,10 +7,12 @@ _OPENING = """(version 1)
 (deny file-write*)
 (allow process-exec (with no-sandbox) (literal "/bin/ps"))"""
 _RULES = {
-    "temporary": "(allow file-read-data file-write* {0})",
-    "hidden": "(deny file-read-data file-write* {0})\n(deny network-outbound (remote unix-socket {0}))",
-    "readable": "(allow file-read-data {0})\n(deny file-write* {0})",
-    "writable": "(allow file-read-data file-write* {0})\n(allow network-outbound (remote unix-socket {0}))",
+    "temporary": "(allow file-read-data process-exec file-write* {0})",
+    "hidden": """(deny file-read-data process-exec file-write* {0})
+        (deny network-outbound (remote unix-socket {0}))""",
+    "readable": "(allow file-read-data process-exec {0}) (deny file-write* {0})",
+    "writable": """(allow file-read-data process-exec file-write* {0})
+        (allow network-outbound (remote unix-socket {0}))""",
 }
 # Programs look at the folders above their own, and as on Linux may list any.
 _CLOSING = "(allow file-read-data (vnode-type DIRECTORY))"

@@ -23,14 +23,14 @@ from mw_worktrees import (
 )
 
 from ..closing.removal import RemovedWorktree, remove_worktree
-from ..locating.lookup import read_or_refuse
+from ..locating.lookup import Lookup, read_or_refuse
 from ..locating.naming import handle_of
 from ..locating.refusals import BeingMergedError, cause_of, refuse_if_busy
 from ..queue.dispatching import Queue
 from ..reporting import remove_rows
 from ..running.between_turns import plan_of
 from ..worktrees.saving import as_merged, described, save_and_record
-from ..worktrees.stored import stacked_under, target_lacks_its_work, worktree_or_refuse
+from ..worktrees.stored import stacked_under, target_lacks_its_work, worktree_at, worktree_or_refuse
 from .fixing import FixNeededError, have_it_fixed, prepare_fix
 from .progress import Progress
 from .steps import CheckFailedError, land
@@ -63,6 +63,14 @@ class Merged(NamedTuple):
 def is_left_to_merge(task: Task) -> bool:
     """A merge that was killed before it had removed the worktree is taken up again too."""
     return task.work is not None and not task.work.is_tidied
+
+
+def merging_order(task: Task) -> tuple[int, int]:
+    """Oldest first, but one that lands in another's worktree goes before it, so that both arrive."""
+    depth, worktree = 0, worktree_at(task.place)
+    while worktree and worktree.parent:
+        depth, worktree = depth + 1, mw_worktrees.worktree_in(worktree.parent)
+    return -depth, task.created_at_millis
 
 
 def merge(
@@ -109,7 +117,9 @@ def _attempt(
             cause = str(error)
             if isinstance(error, CommitRefusedError):
                 progress.refused_with(error.output)
-                cause += f": {printable(most_telling_line(error.output))}"
+                cause += (
+                    f": {printable(most_telling_line(error.output))} (see: mw-cli logs {handle_of(task)})"
+                )
             raise ExitError(f"{cause}; {error.way_out}, then run: mw-cli merge {handle_of(task)}") from None
 
 
@@ -156,9 +166,17 @@ def _land(task: Task, worktree: Worktree, options: MergeOptions, progress: Progr
         found = land(plan_of(task), worktree, options.message, progress, checks=options.check)
         work = as_merged(described(found, task, worktree), task, found.commit)
         record_work(task.place, work)
+        _record_parents_work(worktree)
     if work.state != WorkState.MERGED or stage_of(read_or_refuse(task.place)) is not Stage.MERGED:
         return Merged(Effect.NOTHING_TO_MERGE, worktree, work)
     return Merged(Effect.MERGED_EARLIER, worktree, work) if work.is_tidied else _tidy(task, worktree, work)
+
+
+def _record_parents_work(worktree: Worktree) -> None:
+    """The work has landed in another task's worktree, whose last check says nothing of it."""
+    if worktree.parent and (parent := mw_worktrees.worktree_in(worktree.parent)):
+        with contextlib.suppress(ExitError):  # It has been closed.
+            save_and_record(Lookup().task(parent.key), parent)
 
 
 def _tidy(task: Task, worktree: Worktree, work: Work) -> Merged:

@@ -1,10 +1,12 @@
 """The three steps of a merge, each on commits: combine the work with its target, check that, and advance."""
 
+import contextlib
+
 import mw_worktrees
 from mw_records.logs import Log
-from mw_worktrees import Candidate, Combination, Worktree, WorktreeError
+from mw_worktrees import Candidate, Combination, CommitRefusedError, Worktree, WorktreeError
 
-from ..checking.checker import Checker, CheckLine
+from ..checking.checker import Checker, CheckLine, Trial
 from ..checking.verifying import Verification
 from ..environment import callers_environment
 from ..running.between_turns import between_turns, unless_interrupted
@@ -33,31 +35,34 @@ def land(
         for _ in range(ATTEMPTS):
             if not isinstance(combination := landing.combine(), Combination):
                 return combination
+            words = message or commit_message(plan.task, worktree, combination.work)
             with between_turns(plan.task) as turn:
                 shell = plan.shell()
                 checker = Checker(worktree, shell, CheckLine.of(plan.private.rules, shell), turn)
-                words = message or commit_message(plan.task, worktree, combination.work)
                 commit = _commit(checker, worktree, combination, words)
                 if checks and checker.check.line:
                     progress.checking()
                     turn.say(Log.AFTER, f"\nmerge: the work is combined with {worktree.target}")
-                    verification = Verification(checker, turn.beginning, is_for_a_merge=True)
-                    _require_done(
-                        verification.of(Candidate(commit, combination.target, combination.work.branch))
-                    )
+                    candidate = Candidate(commit, combination.target, combination.work.branch)
+                    _require_done(Verification(checker, turn.beginning, is_for_a_merge=True).of(candidate))
             if landed := landing.advance(combination, commit):
                 return landed
     raise WorktreeError(f"{worktree.target} moved during each of {ATTEMPTS} tries to merge")
 
 
 def _commit(checker: Checker, worktree: Worktree, combination: Combination, message: str) -> str:
-    with checker.folder(goes_first=True) as folder:
+    draft, environment = combination.draft, callers_environment()
+    with checker.folder(goes_first=True) as folder, contextlib.ExitStack() as for_hooks:
         if checker.folders.has_commit_hooks():
             _require_done(
-                checker.prepare(folder, combination.draft, combination.work.branch, checker.turn.beginning)
+                checker.prepare(folder, Trial(draft, combination.work.branch), checker.turn.beginning)
             )
-        with pointed_at(folder.path, callers_environment(), worktree) as environment:
-            return folder.commit(combination.draft, combination.target, worktree.target, message, environment)
+            environment = for_hooks.enter_context(pointed_at(folder.path, environment, worktree))
+        try:
+            return folder.commit(draft, combination.target, worktree.target, message, environment)
+        except CommitRefusedError as error:
+            checker.turn.say(Log.AFTER, f"\nmerge: {error}\n{error.output.rstrip()}")
+            raise
 
 
 def _require_done(ending: Ending) -> None:

@@ -20,7 +20,7 @@ from ..resuming.resumption import Resumption
 from ..running.between_turns import set_up_now
 from ..running.planning import PhasePlan
 from ..supervisor.command import Command
-from ..worktrees.pointing import pointed_at
+from ..worktrees.pointing import in_worktree
 from ..worktrees.saving import saved_work
 
 
@@ -42,7 +42,7 @@ def attach(task: Task, resumption: Resumption) -> ScreenLeft:
             plan = PhasePlan(task, private, resumption.screen())
             set_up_now(plan)
             return (
-                _in_worktree(plan, plan.worktree, lock)
+                _show_and_save(plan, plan.worktree, lock)
                 if plan.worktree
                 else ScreenLeft(_show_screen(plan.command, lock))
             )
@@ -52,9 +52,9 @@ def attach(task: Task, resumption: Resumption) -> ScreenLeft:
         _report(task)
 
 
-def _in_worktree(plan: PhasePlan, worktree: Worktree, lock: int) -> ScreenLeft:
-    with pointed_at(worktree.path, plan.command.environment, worktree) as environment:
-        code = _show_screen(plan.command._replace(environment=environment), lock)
+def _show_and_save(plan: PhasePlan, worktree: Worktree, lock: int) -> ScreenLeft:
+    with in_worktree(plan.command, worktree) as command:
+        code = _show_screen(command, lock)
     work, failure = saved_work(plan.task, worktree)
     record_work(plan.task.place, work)
     return ScreenLeft(code, failure)

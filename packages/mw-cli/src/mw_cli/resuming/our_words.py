@@ -22,9 +22,10 @@ def to_repair(fault: Fault) -> bytes:
     if fault.left_out:
         return _encoded(
             f"The work could not be saved whole:\n\n{_quoted(fault.left_out)}\n\n"
-            "Finish or abort a git command that is under way. Changes inside a submodule or another "
-            "repository cannot be saved, and neither can very much new content, so move what is needed "
-            "into this repository's own files, and have git ignore the rest. "
+            "Finish or abort a git command that is under way, and resolve any conflict so that the purpose "
+            "of both sides is kept. Changes inside a submodule or another repository cannot be saved, and "
+            "neither can very much new content, so move what is needed into this repository's own files, "
+            "and have git ignore the rest. "
             'If the job cannot be done so, end with the status "blocked" and the reason.'
         )
     return _encoded(f"The operator's check failed on your work.\n\n{_report(fault)}\n\n{_MEND}")

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from mw_agents.verdict import Exit, Verdict
 from mw_herdr_client.text import redact_secrets
-from mw_records import OutcomeKind, Question, TurnEnd, TurnNotes, Work
+from mw_records import Check, OutcomeKind, Question, TurnEnd, TurnNotes, Work
 from mw_records.stored_text import DETAIL_BYTES, SUMMARY_BYTES, storable
 
 # This keeps any result well within a record's 1 MiB, and its own words within the private file's 16.
@@ -41,6 +41,12 @@ class Ending(NamedTuple):
     @property
     def is_done(self) -> bool:
         return self.verdict.kind == OutcomeKind.DONE
+
+    @property
+    def as_checked(self) -> "Ending":
+        """For the ending of a check. One that was cancelled, or used up the turn's time, has no result."""
+        results = {OutcomeKind.DONE: Check.PASSED, OutcomeKind.FAILED: Check.FAILED}
+        return self._replace(check=results.get(OutcomeKind(self.verdict.kind), ""))
 
     def overruled(self, kind: OutcomeKind, cause: str = "") -> "Ending":
         """Another outcome, with the agent's session and usage as they were."""

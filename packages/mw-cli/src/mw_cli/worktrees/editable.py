@@ -11,6 +11,7 @@ from pathlib import Path
 
 from mw_records.files import replace_file
 
+_MODULE = r"\w+(?:\.\w+)*"
 _POINTERS = ("*.pth", "__editable__*.py", "_editable_impl_*.py", "*.egg-link", "*.dist-info/direct_url.json")
 
 
@@ -37,8 +38,9 @@ def mapped_modules(site_packages: Path) -> Iterator[tuple[str, str]]:
     """Each module that a finder of setuptools maps, with its folder, or with its file less the `.py`."""
     for file in site_packages.glob("__editable__*_finder.py"):
         if found := re.search(r"(?m)^MAPPING\b.*?= (\{.*\})$", _text(file)):
-            with contextlib.suppress(ValueError, SyntaxError):
-                yield from ast.literal_eval(found[1]).items()
+            with contextlib.suppress(ValueError, SyntaxError, TypeError):
+                pairs = dict(ast.literal_eval(found[1])).items()
+                yield from ((name, str(path)) for name, path in pairs if re.fullmatch(_MODULE, name))
 
 
 def point_back(site_packages: Path, folder: str, project: str) -> None:

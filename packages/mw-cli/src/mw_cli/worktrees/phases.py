@@ -16,7 +16,7 @@ from ..supervisor.ending import Ending, Fault
 from ..supervisor.phases import Phase
 from ..supervisor.run_command import RunCommand
 from ..supervisor.running_turn import RunningTurn
-from .pointing import pointed_at
+from .pointing import in_worktree
 from .saving import saved_work
 from .shell import ProjectShell
 
@@ -41,8 +41,11 @@ class SetUp(Phase):
                     ending = shell.set_up(self.worktree.path, Log.BEFORE, turn, ending)._replace(
                         to_repair=None
                     )
-                if ending.is_done:
-                    mw_worktrees.mark_set_up(self.worktree, is_untouched=found.is_new)
+                if ending.is_done and (
+                    paths := mw_worktrees.mark_set_up(self.worktree, is_untouched=found.is_new)
+                ):
+                    names = ", ".join(paths[:5]) + (f" and {len(paths) - 5} more" if paths[5:] else "")
+                    turn.say(Log.BEFORE, f"setup changed {names}; that is no part of the work")
         except ConflictError as error:
             return ending.overruled(OutcomeKind.BLOCKED, str(error))
         except (WorktreeError, OSError, ExitError) as error:
@@ -59,9 +62,8 @@ class RunInWorktree(Phase):
     activity = RunCommand.activity
 
     def run(self, turn: RunningTurn, ending: Ending) -> Ending:
-        command = self.phase.command
-        with pointed_at(self.worktree.path, command.environment, self.worktree) as environment:
-            return replace(self.phase, command=command._replace(environment=environment)).run(turn, ending)
+        with in_worktree(self.phase.command, self.worktree) as command:
+            return replace(self.phase, command=command).run(turn, ending)
 
 
 @dataclass(frozen=True)

@@ -7,8 +7,11 @@ import tempfile
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
+from mw_agents import agent_named
 from mw_worktrees import Worktree, main_checkout, with_tracked_files, without_git_variables
 
+from ..confinement.policy import pnpm_store_of
+from ..supervisor.command import Command, find_program
 from . import editable
 
 _SEARCH_PATH = re.compile(r"\w*PATH|PERL5LIB|RUBYLIB")
@@ -29,6 +32,15 @@ def pointed_at(folder: str, environment: Mapping[str, str], worktree: Worktree) 
         if imports := _imports(twins, pointed, tidying):
             pointed["PYTHONPATH"] = ":".join(filter(None, [pointed.get("PYTHONPATH"), *imports]))
         yield pointed
+
+
+@contextlib.contextmanager
+def in_worktree(command: Command, worktree: Worktree) -> Iterator[Command]:
+    """An agent stays the program that the operator has installed, whatever a setup has put on its `PATH`."""
+    program = agent_named(command.argv[0], loosely=True) and find_program(command)
+    with pointed_at(worktree.path, command.environment, worktree) as environment:
+        environment |= pnpm_store_of(worktree.path, worktree.store)
+        yield command._replace(argv=[program or command.argv[0], *command.argv[1:]], environment=environment)
 
 
 def point_installs_back(folder: str, environment: Mapping[str, str], worktree: Worktree) -> None:

@@ -282,6 +282,14 @@ def test_a_rename_in_case_alone_lands_one_name(repo):
     assert repo.git("ls-files").split() == [".gitignore", "B", "Src/c", "a"]
 
 
+def test_a_folder_whose_case_changed_behind_gits_back_keeps_one_name(repo):
+    if not (repo.root / "SRC").exists():
+        pytest.skip("needs a file system that ignores case")
+    worktree = repo.worktree()
+    shell(worktree.path, "mv src tmp; mv tmp SRC; touch SRC/new")
+    assert paths(w.save(worktree)) == ["src/new"]
+
+
 def test_diff_shows_the_work_as_it_is_and_changes_nothing(repo):
     def diff(*arguments, **options):
         return subprocess.check_output(w.diff_command(worktree, arguments, **options), text=True)

@@ -1,7 +1,7 @@
 """What earlier releases stored. None of it may ever be edited."""
 
 import json
-import tarfile
+import subprocess
 from pathlib import Path
 
 from mw_records import now_millis
@@ -16,8 +16,7 @@ def unpack_format_2(machine):
 
     It is made to look as if it had always been here, and as if its tasks had just ended.
     """
-    with tarfile.open(STORED / "format-2.tar.gz") as archive:
-        archive.extractall(machine.home, filter="tar")
+    subprocess.run(["tar", "-xzf", STORED / "format-2.tar.gz", "-C", machine.home], check=True)
     root = machine.home / ".local/share/mw-herdr"
     machine.own_root, machine.env["MW_ROOT"] = root, str(root)
     for path in machine.home.rglob("*"):

@@ -90,7 +90,26 @@ def _list_files(checkout: PrivateRepository) -> _Listing:
             listing.outside_the_cone.add(path)
         elif tag != "H":  # Any other tag is an edit, or a mark such as assume-unchanged that could hide one.
             listing.edited.add(path)
-    return listing
+    return listing._replace(untracked=_spelled_as_tracked(checkout.folder, listing))
+
+
+def _spelled_as_tracked(root: str, listing: _Listing) -> set[str]:
+    """Where the file system ignores case, a folder that was renamed so must not land under both names."""
+    folders = set(map(os.path.dirname, listing.tracked)) if listing.untracked else ()
+    spellings = {each.casefold(): each for folder in folders for each in folders_above(f"{folder}/")}
+
+    def spelled(path: str) -> str:
+        for folder in reversed(folders_above(path)):
+            tracked = spellings.get(folder.casefold())
+            if (
+                tracked
+                and is_folder(f"{root}/{tracked}")
+                and os.path.samefile(f"{root}/{tracked}", f"{root}/{folder}")
+            ):
+                return tracked + path.removeprefix(folder)
+        return path
+
+    return set(map(spelled, listing.untracked))
 
 
 def _in_rebuildable_folders(site: Site, fork: str, new: Collection[str]) -> set[str]:

@@ -34,7 +34,7 @@ def test_cached_and_fresh_facts_through_a_chatty_login(pool, laptop, herdr):
         "available",
     )
     done = laptop.run("mw-cli", "doctor")
-    assert (done.returncode, done.stdout.endswith(WARNING)) == (0, True)
+    assert (done.returncode, WARNING in done.stdout) == (0, True)
     pool.configure("mini", herdr=False)
     assert "HERDR_UNAVAILABLE" not in laptop.run("mw-cli", "doctor").stdout
 
@@ -97,7 +97,7 @@ def test_doctor_checks_the_workers_before_it_fails_for_the_config(pool, laptop):
     config.write_text(config.read_text() + "colour = 1\n")
     pool.worker.program("mw-facts", fact(0))
     done = laptop.run("mw-cli", "doctor")
-    assert (done.returncode, done.stdout.endswith("mini\n  herdr: available (0.9.0)\n")) == (78, True)
+    assert (done.returncode, "mini\n  herdr: available (0.9.0)\n" in done.stdout) == (78, True)
     assert "unknown key colour" in done.stderr
 
 

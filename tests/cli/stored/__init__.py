@@ -17,6 +17,7 @@ def unpack_format_2(machine):
     It is made to look as if it had always been here, and as if its tasks had just ended.
     """
     subprocess.run(["tar", "-xzf", STORED / "format-2.tar.gz", "-C", machine.home], check=True)
+    machine.settings((machine.home / ".config/mw-herdr/config.toml").read_text())
     root = machine.home / ".local/share/mw-herdr"
     machine.own_root, machine.env["MW_ROOT"] = root, str(root)
     for path in machine.home.rglob("*"):

@@ -28,7 +28,7 @@ class CheckFolder(NamedTuple):
     @property
     def path(self) -> str:
         """It has the project's name, after which some tools name what they build."""
-        return f"{self.slot}/files/{os.path.basename(self.project.root)}"
+        return f"{self.slot}/files/{os.path.basename(self.project.common.removesuffix('/.git'))}"
 
     @property
     def _checkout(self) -> PrivateRepository:

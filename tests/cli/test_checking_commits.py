@@ -9,6 +9,7 @@ import pytest
 from tests.cli import shell_claude
 from tests.cli.test_checks import turns
 from tests.cli.test_worktrees import path_of, work
+from tests.support import views
 from tests.support.machine import assert_refused, is_alive, wait_for
 
 pytestmark = pytest.mark.usefixtures("repository")
@@ -210,3 +211,15 @@ def test_what_setup_changed_and_what_a_hook_said_are_in_the_log(cli, machine):
     assert all(
         words in cli("logs", "t").stdout for words in ("setup changed a.txt", "first\nerror: no ticket")
     )
+
+
+def test_the_row_and_the_pane_show_what_check_has_found(cli, machine, herdr_with_panes):
+    def shows(words):
+        panes = views.our_panes(herdr_with_panes)
+        return len(panes) == 1 and words in views.pane_text(herdr_with_panes, panes[0]) and panes[0]
+
+    work(cli, "touch c", "--check=test -e ~/mended", "--repairs=0")
+    wait_for(lambda: shows("turn 1: failed"))
+    machine.write("mended", "")
+    cli("check", "t")
+    assert "checked" in wait_for(lambda: shows("turn 1: done"))["display_agent"]

@@ -13,11 +13,12 @@ from mw_records.store import attached, record_check, record_work
 from mw_worktrees import Worktree, WorktreeError
 
 from ..checking.checker import CheckLine
+from ..environment import socket_of
 from ..locating.lookup import read_or_refuse
 from ..locating.naming import called
 from ..locating.refusals import refuse_if_busy
 from ..queue.dispatching import Queue
-from ..reporting import show_row
+from ..reporting import remove_rows, show_row
 from ..results import reread
 from ..supervisor.ending import Ending
 from ..supervisor.running_turn import Observer
@@ -47,6 +48,9 @@ def recheck(task: Task, observer: Observer) -> Rechecked:
     except (WorktreeError, OSError) as error:
         raise ExitError(f"{called(task)} was not checked: {error}") from None
     Queue(task.place.root).dispatch()  # Those that follow it may be free to start now.
+    if rechecked.task.turns[-1].outcome != task.turns[-1].outcome:
+        # The pane of a turn that has ended never looks at the records again, so it has to be opened anew.
+        remove_rows({socket_of(task.place): [task.place.task_id]})
     show_row(rechecked.task).answer()
     return rechecked
 

@@ -36,6 +36,6 @@ from .updating import (
     candidate as candidate,
     mark_resolved as mark_resolved,
 )
-from .work import FileChange as FileChange, Work as Work
+from .work import FileChange as FileChange, SavedWork as SavedWork
 
 __version__ = "0.1.0"

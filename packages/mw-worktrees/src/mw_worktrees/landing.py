@@ -11,7 +11,7 @@ from .handle import Worktree, repository_of
 from .opening import opened
 from .saving import save_parent
 from .target import fast_forward, require_clear_way, require_nothing_half_written
-from .work import Work, as_saved, describe, observe, work_in
+from .work import SavedWork, as_saved, describe, observe, work_in
 
 
 class Combination(NamedTuple):
@@ -20,7 +20,7 @@ class Combination(NamedTuple):
     target: str
     draft: str
     tip: str
-    work: Work
+    work: SavedWork
 
 
 class Landing(NamedTuple):
@@ -29,7 +29,7 @@ class Landing(NamedTuple):
     worktree: Worktree
     lock: int
 
-    def combine(self) -> Combination | Work:
+    def combine(self) -> Combination | SavedWork:
         """The saved work on top of the target, or just the work if the target has it all.
 
         It raises if the work conflicts, or if the operator's files are in its way.
@@ -46,7 +46,7 @@ class Landing(NamedTuple):
             site.hold(draft := site.git.commit(tree, target, message=work.subject))
             return Combination(target, draft, site.ledger.tip, work)
 
-    def advance(self, combination: Combination, commit: str) -> Work | None:
+    def advance(self, combination: Combination, commit: str) -> SavedWork | None:
         """Fast-forwards the target to `commit`. It gives `None` if someone else has moved the target."""
         with opened(self.worktree) as site:
             site.hold(commit)
@@ -67,7 +67,7 @@ def landing(worktree: Worktree, on_wait: Callable[[], object] = lambda: None) ->
         yield Landing(worktree, lock)
 
 
-def would_land(worktree: Worktree) -> Work | None:
+def would_land(worktree: Worktree) -> SavedWork | None:
     """What there is to merge. It changes nothing, and raises as `combine` would."""
     with opened(worktree) as site:
         target = site.require_target()

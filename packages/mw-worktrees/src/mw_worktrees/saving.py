@@ -6,15 +6,15 @@ from .disk import holds_files
 from .handle import Worktree, worktree_in
 from .opening import opened
 from .site import Site
-from .work import View, Work, observe, work_in
+from .work import SavedWork, View, observe, work_in
 from .writing import write_changes
 
 
-def save(worktree: Worktree) -> Work:
+def save(worktree: Worktree) -> SavedWork:
     """If the folder has gone, this describes the work as it was last saved."""
     with opened(worktree) as site:
         if not (site.ledger.branch or holds_files(site.path)):  # It has been removed, or was never made.
-            return Work("", "")
+            return SavedWork("", "")
         view = save_work(site)
         if marked := files_with_markers(site, view, site.target_tip() or view.base):
             view = view._replace(

@@ -19,7 +19,7 @@ class FileChange(NamedTuple):
     """Both are 0 for a binary file."""
 
 
-class Work(NamedTuple):
+class SavedWork(NamedTuple):
     branch: str
     tree: str
     files: tuple[FileChange, ...] = ()
@@ -116,16 +116,16 @@ def _unfinished_command(site: Site) -> list[str]:
     return [f"a git {command} is under way"] if command else []
 
 
-def describe(site: Site, fork: str, tree: str, left_out: str = "") -> Work:
+def describe(site: Site, fork: str, tree: str, left_out: str = "") -> SavedWork:
     options = ("-r", "-z", "--numstat", "--no-renames", "--ignore-submodules=none")
     rows = [line.split("\t", 2) for line in site.git.fields("diff-tree", *options, fork, tree)]
     files = (
         FileChange(path, int(plus.strip("-") or 0), int(minus.strip("-") or 0)) for plus, minus, path in rows
     )
-    return Work(site.ledger.branch, tree, tuple(files), left_out)
+    return SavedWork(site.ledger.branch, tree, tuple(files), left_out)
 
 
-def work_in(site: Site, view: View) -> Work:
+def work_in(site: Site, view: View) -> SavedWork:
     if view.has_landed and not view.left_out:
         commit = site.ledger.landing
         return describe(site, f"{commit}^", commit)._replace(tree=view.tree, commit=commit)

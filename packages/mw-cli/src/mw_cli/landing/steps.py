@@ -29,7 +29,7 @@ class CheckFailedError(Exception):
 
 def land(
     plan: PhasePlan, worktree: Worktree, message: str, progress: Progress, *, checks: bool
-) -> mw_worktrees.Work:
+) -> mw_worktrees.SavedWork:
     """The work has a `commit` if it has landed, now or before a kill."""
     with mw_worktrees.landing(worktree, progress.waiting) as landing:
         for _ in range(ATTEMPTS):

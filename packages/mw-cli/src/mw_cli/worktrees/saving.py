@@ -28,7 +28,7 @@ def save_and_record(task: Task, worktree: Worktree) -> Work:
     return work
 
 
-def described(found: mw_worktrees.Work, task: Task, worktree: Worktree) -> Work:
+def described(found: mw_worktrees.SavedWork, task: Task, worktree: Worktree) -> Work:
     before = task.work or Work()
     has_more = found.commit != before.commit if found.commit else bool(found.files or found.left_out)
     if (

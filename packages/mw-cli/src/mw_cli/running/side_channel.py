@@ -6,7 +6,7 @@ import time
 
 from mw_herdr_client.siblings import BACKSTOP_SECONDS, Hook
 from mw_records import Outcome, RecordError, read_task
-from mw_records.store import record_reporter_answer
+from mw_records.store import locked, record_reporter_answer
 
 from ..closing import expiry
 from ..reporting import ping, show_row
@@ -58,7 +58,8 @@ class SideChannel:
         for hook in self._hooks:
             answer = hook.answer(within_seconds=0.1)
             if recorder := self.turn.recorder:
-                with contextlib.suppress(OSError, RecordError):
+                # The turn has ended, so without the lock a `close` could be emptying its folder.
+                with contextlib.suppress(OSError, RecordError), locked(recorder.place.folder):
                     if hook is self._terminal:
                         record_reporter_answer(recorder.place, recorder.ids.job_id, answer)
                     if hook.diagnostic:

@@ -11,6 +11,7 @@ from tests.cli.test_checks import turns
 from tests.cli.test_worktrees import path_of, work
 from tests.support import views
 from tests.support.machine import assert_refused, is_alive, wait_for
+from tests.support.terminals import Pty
 
 pytestmark = pytest.mark.usefixtures("repository")
 COUNT = "echo >>~/checks"
@@ -223,3 +224,15 @@ def test_the_row_and_the_pane_show_what_check_has_found(cli, machine, herdr_with
     machine.write("mended", "")
     cli("check", "t")
     assert "checked" in wait_for(lambda: shows("turn 1: done"))["display_agent"]
+
+
+def test_a_merge_says_that_it_waits_for_another_tasks_check(cli, machine):
+    work(cli, "touch c")
+    cli.start(
+        "do touch d", "--worktree", "--check=touch ~/held; until [ -e ~/go ]; do sleep 0.05; done", name="d"
+    )
+    wait_for((machine.home / "held").exists)
+    terminal = Pty(machine, "mw-cli", "merge", "t")
+    wait_for(lambda: "waiting for another task's check" in terminal.read())
+    cli.let_go()
+    assert terminal.process.wait(20) == 0

@@ -119,6 +119,9 @@ class _Steps(NamedTuple):
     def waiting(self) -> None:
         self.tell("waiting for another merge")
 
+    def waiting_for_a_check(self) -> None:
+        self.tell("waiting for another task's check")
+
     def checking(self) -> None:
         self.tell("checking")
 

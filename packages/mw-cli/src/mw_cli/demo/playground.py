@@ -89,9 +89,7 @@ class Playground:
         self._install("git", os.path.abspath(git))
         self._install("python", sys.executable, "-B", "-E")
         os.symlink("/bin/sh", f"{self._programs}/sh")
-        if not can_confine():  # The demo's check is our own script, so it can do without.
-            (settings := Path(self._isolation["XDG_CONFIG_HOME"], "mw-herdr")).mkdir(parents=True)
-            (settings / "config.toml").write_text('[projects."/"]\nconfine = false\n')
+        self._write_settings()
         for name, text in FILES.items():
             (self.project / name).write_text(text)
         try:
@@ -140,6 +138,12 @@ class Playground:
                 f"the demo cannot go on: {(complaint or output).strip().removeprefix('mw-cli: ')}"
             )
         return output
+
+    def _write_settings(self) -> None:
+        """No scene waits for another's check. That is our own script, which can do without confinement."""
+        (folder := Path(self._isolation["XDG_CONFIG_HOME"], "mw-herdr")).mkdir(parents=True)
+        confine = "true" if can_confine() else "false"
+        (folder / "config.toml").write_text(f'[projects."/"]\nparallel_checks = 2\nconfine = {confine}\n')
 
     def _install(self, name: str, *argv: str) -> None:
         """herdr starts the follower, so this is also how a pane, and what its keys run, is kept apart."""

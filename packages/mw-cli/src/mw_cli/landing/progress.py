@@ -7,6 +7,9 @@ class Progress(Protocol):
     def waiting(self) -> None:
         """Another merge has to end first."""
 
+    def waiting_for_a_check(self) -> None:
+        """Another task's check has the check folder."""
+
     def checking(self) -> None: ...
 
     def refused_with(self, output: str) -> None:

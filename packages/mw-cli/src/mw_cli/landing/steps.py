@@ -6,12 +6,13 @@ import mw_worktrees
 from mw_records.logs import Log
 from mw_worktrees import Candidate, Combination, CommitRefusedError, Worktree, WorktreeError
 
-from ..checking.checker import Checker, CheckLine, Trial
+from ..checking.checker import WAITING, Checker, CheckLine, Trial
 from ..checking.verifying import Verification
 from ..environment import callers_environment
 from ..running.between_turns import between_turns, unless_interrupted
 from ..running.planning import PhasePlan
 from ..supervisor.ending import Ending
+from ..supervisor.running_turn import Observer
 from ..worktrees.pointing import pointed_at
 from .message import commit_message
 from .progress import Progress
@@ -27,6 +28,16 @@ class CheckFailedError(Exception):
         self.fault = ending.to_repair
 
 
+class _Waits(Observer):
+    def __init__(self, progress: Progress) -> None:
+        self._progress, self._activity = progress, ""
+
+    def entered(self, activity: str) -> None:
+        if activity == WAITING != self._activity:
+            self._progress.waiting_for_a_check()
+        self._activity = activity
+
+
 def land(
     plan: PhasePlan, worktree: Worktree, message: str, progress: Progress, *, checks: bool
 ) -> mw_worktrees.SavedWork:
@@ -36,7 +47,7 @@ def land(
             if not isinstance(combination := landing.combine(), Combination):
                 return combination
             words = message or commit_message(plan.task, worktree, combination.work)
-            with between_turns(plan.task) as turn:
+            with between_turns(plan.task, _Waits(progress)) as turn:
                 shell = plan.shell()
                 checker = Checker(worktree, shell, CheckLine.of(plan.private.rules, shell), turn)
                 commit = _commit(checker, worktree, combination, words)

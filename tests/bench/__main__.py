@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from tests.bench import following, pool, queueing, rendering, rows, starting, tasks, worktrees
+from tests.bench import following, landing, pool, queueing, rendering, rows, starting, tasks, worktrees
 from tests.support.machine import Machine
 
 PARTS = {
@@ -19,6 +19,8 @@ PARTS = {
     "check": worktrees.check,
     "worktree-large": worktrees.large,
     "merge": worktrees.merge,
+    "batch": landing.batch,
+    "chain": landing.chain,
     "worktree-list": worktrees.listing,
     "queue-gap": queueing.gap,
     "queue-long": queueing.long_queue,

@@ -50,7 +50,7 @@ class Project:
     def git(self, *words):
         return timed(self.machine, "git", *words, cwd=self.folder)()
 
-    def _cli(self, *words, expecting=None):
+    def cli(self, *words, expecting=None):
         return timed(self.machine, "mw-cli", *words, expecting=expecting, cwd=self.folder)()
 
     def _edit(self):
@@ -59,7 +59,7 @@ class Project:
     def _run_turn(self, *options):
         """The seconds until `start` returns, and until the turn's end is on record."""
         began = time.perf_counter()
-        returned = self._cli("start", "claude", self._edit(), "--name=t", *options)
+        returned = self.cli("start", "claude", self._edit(), "--name=t", *options)
         place = stored_tasks(self.machine)["t"].place
         seconds_until(lambda: not read_task(place).is_active, pause=0.005)
         ended = time.perf_counter() - began
@@ -69,7 +69,7 @@ class Project:
 
     def _turn(self, *options):
         seconds = self._run_turn(*options)
-        self._cli("close", "t", "--discard")
+        self.cli("close", "t", "--discard")
         self.git("checkout", "-q", EDITED)
         settle(self.machine)  # The folder is deleted in the background.
         return seconds
@@ -85,17 +85,17 @@ class Project:
         return self._seconds_after_the_agent("--check=true") - self._seconds_after_the_agent("--no-check")
 
     def _seconds_after_the_agent(self, option):
-        self._cli("start", "claude", f"{self._edit()}; touch ~/ended", "--name=t", "--worktree", option)
+        self.cli("start", "claude", f"{self._edit()}; touch ~/ended", "--name=t", "--worktree", option)
         settle(self.machine)
         turn = stored_tasks(self.machine)["t"].turns[-1]
         assert (turn.state, bool(turn.notes.check)) == ("done", option != "--no-check")
-        self._cli("close", "t", "--discard")
+        self.cli("close", "t", "--discard")
         settle(self.machine)
         return turn.ended_at_millis / 1000 - (self.machine.home / "ended").stat().st_mtime
 
     def keep_a_check_folder(self):
         """It would go with the project's last task."""
-        self._cli("start", "claude", self._edit(), "--worktree", "--check=true")
+        self.cli("start", "claude", self._edit(), "--worktree", "--check=true")
         settle(self.machine)
         return self
 
@@ -123,8 +123,8 @@ class Project:
     def merge(self):
         self._run_turn("--worktree")
         time.sleep(1)
-        seconds = self._cli("merge", "t", expecting=b"merged into main")
-        self._cli("close", "t")
+        seconds = self.cli("merge", "t", expecting=b"merged into main")
+        self.cli("close", "t")
         settle(self.machine)
         return seconds
 

@@ -49,19 +49,34 @@ def needs_git(*version):
         pytest.skip(f"needs git {version[0]}.{version[1]}")
 
 
+def drafted(offer):
+    """The offer on top of its target, or `None` if that has it all. It raises what would refuse a merge."""
+    if offer.fault:
+        raise offer.fault
+    way = w.way_to_target(offer.worktree)
+    if offer.work.is_merged or not (draft := w.Committer(offer.worktree).draft(offer, way.tip, "main")):
+        return None
+    way.require_clear(way.tip, draft.commit)
+    return draft
+
+
+def would_land(worktree):
+    return drafted(w.offer_of(worktree, is_dry=True))
+
+
 def land(worktree, message="landed", before_advancing=lambda: None, **options):
     """The steps of a merge, without a check."""
-    w.save(worktree)
     with w.landing(worktree, **options) as landing:
-        if not isinstance(combination := landing.combine(), w.Combination):
-            return combination
-        folders = w.CheckFolders.of(worktree)
-        with folders.one(1, pytest.fail) as folder:
-            if folders.has_commit_hooks():
-                folder.reset(combination.draft, "mw/x", "")
-            made = folder.commit(combination.draft, combination.target, worktree.target, message, os.environ)
+        if not (draft := drafted(offer := w.offer_of(worktree))):
+            return offer.work
+        if (committer := w.Committer(worktree)).has_hooks:
+            with w.CheckFolders.of(worktree).one(1, pytest.fail) as folder:
+                folder.reset(draft.commit, "mw/x", "")
+                made = committer.commit_with_hooks(draft, message, folder, worktree.target, os.environ)
+        else:
+            made = committer.commit_without_hooks(draft, message)
         before_advancing()
-        return landing.advance(combination, made)
+        return (landing.advance(draft.parents[0], [(offer, made)]) or [None])[0]
 
 
 class Repository:

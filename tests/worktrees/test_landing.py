@@ -16,6 +16,7 @@ from tests.worktrees.repositories import (
     paths,
     read,
     shell,
+    would_land,
     write,
 )
 
@@ -44,10 +45,10 @@ def test_work_lands_as_one_commit_and_the_operators_files_stay(repo, home, setti
     write(home, {".gitconfig": plain + settings})
     worktree = repo.worktree({"a": LINES + "end\n", "new": "new"})
     assert w.inspect(str(repo.root)).has_changes
-    assert w.would_land(worktree)
+    assert would_land(worktree)
     landing = land(worktree, "#1 landed\n\nbody")
     assert land(worktree, "again") == landing
-    assert not w.would_land(worktree)
+    assert not would_land(worktree)
     assert w.remove(worktree) == w.Removal()
     write(home, {".gitconfig": plain})
     assert paths(landing) == ["a", "new"]
@@ -56,7 +57,7 @@ def test_work_lands_as_one_commit_and_the_operators_files_stay(repo, home, setti
 
 
 def test_nothing_to_merge(repo):
-    assert land(repo.worktree(), "landed")[2:] == ((), "", "")
+    assert land(repo.worktree(), "landed").files == ()
 
 
 def test_work_that_goes_on_after_landing_lands_too(repo):
@@ -102,7 +103,7 @@ def test_the_target_is_found_wherever_it_is(repo):
     assert not (repo.root / "one").exists()
     worktree = repo.worktree({"three": "3"})
     repo.git("branch", "-m", "main", "renamed")
-    with pytest.raises(w.WorktreeError, match="no longer exists"):
+    with pytest.raises(w.WorktreeError, match="there is no branch main"):
         land(worktree, "three")
 
 
@@ -110,7 +111,7 @@ def test_a_conflict_lands_only_once_its_markers_are_gone(repo):
     commit(repo.root, {"manual": "<<<<<<< example\n"})
     worktree = repo.worktree({"b": "mine\n", "manual": "<<<<<<< reworded\n"})
     commit(repo.root, {"b": "theirs\n"})
-    for attempt in (w.would_land, lambda each: land(each, "landed")):
+    for attempt in (would_land, lambda each: land(each, "landed")):
         with pytest.raises(w.ConflictError, match=r"conflicts with main: b$"):
             attempt(worktree)
     assert read(worktree.path, "b") == "mine\n"

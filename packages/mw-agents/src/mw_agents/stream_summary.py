@@ -31,6 +31,8 @@ class StreamSummary(NamedTuple):
     """What kept the agent from working although it reports success, such as a hook."""
 
     last_message: str = ""
+    commit_message: str = ""
+    """The newest description of its change that it has given in a `commit` block."""
     earlier_answers: tuple[str, ...] = ()
     """The messages with which it had meant to end before it was made to go on, newest first."""
     result: Result | None = None

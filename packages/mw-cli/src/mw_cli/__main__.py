@@ -19,10 +19,11 @@ Every day:
   reply       Answer a task, in its agent's same session.
   diff        Show the work in a task's worktree.
   merge       Put that work on your branch, checked, as one commit.
+  push        Or push it as a branch of its own, for a pull request.
   open        Go to a task's pane, or to the next that needs you.
   close       Remove a task's row, worktree and records.
 
-More for a task:  result, status, logs, path, check, retry, cancel, attach, run
+More for a task:  result, status, logs, path, check, undo, retry, cancel, attach, run
 This machine:     demo, doctor, setup, skill, completion
 A pool:           workers, pick, watch
 

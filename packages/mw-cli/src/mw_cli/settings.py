@@ -28,6 +28,7 @@ class ProjectSettings(NamedTuple):
     repairs: int = 2
     check_timeout: str = "30m"
     parallel_checks: int = 1
+    land: str = "merge"
     confine: bool = True
     writable: Sequence[str] = ()
     readable: Sequence[str] = ()
@@ -92,6 +93,7 @@ _RULES: dict[str, tuple[str, Callable[[Any], object]]] = {
     **dict.fromkeys(("agents", "projects"), _TABLE),
     **dict.fromkeys(("max_running", "parallel_checks"), _COUNT),
     **dict.fromkeys(("flags", "writable", "readable"), _TEXTS),
+    "land": ('"merge" or "push"', lambda value: value in ("merge", "push")),
     "repairs": (
         f"a number from 0 to {MOST_REPAIRS}",
         lambda value: type(value) is int and 0 <= value <= MOST_REPAIRS,

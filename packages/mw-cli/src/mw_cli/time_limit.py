@@ -19,7 +19,14 @@ class Finished(NamedTuple):
     failure: str
 
 
-def run_with_time_limit(argv: list[str], seconds: float, *, stdin: bytes = b"") -> Finished:
+def run_with_time_limit(
+    argv: list[str],
+    seconds: float,
+    *,
+    stdin: bytes = b"",
+    folder: str | None = None,
+    environment: dict[str, str] | None = None,
+) -> Finished:
     """Output goes to files, because a child that stays behind, as ssh's can, would hold a pipe open."""
     name = os.path.basename(argv[0])
     with contextlib.ExitStack() as stack:
@@ -27,7 +34,11 @@ def run_with_time_limit(argv: list[str], seconds: float, *, stdin: bytes = b"") 
         source.write(stdin)
         source.seek(0)
         try:
-            process = stack.enter_context(subprocess.Popen(argv, stdin=source, stdout=output, stderr=errors))
+            process = stack.enter_context(
+                subprocess.Popen(
+                    argv, stdin=source, stdout=output, stderr=errors, cwd=folder, env=environment
+                )
+            )
         except OSError as error:
             return Finished("", f"{name}: {error.strerror}")
         stack.callback(process.kill)

@@ -6,7 +6,7 @@ Every repeat is bounded or possessive (`*+`, `++`), so that a search takes linea
 # ~ or ~dev
 _HOME = r"(?: ~ (?: [A-Za-z_] [\w.-]{0,31} )? )"
 # /Users/ and its like give a path away even in a URL's query, or in text that is written without spaces.
-_TOP_FOLDER = r"/ (?: Users|home|root|private|var|tmp|Volumes|Library|opt|srv|mnt|etc|usr ) /"
+TOP_FOLDER = r"/ (?: Users|home|root|private|var|tmp|Volumes|Library|opt|srv|mnt|etc|usr ) /"
 
 # Where a path can start. The slashes of and/or, ./run, f(x)/2, **/*.py and <dir>/file start none.
 _AT_A_WORD_START = r"(?<! [\w/.~*)\]}%+#@$-] ) (?<! [a-z]> )"
@@ -20,7 +20,7 @@ _AFTER_A_COLOUR = r"(?<= [\[;] \d m ) | (?<= [\[;] \d\d m )"
 _AFTER_LEADING_DOTS = r"(?<= (?<![\w.]) \. ) | (?<= (?<![\w.]) \.\. )"
 # done./Users/dev, @/home/dev and //Users/dev
 _BEFORE_A_TOP_FOLDER = rf"""
-    (?<! [A-Za-z0-9/] ) (?<! \w_ ) (?! {_AFTER_LEADING_DOTS} ) (?= /? {_TOP_FOLDER} ) /??
+    (?<! [A-Za-z0-9/] ) (?<! \w_ ) (?! {_AFTER_LEADING_DOTS} ) (?= /? {TOP_FOLDER} ) /??
 """
 _START = rf"""(?:
     {_AT_A_WORD_START} | {_AFTER_AN_ESCAPED_BREAK} | {_AFTER_A_FLAG} | {_AFTER_A_COLOUR}
@@ -50,13 +50,13 @@ _QUOTED_PATH = rf"""(?<= (?P<quote> ["'`] ) ) (?<! \w. ) {_HOME}? / [^\s"'`] [^"
 _BOLD_PATH = rf"(?<= \*\* ) (?<! [\w/]\*\* ) {_HOME}? / \w [\w./@+-]*+ (?<!/) (?= \*\* (?![\w/]) )"
 
 # https://example.test/home/dev, up to a local path in its query.
-_URL = rf"""(?<!file) :// (?! / | file/ ) (?: (?! [=,;] {_TOP_FOLDER} ) [^\s"'`<>\\] )*+"""
+_URL = rf"""(?<!file) :// (?! / | file/ ) (?: (?! [=,;] {TOP_FOLDER} ) [^\s"'`<>\\] )*+"""
 # </div>
 _CLOSING_TAG = r"</ [\w-]++ >"
 # /api/users and /v1/messages are a server's routes, and say nothing of this machine.
 _ROUTE = rf"""
     (?<! [\w/.~-] ) / (?: api | v1 ) (?=/)
-    (?: (?! (?<![A-Za-z0-9]) {_TOP_FOLDER} ) [\w/.-] )*+
+    (?: (?! (?<![A-Za-z0-9]) {TOP_FOLDER} ) [\w/.-] )*+
 """
 
 # What only looks like a path is matched first, as `kept`, so that the search goes on after it.

@@ -3,6 +3,7 @@
 A pattern is compiled when it is first needed. Most text needs none, which keeps every program's start fast.
 """
 
+import os
 import re
 from collections.abc import Callable
 
@@ -43,6 +44,19 @@ def scrub(text: str) -> str:
 def redact_secrets(text: str) -> str:
     """`text` with `[token]` for each secret. Paths, line breaks and everything else stay."""
     return _until_settled(_without_secrets, text)
+
+
+def without_local_paths(text: str) -> str:
+    """`text` with `[path]` for each path that could be on a machine. A route such as /login stays."""
+
+    def shown(found: re.Match[str]) -> str:
+        top = re.match(r"/[^/]+", found[0])
+        is_route = top and not (
+            re.match(path_shapes.TOP_FOLDER, f"{top[0]}/", re.VERBOSE) or os.path.exists(top[0])
+        )
+        return found["kept"] or (found[0] if is_route else "[path]")
+
+    return _replace(path_shapes.PATH, shown, text)
 
 
 def cut(text: str, max_bytes: int) -> str:

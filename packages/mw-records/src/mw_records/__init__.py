@@ -46,6 +46,7 @@ from .progress import (
     Check as Check,
     Origin as Origin,
     QueuePlace as QueuePlace,
+    TakenBack as TakenBack,
     TurnNotes as TurnNotes,
     Work as Work,
     WorkState as WorkState,
@@ -70,7 +71,13 @@ from .search import (
     task_names as task_names,
     writable_root as writable_root,
 )
-from .stage import Action as Action, Stage as Stage, Standing as Standing, stage_of as stage_of
+from .stage import (
+    Action as Action,
+    Stage as Stage,
+    Standing as Standing,
+    hindrance_of as hindrance_of,
+    stage_of as stage_of,
+)
 from .task import (
     Job as Job,
     Labels as Labels,

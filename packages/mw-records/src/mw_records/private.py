@@ -58,6 +58,8 @@ class StoredWorktree(NamedTuple):
     base: str = ""
     parent: str = ""
     """The worktree in which the task was started, if it was. The target is then that one's branch."""
+    is_for_upstream: bool = False
+    """Its work is to be pushed, and so goes on top of the target's upstream."""
 
 
 class Rules(NamedTuple):

@@ -13,6 +13,13 @@ class WorkState(StrEnum):
     MERGED = "merged"
 
 
+class TakenBack(StrEnum):
+    """How the operator took merged work off its target again."""
+
+    UNDONE = "undone"
+    RESET = "reset"
+
+
 class Work(NamedTuple):
     """A task's work in its worktree, as it was last committed."""
 
@@ -35,6 +42,21 @@ class Work(NamedTuple):
     """The keys of the tasks from whose work this one starts."""
     is_tidied: bool = False
     """The worktree, the branch and the row have been removed after a merge."""
+    began_after_turn: int = 0
+    """The turns up to this one were about earlier work, which had been merged."""
+    is_pushed: bool = False
+    refusal: str = ""
+    """The conflict or the failed check for which its last merge or push was refused."""
+    taken_back: TakenBack | None = None
+
+    @property
+    def holds(self) -> list[str]:
+        """The reasons why a person has to look before it lands."""
+        words = {
+            TakenBack.UNDONE: "its merge was undone",
+            TakenBack.RESET: f"it was merged, but {self.target} no longer has it",
+        }
+        return [words[self.taken_back]] if self.taken_back else []
 
     @property
     def size(self) -> str:
@@ -43,7 +65,8 @@ class Work(NamedTuple):
     @property
     def marks(self) -> list[str]:
         """What a row or a line says of it, ahead of the summary."""
-        words = {WorkState.MERGED: ["merged", self.size], WorkState.UNMERGED: [self.size]}
+        unmerged = ["pushed", self.size] if self.is_pushed else [self.size]
+        words = {WorkState.MERGED: ["merged", self.size], WorkState.UNMERGED: unmerged}
         marks = words.get(self.state, [])
         return [*marks, f"not committed: {self.left_out}"] if self.left_out else marks
 
@@ -103,7 +126,3 @@ class TurnNotes(NamedTuple):
     @property
     def continues_series(self) -> bool:
         return self.origin in (Origin.REPAIR, Origin.MESSAGES, Origin.LIMIT_RESET)
-
-    @property
-    def has_our_words(self) -> bool:
-        return self.origin in (Origin.REPAIR, Origin.FIX)

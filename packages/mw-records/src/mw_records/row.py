@@ -5,7 +5,7 @@ from typing import NamedTuple
 from mw_herdr_client import scrub
 from mw_herdr_client.text import cut
 
-from . import OutcomeKind, Stage, Task, stage_of, task_name
+from . import OutcomeKind, Stage, Task, hindrance_of, stage_of, task_name
 
 POOL_NAME = "mac-worker"
 MESSAGE_BYTES = 1024
@@ -46,6 +46,7 @@ def row_for(task: Task, *, titled: bool, beside: bool = False, status: str = "")
     agent = _sendable(turn.agent) or "command"
     detail = _FIXED_DETAILS.get(turn.outcome.kind) or _sendable(turn.outcome.detail) if turn.outcome else ""
     detail = f"waiting for {task.waiting_for}" if stage is Stage.QUEUED else detail
+    detail = _sendable(hindrance_of(task)) or detail
     activity = task.activity if stage is Stage.RUNNING else ""
     marks = sorted(task.marks, key=lambda mark: not mark.startswith("+"))
     status = status or " · ".join(

@@ -7,7 +7,7 @@ from enum import Flag, StrEnum, auto
 from typing import NamedTuple
 
 from .outcome import WAITING_KINDS, OutcomeKind
-from .progress import WorkState
+from .progress import Work, WorkState
 from .task import Task, Turn
 
 
@@ -23,6 +23,9 @@ class Action(Flag):
     RETRY = auto()
     CHECK = auto()
     MERGE = auto()
+    """Merge or push its work without `--force`."""
+    FORCE = auto()
+    """Merge or push it with `--force`."""
     CLOSE = auto()
     VISIT = auto()
     """Take the operator there unasked, as a bare `mw-cli open` does, because the task needs them."""
@@ -45,8 +48,11 @@ class Stage(StrEnum):
     WAITING = "waiting"
     FAILED = "failed"
     CANCELLED = "cancelled"
+    HELD = "held"
+    CONFLICT = "conflict"
     READY = "ready"
     UNCHANGED = "unchanged"
+    PUSHED = "pushed"
     MERGED = "merged"
     DONE = "done"
 
@@ -79,17 +85,20 @@ class _Rule(NamedTuple):
 
 
 _UNDER_WAY = Action.CANCEL | Action.LEAVE_MESSAGE
-_AT_REST = Action.REPLY | Action.ATTACH | Action.CHECK | Action.MERGE | Action.CLOSE
+_AT_REST = Action.REPLY | Action.ATTACH | Action.CHECK | Action.FORCE | Action.CLOSE
 
 # The rows are in the order in which tasks are listed.
 _TABLE = {
     Stage.WAITING: _Rule(Standing.WAITING, "blocked", _AT_REST | Action.VISIT),
+    Stage.HELD: _Rule(Standing.DONE, "idle", _AT_REST | Action.VISIT),
+    Stage.CONFLICT: _Rule(Standing.DONE, "idle", _AT_REST | Action.VISIT | Action.MERGE),
     Stage.FAILED: _Rule(Standing.FAILED, "unknown", _AT_REST | Action.VISIT | Action.RETRY | Action.EXPIRE),
-    Stage.READY: _Rule(Standing.DONE, "idle", _AT_REST | Action.VISIT),
+    Stage.READY: _Rule(Standing.DONE, "idle", _AT_REST | Action.VISIT | Action.MERGE),
     Stage.UNCHANGED: _Rule(Standing.DONE, "idle", _AT_REST | Action.EXPIRE),
     Stage.RUNNING: _Rule(Standing.RUNNING, "working", _UNDER_WAY),
     Stage.QUEUED: _Rule(Standing.QUEUED, "working", _UNDER_WAY | Action.CLOSE),
     Stage.CANCELLED: _Rule(Standing.FAILED, "unknown", _AT_REST | Action.RETRY | Action.EXPIRE),
+    Stage.PUSHED: _Rule(Standing.DONE, "idle", _AT_REST | Action.MERGE),
     Stage.DONE: _Rule(Standing.DONE, "idle", _AT_REST | Action.EXPIRE),
     Stage.MERGED: _Rule(Standing.DONE, "idle", _AT_REST | Action.EXPIRE),
 }
@@ -110,9 +119,24 @@ def stage_of(task: Task) -> Stage:
         return Stage.WAITING
     if ended_as != OutcomeKind.DONE:
         return Stage.CANCELLED if ended_as == OutcomeKind.CANCELLED else Stage.FAILED
-    if task.work is None:
-        return Stage.DONE
-    return Stage.READY if task.has_unmerged_work else Stage.UNCHANGED
+    return _stage_of_work(task.work) if task.work else Stage.DONE
+
+
+def hindrance_of(task: Task) -> str:
+    """Why the work of a task that is done does not land. This is said in the place of its summary."""
+    work, stage = task.work or Work(), stage_of(task)
+    reasons = {Stage.HELD: "; ".join(work.holds), Stage.CONFLICT: work.refusal}
+    return f"{stage}: {reasons[stage]}" if stage in reasons else ""
+
+
+def _stage_of_work(work: Work) -> Stage:
+    if work.state != WorkState.UNMERGED:
+        return Stage.UNCHANGED
+    if work.holds:
+        return Stage.HELD
+    if work.refusal:
+        return Stage.CONFLICT
+    return Stage.PUSHED if work.is_pushed else Stage.READY
 
 
 def _is_merged(task: Task, newest: Turn) -> bool:

@@ -26,14 +26,16 @@ def take_branch(site: Site) -> None:
 def commit_work(site: Site, view: View, *, afresh: bool = False) -> None:
     """Makes the ledger's tip have all the work as one commit. What has been pushed is built upon instead."""
     ledger, git = site.ledger, site.git
-    pushed = _newest_pushed(site, view.fork) or ledger.pushed
+    pushed = _newest_pushed(site, view.fork)
+    if not pushed or (ledger.pushed and git.contains(ledger.pushed, pushed)):
+        pushed = ledger.pushed
     is_same = (view.base, view.fork, view.tree) == (ledger.base, ledger.fork, git.tree_of(ledger.tip))
     if is_same and not afresh and (not pushed or git.contains(ledger.tip, pushed)):
+        if pushed != ledger.pushed:
+            site.record(pushed=pushed)
         return
-    parents = git.independent(pushed, view.fork)
-    is_committed = len(parents) == 1 and git.tree_of(parents[0]) == view.tree
     message = site.worktree.title or describe(site, view.fork, view.tree).subject
-    tip = parents[0] if is_committed else git.commit(view.tree, *parents, message=message)
+    tip = git.commit_if_new(view.tree, pushed, view.fork, message=message)
     site.hold(view.base, tip)
     site.record(base=view.base, fork=view.fork, tip=tip, pushed=pushed)
 
@@ -82,9 +84,12 @@ def release(site: Site) -> None:
 
 
 def _free_branch(site: Site, name: str) -> str:
-    # Case is folded because on macOS two refs that differ only in case are one file.
     refs = site.git("for-each-ref", "--format=%(refname:strip=2)", "refs/heads").casefold().split("\n")
-    taken = {"/".join(ref.split("/")[:depth]) for ref in refs for depth in (1, 2)}
-    wished = f"mw-{name}" if "mw" in refs else f"mw/{name}"
+    return first_free(f"mw-{name}" if "mw" in refs else f"mw/{name}", refs)
+
+
+def first_free(wished: str, branches: Collection[str]) -> str:
+    # Case is folded because on macOS two refs that differ only in case are one file.
+    taken = {"/".join(each.casefold().split("/")[:depth]) for each in branches for depth in (1, 2)}
     candidates = itertools.chain([wished], (f"{wished}-{number}" for number in itertools.count(2)))
     return next(each for each in candidates if each.casefold() not in taken)

@@ -4,14 +4,15 @@ import fcntl
 import hashlib
 import os
 import shutil
+from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from typing import NamedTuple
 
 from . import dependencies
 from .disk import delete, delete_in_background, folders_above, is_folder, next_tick, read_line, write_whole
-from .errors import CommitRefusedError, disk_errors
-from .git import Change, Git, each_after, nul_ended, run_as_operator
+from .errors import disk_errors
+from .git import Change, Git, nul_ended
 from .handle import Worktree, repository_of
 from .included import copy_included, included_paths
 from .private import PrivateRepository
@@ -31,7 +32,7 @@ class CheckFolder(NamedTuple):
         return f"{self.slot}/files/{os.path.basename(self.project.common.removesuffix('/.git'))}"
 
     @property
-    def _checkout(self) -> PrivateRepository:
+    def checkout(self) -> PrivateRepository:
         return PrivateRepository(self.project, self.path)
 
     @property
@@ -49,7 +50,7 @@ class CheckFolder(NamedTuple):
         is_same = keeps_dependencies and manifests == read_line(f"{self.slot}/manifests")
         set_up_at = int(read_line(f"{self.slot}/set-up-at") or 0) if is_same else 0
         delete(f"{self.slot}/set-up-at")
-        self._checkout.create(branch, commit, is_sparse=False)
+        self.checkout.create(branch, commit, is_sparse=False)
         self._delete_untracked(entries, set_up_at)
         for path in dependencies.build_files_among(entries):
             delete(f"{self.path}/{path}")
@@ -59,7 +60,7 @@ class CheckFolder(NamedTuple):
         self._forget_index_if_attributes_differ(entries)
         delete(f"{self.slot}/index.lock")  # We hold the slot, so a git that was killed has left it.
         self._files("read-tree", "--reset", "-u", commit)
-        shutil.copy2(f"{self.slot}/index", f"{self._checkout.git_folder}/index")
+        shutil.copy2(f"{self.slot}/index", f"{self.checkout.git_folder}/index")
 
     @disk_errors()
     def mark_set_up(self) -> None:
@@ -101,29 +102,6 @@ class CheckFolder(NamedTuple):
             git("update-index", "--remove", "-z", "--stdin", stdin=nul_ended(files))
             return git.changes("diff-index", "--cached", commit, "--")
 
-    @disk_errors()
-    def commit(
-        self, draft: str, parent: str, branch: str, message: str, environment: Mapping[str, str]
-    ) -> str:
-        """Commits the tree of `draft` on `branch`, with the operator's identity, signing and hooks.
-
-        Only hooks look at the files. If there are any, reset the folder to `draft` first.
-        """
-        checkout = self._checkout
-        # A setup may have written the config, and git is about to run unconfined.
-        checkout.create(branch, parent, is_sparse=False, keeping=["modules"])
-        with suppress(FileNotFoundError):
-            shutil.copy2(f"{self.slot}/index", f"{checkout.git_folder}/index")
-        checkout.files("read-tree", "--reset", "-i", draft)
-        write_whole(f"{self.slot}/message", message.replace("\0", ""))
-        settings = each_after("-c", [f"core.hooksPath={self.project.hooks_folder()}", "core.fsmonitor=false"])
-        command = [*settings, "commit", "--quiet", "--cleanup=whitespace", f"--file={self.slot}/message"]
-        failure = run_as_operator(command, self.path, environment, lock=self.lock, log=f"{self.slot}/log")
-        if failure or (commit := checkout.head()) == parent:
-            raise CommitRefusedError(failure or "a hook undid it")
-        checkout.give_to_project(commit, parent)
-        return commit
-
 
 class CheckFolders(NamedTuple):
     """They are all in `path`, where a caller may keep what should go when they do."""
@@ -136,14 +114,26 @@ class CheckFolders(NamedTuple):
         project = repository_of(worktree)
         return cls(project, _place(worktree, project))
 
-    def has_commit_hooks(self) -> bool:
-        return self.project.has_commit_hooks()
-
     def tree_of(self, commit: str) -> str:
         return self.project.git.tree_of(commit)
 
     def paths_changed(self, old: str, new: str) -> set[str]:
         return set(self.project.git.changes("diff-tree", old, new))
+
+    def whereabouts(self, folder: str, start: str, commit: str) -> str | None:
+        """Where `commit` has the folder that `start` had. It is `None` if its files were deleted."""
+        git = self.project.git
+        if git("ls-tree", "-d", "--full-tree", commit, "--", folder) or not git.resolve(start):
+            return folder
+        if not git("ls-tree", "-d", "--full-tree", start, "--", folder):
+            return folder  # It has never held a tracked file.
+        fields = git.fields("diff-tree", "-r", "-z", "-M", "--name-status", "--diff-filter=R", start, commit)
+        places = Counter(
+            f"./{new}".removesuffix(inside)
+            for old, new in zip(fields[1::3], fields[2::3], strict=True)
+            if old.startswith(f"{folder}/") and f"/{new}".endswith(inside := old.removeprefix(folder))
+        )
+        return next((os.path.normpath(place) for place, _ in places.most_common(1)), None)
 
     @contextmanager
     def one(

@@ -10,19 +10,19 @@ from .work import View
 _MARKER = "^(<{7,}|>{7,}) "
 
 
-def combined(site: Site, view: View, target: str) -> str:
-    """The tree of the commit `target` with the work in it, or "" if that is nothing new."""
-    require_whole(view)
-    if view.has_landed:
-        return ""
-    merged = site.git.merge(view.fork, view.tree, target)
-    if merged.conflicts:
-        raise ConflictError(f"the work conflicts with {site.worktree.target}", merged.conflicts)
-    if marked := files_with_markers(site, view, target):
+def require_no_conflict_left(site: Site, view: View) -> None:
+    if marked := files_with_markers(site, view, site.target_tip() or view.base):
         raise ConflictError("conflict markers are left", marked)
     if untouched := unresolved(site, view):
-        raise ConflictError(f"a conflict with {site.worktree.target} has not been resolved", untouched)
-    return "" if merged.tree == site.git.tree_of(target) else merged.tree
+        raise ConflictError(f"a conflict with {site.target_name} has not been resolved", untouched)
+
+
+def with_markers_left_out(site: Site, view: View) -> View:
+    if view.has_landed or not (marked := files_with_markers(site, view, site.target_tip() or view.base)):
+        return view
+    return view._replace(
+        left_out="; ".join(filter(None, [view.left_out, f"{marked[0]} has conflict markers"]))
+    )
 
 
 def require_whole(view: View) -> None:

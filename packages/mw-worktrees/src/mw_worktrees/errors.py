@@ -36,6 +36,14 @@ class InTheWayError(WorktreeError):
     """The operator's `files`, or a rebase or merge of theirs, keep the target from moving."""
 
 
+class RemoteError(WorktreeError):
+    """The remote is absent, refuses or hangs. `output` is the end of what git printed."""
+
+    def __init__(self, message: str, output: str = "", *, way_out: str = "mend that") -> None:
+        super().__init__(message, way_out=way_out)
+        self.output = output
+
+
 class LeftOutError(WorktreeError):
     """The folder holds something that no commit has."""
 

@@ -6,7 +6,7 @@ import shutil
 import subprocess
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cache
-from typing import NamedTuple
+from typing import IO, NamedTuple
 
 from .errors import WorktreeError
 
@@ -131,7 +131,8 @@ class Git(NamedTuple):
         return self("rev-parse", f"{commit}^{{tree}}")
 
     def contains(self, commit: str, ancestor: str) -> bool:
-        return commit == ancestor or self("merge-base", commit, ancestor, ok=(0, 1)) == ancestor
+        """No commit contains one that git has lost."""
+        return commit == ancestor or self("merge-base", commit, ancestor, ok=(0, 1, 128)) == ancestor
 
     def independent(self, *commits: str) -> list[str]:
         """Those that none of the others reaches, in the order given."""
@@ -170,6 +171,12 @@ class Git(NamedTuple):
         except WorktreeError:
             return self.using(**_OUR_IDENTITY)(*command, stdin=message)
 
+    def commit_if_new(self, tree: str, *ancestors: str, message: str) -> str:
+        """A commit with this tree that has these ancestors. It is one of them, if one will do."""
+        parents = self.independent(*ancestors)
+        is_committed = len(parents) == 1 and self.tree_of(parents[0]) == tree
+        return parents[0] if is_committed else self.commit(tree, *parents, message=message)
+
     def merge(self, base: str, ours: str, theirs: str) -> Merge:
         """The tree that has what both sides changed since `base`."""
         base, ours, theirs = self("rev-parse", *(f"{each}^{{tree}}" for each in (base, ours, theirs))).split()
@@ -193,6 +200,17 @@ class Git(NamedTuple):
         return Merge(tree, conflicts or ["."] if done.returncode else ())
 
 
+def operators_git() -> list[str]:
+    """The start of a command line that keeps the operator's hooks and settings."""
+    return [_program(), *each_after("-c", _ALWAYS)]
+
+
+def end_of(output: IO[bytes]) -> str:
+    """A hook may print more than our memory holds."""
+    output.seek(max(output.seek(0, os.SEEK_END) - _OUTPUT_BYTES, 0))
+    return os.fsdecode(output.read())
+
+
 def run_as_operator(
     command: Sequence[str],
     folder: str,
@@ -212,7 +230,7 @@ def run_as_operator(
     with open(log, "w+b") as output:
         os.unlink(log)
         status = subprocess.Popen(
-            [*shell, _program(), *each_after("-c", _ALWAYS), *command],
+            [*shell, *operators_git(), *command],
             cwd=folder,
             env=without_git_variables(environment),
             stdin=lock,
@@ -220,8 +238,7 @@ def run_as_operator(
             stderr=output,
             start_new_session=bool(note),
         ).wait()
-        output.seek(max(output.seek(0, os.SEEK_END) - _OUTPUT_BYTES, 0))
-        return (os.fsdecode(output.read()) or f"exit {status}") if status else ""
+        return (end_of(output) or f"exit {status}") if status else ""
 
 
 def each_after(option: str, values: Iterable[str]) -> list[str]:

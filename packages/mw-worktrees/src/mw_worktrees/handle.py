@@ -31,6 +31,10 @@ class Worktree(NamedTuple):
     """The subject of its commits. Without one, that names the files."""
     parent: str = ""
     """The folder of the worktree whose branch is the target, if it was started in one."""
+    is_for_upstream: bool = False
+    """The work is to be pushed, and so goes on top of the target's upstream."""
+    merged_as: str = ""
+    """The commit as which the caller knows it to be merged. An earlier release kept no ledger after that."""
 
     @property
     def real_path(self) -> str:

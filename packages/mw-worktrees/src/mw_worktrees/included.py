@@ -49,9 +49,7 @@ def copy_included(project: Repository, paths: Iterable[str], folder: str) -> Non
 def _ignored(project: Repository, paths: Iterable[str]) -> set[str]:
     # check-ignore refuses to be told that paths are literal, and "./" has the same effect.
     question = nul_ended(f"./{path}" for path in paths if not obstacle(project.root, path))
-    git, command = (
-        project.git.using(GIT_LITERAL_PATHSPECS="0"),
-        ("check-ignore", "-z", "--stdin", "--no-index"),
-    )
+    git = project.git.using(GIT_LITERAL_PATHSPECS="0")
+    command = ("check-ignore", "-z", "--stdin", "--no-index")
     answer = git.fields(*command, stdin=question, ok=(0, 1)) if question else []
     return {path.removeprefix("./") for path in answer}

@@ -1,26 +1,17 @@
-"""The first and the last step of a merge: combine the work with its target, and advance the target."""
+"""The last step of a merge: advance the target to the commits that were made for it."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import NamedTuple
 
-from .conflicts import combined
 from .disk import locked
 from .errors import disk_errors
 from .handle import Worktree, repository_of
+from .offers import Offer
 from .opening import opened
 from .saving import save_parent
-from .target import fast_forward, require_clear_way, require_nothing_half_written
-from .work import SavedWork, as_saved, describe, observe, work_in
-
-
-class Combination(NamedTuple):
-    """`draft` is an unsigned commit on top of `target` with the work, which was saved as `tip`."""
-
-    target: str
-    draft: str
-    tip: str
-    work: SavedWork
+from .target import Way, fast_forward, require_nothing_half_written
+from .work import SavedWork, View, work_in
 
 
 class Landing(NamedTuple):
@@ -29,33 +20,31 @@ class Landing(NamedTuple):
     worktree: Worktree
     lock: int
 
-    def combine(self) -> Combination | SavedWork:
-        """The saved work on top of the target, or just the work if the target has it all.
+    def advance(self, old: str, commits: Sequence[tuple[Offer, str]]) -> list[SavedWork] | None:
+        """Fast-forwards the target from `old` to the last of these, and gives each one's work as it landed.
 
-        It raises if the work conflicts, or if the operator's files are in its way.
+        It gives `None` if someone else has moved the target. An offer that adds nothing has the commit of
+        the one before it. Each is noted first, so that after a kill the target alone says what has landed.
         """
-        save_parent(self.worktree)
+        parents = [old, *(commit for _, commit in commits)]
+        landed = [
+            _note(offer, parent, commit) for (offer, commit), parent in zip(commits, parents, strict=False)
+        ]
         with opened(self.worktree) as site:
-            view, target = as_saved(site), site.require_target()
-            if site.has_folder:  # After a refusal, a person may want to merge the target there.
-                site.checkout.copy_refs()
-            if not (tree := combined(site, view, target)):
-                return work_in(site, view)
-            require_clear_way(site, target, tree)
-            work = describe(site, target, tree)._replace(tree=view.tree)
-            site.hold(draft := site.git.commit(tree, target, message=work.subject))
-            return Combination(target, draft, site.ledger.tip, work)
-
-    def advance(self, combination: Combination, commit: str) -> SavedWork | None:
-        """Fast-forwards the target to `commit`. It gives `None` if someone else has moved the target."""
-        with opened(self.worktree) as site:
-            site.hold(commit)
-            site.record(landing=commit, landing_tip=combination.tip)
-            if not fast_forward(site, combination.target, commit, self.lock):
+            if parents[-1] != old and not fast_forward(site, old, parents[-1], self.lock):
                 return None
-            landed = describe(site, combination.target, commit)
         save_parent(self.worktree)
-        return landed._replace(tree=combination.work.tree, commit=commit)
+        return landed
+
+
+def _note(offer: Offer, parent: str, commit: str) -> SavedWork:
+    with opened(offer.worktree) as site:
+        if offer.is_reversal:
+            site.record(undo=commit)
+            return offer.work._replace(commit=commit)
+        change = [offer.before, offer.after] if commit == parent else []
+        site.record(landing=commit, landing_tip=offer.tip, landed_change=change)
+        return work_in(site, View(parent, offer.before, offer.after, has_landed=True))
 
 
 @contextmanager
@@ -64,14 +53,10 @@ def landing(worktree: Worktree, on_wait: Callable[[], object] = lambda: None) ->
     project = repository_of(worktree)
     with disk_errors(), locked(f"{project.our_folder}/landing", on_wait) as lock:
         require_nothing_half_written(project)
+        save_parent(worktree)
         yield Landing(worktree, lock)
 
 
-def would_land(worktree: Worktree) -> SavedWork | None:
-    """What there is to merge. It changes nothing, and raises as `combine` would."""
+def way_to_target(worktree: Worktree) -> Way:
     with opened(worktree) as site:
-        target = site.require_target()
-        if not (tree := combined(site, observe(site), target)):
-            return None
-        require_clear_way(site, target, tree)
-        return describe(site, target, tree)
+        return Way.to_target_of(site)

@@ -14,6 +14,8 @@ class Ledger:
     # The work goes on top of `base`, which moves when the target is brought in. `start` was the first.
     base: str = ""
     start: str = ""
+    # `start` is this commit, with the work of the worktrees in `after` on top.
+    root: str = ""
     # The work, as it was last saved, is how `tip` differs from `fork`.
     fork: str = ""
     tip: str = ""
@@ -22,6 +24,14 @@ class Ledger:
     published: str = ""
     # The newest tip that a remote-tracking ref was seen to have, which is therefore never rewritten.
     pushed: str = ""
+    # The branch's name on the remote, and the commit that we have sent there without yet seeing it arrive.
+    remote_branch: str = ""
+    sent: str = ""
+    # What the agent's own commits said of the work. Those under `converted` may be an earlier release's.
+    message: str = ""
+    converted: list[str] = field(default_factory=list)
+    # While the files are being taken to another base, this has the arguments of `moving.finish_move`.
+    moving: list[str] = field(default_factory=list)
     # The keys of the worktrees whose work is in the base, each after those that it builds on, and their tips.
     after: list[str] = field(default_factory=list)
     after_tips: list[str] = field(default_factory=list)
@@ -45,6 +55,10 @@ class Ledger:
     # The commit made for the target, and the tip that it was made from. Only the target says if it landed.
     landing: str = ""
     landing_tip: str = ""
+    # If someone else has made `landing`, it may have more than the work, which is how these two differ.
+    landed_change: list[str] = field(default_factory=list)
+    # The commit made to revert it. Here too, only the target says if that landed.
+    undo: str = ""
 
 
 def read_ledger(folder: str) -> Ledger:

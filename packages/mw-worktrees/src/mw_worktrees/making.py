@@ -2,17 +2,18 @@
 
 import os
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import NamedTuple
 
 from .branches import take_branch
 from .disk import holds_files
 from .errors import WorktreeError
-from .handle import Worktree
+from .handle import Worktree, write_mark
 from .included import copy_included, included_paths
+from .ledger import Ledger
 from .opening import opened
 from .removing import delete_branch
-from .saving import save_parent, save_work
+from .saving import has_branch, save_parent, save_work
 from .setup_changes import commit_of_setup
 from .site import Site
 from .snapshot import snapshot
@@ -36,30 +37,29 @@ def ensure(
     """
     with opened(worktree) as site:
         ledger = site.ledger
-        if ledger.branch and (not site.has_folder or site.branch_tip() != ledger.published):
-            has_landed = save_work(site).has_landed
-            if has_landed and not site.has_folder:
-                delete_branch(site)
         if site.has_folder:
+            with suppress(WorktreeError):  # The turn may be the one that mends this.
+                save_work(site)
             site.checkout.copy_refs()
             return Found(is_new=False, is_set_up=ledger.set_up)
+        if has_branch(site) and save_work(site).has_landed:
+            delete_branch(site)
         if holds_files(site.path):
             raise WorktreeError(f"{site.path} holds files, but is no worktree of {worktree.project}")
         if not ledger.branch:
             save_parent(worktree)
-            _begin(site, *(("", ()) if ledger.landing else (base, after)))
+            _begin(site, *((site.target_with(ledger.landing), ()) if ledger.landing else (base, after)))
         _check_out(site, local_files)
         return Found(is_new=True, is_set_up=False)
 
 
 def _begin(site: Site, base: str, after: Sequence[str]) -> None:
     stack = Stack.of(site, after)
-    if not (start := site.git.resolve(base) if base else site.require_target()):
+    if not (root := site.git.resolve(base) if base else site.require_target()):
         raise WorktreeError(f"{base} names no commit")
-    site.hold(start := stack.on_top_of(start))
-    commits = dict.fromkeys(("start", "base", "fork", "tip"), start)
-    commits |= dict.fromkeys(("published", "pushed", "landing", "landing_tip"), "")
-    site.record(**commits, after=list(stack.ledgers), after_tips=stack.tips, conflicts=[])
+    site.hold(start := stack.on_top_of(root))
+    site.ledger = Ledger(root=root, start=start, base=start, fork=start, tip=start)
+    site.record(after=list(stack.ledgers), after_tips=stack.tips)
     take_branch(site)
 
 
@@ -71,6 +71,14 @@ def _check_out(site: Site, local_files: Sequence[str]) -> None:
         site.record(copied=copied, set_up=False, setup_commit="")
         note_ready(site, draft.folder)
         os.rename(draft.folder, site.path)
+
+
+def aim(worktree: Worktree) -> None:
+    """Call this when the worktree has been given another target. It raises if there is no such branch."""
+    with opened(worktree) as site:
+        site.require_target()
+        if site.has_folder:
+            write_mark(worktree._replace(project=site.project.root))
 
 
 @contextmanager

@@ -9,6 +9,7 @@ from contextlib import contextmanager, suppress
 from .disk import delete, locked
 from .errors import disk_errors
 from .handle import Worktree, ledger_folder, repository_of
+from .moving import finish_move
 from .repository import HELD_REFS
 from .site import Site
 from .trash import throw_away
@@ -29,6 +30,8 @@ def opened(worktree: Worktree) -> Iterator[Site]:
         if site.has_folder:
             _mend_repository(site)
         _clear_stale_locks(site)
+        if site.ledger.moving:
+            finish_move(site, *site.ledger.moving)
         try:
             yield site
         finally:

@@ -123,6 +123,12 @@ class PrivateRepository(NamedTuple):
             if stands_for and not os.path.lexists(f"{self.git_folder}/{ref}"):
                 write_whole(f"{self.git_folder}/{ref}", f"ref: {stands_for}\n")
 
+    def own_tips(self) -> list[str]:
+        """Those of its branches and tags that are not as they were copied from the project."""
+        copied = _refs_in(f"{self.git_folder}/{_COPIED_REFS}")
+        listed = self.plumbing("for-each-ref", "--format=%(objectname) %(refname)", "refs/heads", "refs/tags")
+        return [commit for commit, ref in re.findall(r"(\w+) (.+)", listed) if copied.get(ref) != commit]
+
     def _carry_settings(self, *, is_sparse: bool) -> None:
         """Copies those that hold in the project and not here, such as an identity from an `includeIf`."""
         holding_here = Counter(self.plumbing._replace(settings=()).fields("config", "-z", "--list"))

@@ -1,24 +1,52 @@
 """Questions about a worktree. None of them saves, or moves a branch."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 
 from .disk import holds_files
 from .errors import WorktreeError
-from .handle import Worktree
+from .handle import Worktree, repository_of
+from .merged import is_merged_on
 from .opening import opened
-from .work import observe, target_has
+from .saving import merged_work
+from .site import Site
+from .work import observe
 
 
-def is_merged(worktree: Worktree) -> bool:
-    """Whether the target has all the work, as it does when there is none. In doubt it has not."""
+def is_merged(worktree: Worktree, *, counts_either: bool = True) -> bool:
+    """Whether the target or its upstream has all the work, as both do when there is none. In doubt it is not.
+
+    Without `counts_either`, only the one of the two counts that the work is for.
+    """
     try:
         with opened(worktree) as site:
-            if not site.ledger.branch:
+            if site.ledger.branch:
+                view, has_news = observe(site), site.branch_tip() not in ("", site.ledger.published)
+            elif merged := merged_work(site):
+                view, has_news = merged, False
+            else:
                 return not holds_files(site.path)
-            view, has_news = observe(site), site.branch_tip() not in ("", site.ledger.published)
-            return not (view.left_out or has_news) and target_has(site, view)
+            tips = list(site.target_tips())[: 2 if counts_either else 1]
+            return not (view.left_out or has_news) and is_merged_on(site, view, tips)
     except WorktreeError:
         return False
+
+
+def was_taken_off_the_target(worktree: Worktree) -> bool:
+    """For a worktree that was removed after its merge. In doubt it was not."""
+    with suppress(WorktreeError):
+        commit, git = worktree.merged_as, repository_of(worktree).git
+        if commit and git.contains(f"refs/heads/{worktree.target}", commit):  # This spares most of the work.
+            return False
+        with opened(worktree) as site:
+            view = merged_work(site)
+            return view is not None and not is_merged_on(site, view, list(site.target_tips()))
+    return False
+
+
+def target_name(worktree: Worktree) -> str:
+    """For work that is to be pushed, it is that of the upstream."""
+    return Site(worktree, repository_of(worktree)).target_name
 
 
 def diff_command(worktree: Worktree, arguments: Sequence[str] = (), commit: str = "") -> list[str]:

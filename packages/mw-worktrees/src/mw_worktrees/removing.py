@@ -11,10 +11,9 @@ from .errors import LeftOutError, NoRepositoryError, WorktreeError, disk_errors
 from .handle import Worktree, mark_of
 from .opening import opened
 from .repository import HELD_REFS
-from .saving import save_work
+from .saving import has_branch, save_work
 from .site import Site
 from .trash import Trash, throw_away_unsaved_files, trash_of
-from .work import target_has
 
 _LEFT_DETACHED_HEAD = re.compile(r"\tcheckout: moving from ([0-9a-f]{40,}) to ")
 
@@ -35,7 +34,7 @@ def remove(worktree: Worktree) -> Removal:
     unknown = f"git no longer knows the files in {worktree.path}"
     try:
         with opened(worktree) as site:
-            if site.ledger.branch:
+            if has_branch(site):
                 return _remove(site, discards=False)
     except NoRepositoryError as error:
         unknown += f", as {error}"
@@ -49,7 +48,7 @@ def discard(worktree: Worktree) -> Removal:
     cause = "git no longer knew its files"
     try:
         with opened(worktree) as site:
-            if site.ledger.branch:
+            if has_branch(site):
                 return _remove(site, discards=True)
     except WorktreeError as error:
         cause = str(error)
@@ -76,7 +75,7 @@ def _remove(site: Site, *, discards: bool) -> Removal:
     view, ledger = save_work(site), site.ledger
     if view.left_out and not discards:
         raise LeftOutError(view.left_out)
-    is_unmerged = not target_has(site, view)
+    is_unmerged = not view.has_landed and view.tree != site.git.tree_of(view.fork)
     is_in_use = bool(site.project.checkout_of(ledger.branch))
     if is_unmerged and is_in_use and site.git.tree_of(ledger.published) != view.tree:
         rescue(site, [ledger.tip])
@@ -100,8 +99,7 @@ def _delete_folder(worktree: Worktree) -> None:
 def _commits_left_aside(site: Site) -> set[str]:
     """The worktree's branches, tags and stashes, and where its HEAD was while on no branch."""
     checkout = site.checkout
-    checkout.copy_refs()
-    tips = checkout.plumbing("rev-parse", "--branches", "--tags").split()
+    tips = checkout.own_tips()
     stashes = re.findall(r"(?m)^\w+ (\w+) ", read_line(f"{checkout.git_folder}/logs/refs/stash"))
     return {*tips, *stashes, *_LEFT_DETACHED_HEAD.findall(read_line(f"{checkout.git_folder}/logs/HEAD"))}
 

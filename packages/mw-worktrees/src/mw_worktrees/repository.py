@@ -9,7 +9,21 @@ from .disk import delete
 from .git import Git
 
 HELD_REFS = "refs/mw-herdr"
-_COMMIT_HOOKS = ("pre-commit", "prepare-commit-msg", "commit-msg", "post-commit")
+
+
+class Upstream(NamedTuple):
+    """The branch on a remote that a local one follows."""
+
+    ref: str
+    """Its remote-tracking ref."""
+    remote: str
+    branch: str
+    push_remote: str
+    """It is another remote if the operator pushes to a fork."""
+
+    @property
+    def name(self) -> str:
+        return self.ref.removeprefix("refs/remotes/")
 
 
 class Repository(NamedTuple):
@@ -55,6 +69,15 @@ class Repository(NamedTuple):
         lines = (f"update {HELD_REFS}/{key}/{commit} {commit}\n" for commit in set(commits) if commit)
         self.git.setting("core.logAllRefUpdates=false")("update-ref", "--stdin", stdin="".join(lines))
 
+    def upstream_of(self, branch: str) -> Upstream | None:
+        fields = ("refname", "upstream", "upstream:remotename", "upstream:remoteref", "push:remotename")
+        form = "%00".join(f"%({field})" for field in fields)
+        listed = self.git("for-each-ref", "--count=1", f"--format={form}", f"refs/heads/{branch}")
+        name, ref, remote, remote_ref, push_remote = listed.split("\0") if listed else [""] * len(fields)
+        if name != f"refs/heads/{branch}" or not ref.startswith("refs/remotes/"):
+            return None
+        return Upstream(ref, remote, remote_ref.removeprefix("refs/heads/"), push_remote or remote)
+
     def checkout_of(self, branch: str) -> str:
         """The folder of the operator's in which `branch` is checked out, or ""."""
         for record in self.git("worktree", "list", "--porcelain", "-z").split("\0\0"):
@@ -74,9 +97,9 @@ class Repository(NamedTuple):
         configured = self.settings("--type=path", "--get", "core.hooksPath")
         return os.path.join(self.root, configured[0]) if configured else f"{self.common}/hooks"
 
-    def has_commit_hooks(self) -> bool:
+    def has_hook(self, *names: str) -> bool:
         folder, events = self.hooks_folder(), self.settings("--get-regexp", r"^hook\..*\.event$")
         return any(
             os.access(f"{folder}/{name}", os.X_OK) or any(event.endswith(f"\n{name}") for event in events)
-            for name in _COMMIT_HOOKS
+            for name in names
         )

@@ -1,26 +1,23 @@
-"""Commit a worktree's work on its branch in the project. The worktree's HEAD stays where it is."""
+"""Commit a worktree's work on its branch in the project, with what others have added to that branch."""
 
 from .branches import commit_work, publish, take_branch
-from .conflicts import files_with_markers
+from .conflicts import with_markers_left_out
 from .disk import holds_files
 from .handle import Worktree, worktree_in
+from .merged import with_landing_noted
+from .moving import move_onto
 from .opening import opened
 from .site import Site
-from .work import SavedWork, View, observe, work_in
+from .work import SavedWork, View, as_saved, observe, work_in
 from .writing import write_changes
 
 
 def save(worktree: Worktree) -> SavedWork:
     """If the folder has gone, this describes the work as it was last saved."""
     with opened(worktree) as site:
-        if not (site.ledger.branch or holds_files(site.path)):  # It has been removed, or was never made.
+        if not (has_branch(site) or holds_files(site.path)):
             return SavedWork("", "")
-        view = save_work(site)
-        if marked := files_with_markers(site, view, site.target_tip() or view.base):
-            view = view._replace(
-                left_out="; ".join(filter(None, [view.left_out, f"{marked[0]} has conflict markers"]))
-            )
-        return work_in(site, view)
+        return work_in(site, with_markers_left_out(site, save_work(site)))
 
 
 def save_parent(worktree: Worktree) -> None:
@@ -29,53 +26,79 @@ def save_parent(worktree: Worktree) -> None:
         save(parent)
 
 
+def has_branch(site: Site) -> bool:
+    """A merge has taken the branch away, and it comes back here if the target no longer has the work."""
+    if (
+        not site.ledger.branch
+        and (view := merged_work(site))
+        and not with_landing_noted(site, view).has_landed
+    ):
+        if view.was_undone:  # If its commit were in the target's history, the work would seem to be none.
+            commit_work(site, view, afresh=True)
+        take_branch(site)
+    return bool(site.ledger.branch)
+
+
+def merged_work(site: Site) -> View | None:
+    """The work of a worktree that has been removed after its merge. A target that has gone keeps it."""
+    commit = site.worktree.merged_as
+    if (
+        not (site.ledger.landing or site.ledger.undo)
+        and commit
+        and (parent := site.git.resolve(f"{commit}^"))
+    ):
+        site.hold(commit)
+        site.record(**dict.fromkeys(("start", "base", "fork"), parent), tip=commit, pushed="", after=[])
+        site.record(landing=commit, landing_tip=commit, landed_change=[], converted=[commit])
+    return as_saved(site) if (site.ledger.landing or site.ledger.undo) and site.target_tip() else None
+
+
 def save_work(site: Site) -> View:
-    """Afterwards the ledger's tip has the work."""
+    """Afterwards the ledger's tip has the work. The worktree's HEAD moves only if its base does."""
     view = observe(site)
     if not site.ledger.published:
         take_branch(site)
     ledger, seen = site.ledger, site.branch_tip()
-    if seen not in ("", ledger.published, ledger.tip):
-        commit_work(site, view)
-        view = _take_in_commits(site, view, seen)
+    has_news = seen not in ("", ledger.published, ledger.tip)
     commit_work(site, view)
+    if has_news:
+        commit_work(site, view := _take_in(site, view, ledger.published, seen))
+    if theirs := _news_on_the_remote(site, view):
+        view = _take_in(site, view, site.git("merge-base", ledger.pushed, theirs), theirs)
+        site.record(pushed=theirs)
+        commit_work(site, view)
     if view.left_out != ledger.left_out:
         site.record(left_out=view.left_out)
     publish(site, seen)
-    return view
+    return with_landing_noted(site, view)
 
 
-def _take_in_commits(site: Site, view: View, theirs: str) -> View:
-    """Someone has committed on the branch in the project. A conflict leaves markers, which never land."""
-    git, published = site.git, site.ledger.published
+def _news_on_the_remote(site: Site, view: View) -> str:
+    """The tip of the pushed branch, as it was last fetched, if others have added to it."""
+    ledger, git = site.ledger, site.git
+    ours, name = ledger.sent or ledger.pushed, ledger.remote_branch or ledger.branch
+    if not (ours and site.upstream) or view.has_landed or git.contains(view.fork, ours):
+        return ""
+    if not (theirs := git.resolve(f"refs/remotes/{site.upstream.push_remote}/{name}")):
+        return ""
+    if git.contains(theirs, ours) and (ledger.sent or not ledger.remote_branch):
+        site.record(pushed=ours, sent="", remote_branch=name)
+        commit_work(site, view)
+    # Until it has been seen with a commit of ours, a branch of that name may be anyone's.
+    is_ours = ledger.pushed and ledger.remote_branch
+    return theirs if is_ours and not git.contains(ledger.pushed, theirs) else ""
+
+
+def _take_in(site: Site, view: View, since: str, theirs: str) -> View:
+    """Someone has committed on the branch. A conflict leaves markers, which never land."""
+    git = site.git
     site.hold(theirs)
-    merged = git.merge(published, view.tree, theirs)
+    merged = git.merge(since, view.tree, theirs)
     # If they have merged the target in, or rebased onto it, what came from there is no part of the work.
-    brought_in = git("merge-base", theirs, site.target_tip() or view.base, ok=(0, 1))
-    if brought_in and not any(git.contains(commit, brought_in) for commit in (published, view.base)):
+    brought_in = git("merge-base", theirs, view.base, *site.target_tips(), ok=(0, 1))
+    if brought_in and not any(git.contains(commit, brought_in) for commit in (since, view.base)):
         move_onto(site, view, brought_in, merged.tree)
         return View(brought_in, brought_in, merged.tree, view.left_out)
     if site.has_folder:
         write_changes(site, view.tree, merged.tree)
     return view._replace(tree=merged.tree, has_landed=view.has_landed and merged.tree == view.tree)
-
-
-def move_onto(site: Site, view: View, base: str, tree: str) -> None:
-    """Makes `base` the base and `tree` the files, with a commit on HEAD as `git merge` would make one.
-
-    The files go first. After a kill, the work then merely seems to have some of the base's changes too.
-    """
-    if site.has_folder:
-        checkout, head = site.checkout, site.checkout.head()
-        if head and not site.git.resolve(head):
-            checkout.give_to_project(head, view.fork)
-        parents = site.git.independent(head, base)
-        is_committed = len(parents) == 1 and site.git.tree_of(parents[0]) == tree
-        message = f"Merge {site.worktree.target}"
-        commit = parents[0] if is_committed else site.git.commit(tree, *parents, message=message)
-        site.hold(base, commit)
-        write_changes(site, view.tree, tree)
-        checkout.files("read-tree", "--reset", "-i", commit)
-        checkout.plumbing("update-ref", "-m", message, "HEAD", commit)
-        checkout.copy_refs()
-    commit_work(site, View(base, base, tree))

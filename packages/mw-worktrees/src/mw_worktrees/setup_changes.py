@@ -16,18 +16,15 @@ def without_setup(site: Site, fork: str, tree: str) -> str:
     """A file that is still as setup left it is taken to be as the base, or the work before setup, has it."""
     if not (setup := site.ledger.setup_commit):
         return tree
-    now, earlier_work = (
-        site.git.changes("diff-tree", fork, tree),
-        site.git.changes("diff-tree", f"{setup}~2", f"{setup}^"),
-    )
+    now = site.git.changes("diff-tree", fork, tree)
+    earlier_work = site.git.changes("diff-tree", f"{setup}~2", f"{setup}^")
     restored = {}
     for path, by_setup in site.git.changes("diff-tree", f"{setup}^", setup).items():
         if path not in now or now[path].new != by_setup.new:
             continue
         if path not in earlier_work:
             restored[path] = now[path].old
-        elif (
-            earlier_work[path].old == now[path].old
-        ):  # Otherwise that would undo a later change of the base's.
+        # Where the base has changed the file since, this would undo that change.
+        elif earlier_work[path].old == now[path].old:
             restored[path] = by_setup.old
     return site.project.amended(tree, restored)

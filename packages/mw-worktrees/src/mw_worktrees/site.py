@@ -1,8 +1,9 @@
 """A worktree as it is now: its project, its ledger and its folder."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import cached_property
 
 from .disk import delete, holds_files
 from .errors import WorktreeError
@@ -10,7 +11,7 @@ from .git import Git
 from .handle import Worktree, ledger_folder, write_mark
 from .ledger import read_ledger, write_ledger
 from .private import PrivateRepository
-from .repository import Repository
+from .repository import Repository, Upstream
 
 
 class Site:
@@ -59,11 +60,32 @@ class Site:
     def branch_tip(self) -> str:
         return self.git.resolve(self.ref) if self.ledger.branch else ""
 
+    @cached_property
+    def upstream(self) -> Upstream | None:
+        return self.project.upstream_of(self.worktree.target)
+
+    @property
+    def target_name(self) -> str:
+        return self.upstream.name if self.worktree.is_for_upstream and self.upstream else self.worktree.target
+
+    def target_tips(self) -> Iterator[str]:
+        """Those of the target and of its upstream, as far as they exist. The one for the work is first."""
+        tips: list[Callable[[], str]] = [
+            lambda: self.git.resolve(f"refs/heads/{self.worktree.target}"),
+            lambda: self.git.resolve(self.upstream.ref) if self.upstream else "",
+        ]
+        return filter(None, (tip() for tip in (tips[::-1] if self.worktree.is_for_upstream else tips)))
+
     def target_tip(self) -> str:
-        return self.git.resolve(f"refs/heads/{self.worktree.target}")
+        return next(self.target_tips(), "")
+
+    def target_with(self, commit: str) -> str:
+        """The first of the `target_tips` that has this commit, or ""."""
+        tips = self.target_tips() if commit else ()
+        return next((tip for tip in tips if self.git.contains(tip, commit)), "")
 
     def require_target(self) -> str:
         if not (tip := self.target_tip()):
-            way_out = "make it again with git branch"
-            raise WorktreeError(f"the branch {self.worktree.target} no longer exists", way_out=way_out)
+            way_out = "make it with git branch, or name another with --into"
+            raise WorktreeError(f"there is no branch {self.worktree.target}", way_out=way_out)
         return tip

@@ -28,8 +28,8 @@ class Stack(NamedTuple):
 
     def on_top_of(self, commit: str) -> str:
         """Read the target after making the stack, so that work which lands meanwhile is in one of them."""
-        git = self.site.git
-        for theirs in self.ledgers.values():
+        git, (commit, rest) = self.site.git, self._built_already(commit)
+        for theirs in rest:
             has_landed = theirs.landing_tip == theirs.tip and git.resolve(theirs.landing)
             if not theirs.tip or (has_landed and git.contains(commit, theirs.landing)):
                 continue
@@ -40,3 +40,12 @@ class Stack(NamedTuple):
             if merged.tree != git.tree_of(commit):
                 commit = git.commit(merged.tree, commit, message=f"Start from the work on {theirs.branch}")
         return commit
+
+    def _built_already(self, root: str) -> tuple[str, list[Ledger]]:
+        """A commit that has the first of them on top of `root`, and the rest. So a chain is built once."""
+        keys, ledgers, tips = list(self.ledgers), list(self.ledgers.values()), self.tips
+        for count, theirs in reversed(list(enumerate(ledgers))):
+            is_on_them = (theirs.root, theirs.after, theirs.after_tips) == (root, keys[:count], tips[:count])
+            if is_on_them and theirs.start == theirs.base:
+                return theirs.start, ledgers[count:]
+        return root, ledgers

@@ -8,8 +8,9 @@ from .conflicts import files_with_markers, require_whole, unresolved
 from .errors import ConflictError
 from .git import Change
 from .handle import Worktree
+from .moving import move_onto
 from .opening import opened
-from .saving import move_onto, save_work
+from .saving import save_work
 from .stacking import Stack
 from .writing import write_changes
 
@@ -20,6 +21,11 @@ class Candidate(NamedTuple):
     commit: str
     base: str
     branch: str
+
+
+def first_base(worktree: Worktree) -> str:
+    with opened(worktree) as site:
+        return site.ledger.start
 
 
 def candidate(worktree: Worktree) -> Candidate:

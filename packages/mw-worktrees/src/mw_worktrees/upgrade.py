@@ -36,7 +36,7 @@ def upgrade(site: Site) -> None:
         site.record(branch="")
         return
     site.hold(ledger.base, ledger.start, ledger.tip, ledger.landing_tip)
-    ledger.published, branch_tip = ledger.tip, site.branch_tip()
+    ledger.published, ledger.converted, branch_tip = ledger.tip, [ledger.tip], site.branch_tip()
     if site.checkout.exists:
         if stored.get("move"):
             _finish_move(site, *stored["move"])
@@ -47,9 +47,8 @@ def upgrade(site: Site) -> None:
             ledger.published = branch_tip
         ledger.setup_commit = _commit_of_setup(site, stored.get("byproducts", {}))
     site.record(fork=ledger.base)
-    if (
-        branch_tip == ledger.published and not ledger.landing
-    ):  # Its commits may have the prompt as their subject.
+    # Its commits may have the prompt as their subject.
+    if branch_tip == ledger.published and not ledger.landing:
         commit_work(site, View(ledger.base, ledger.base, git.tree_of(ledger.tip)), afresh=True)
         publish(site, branch_tip)
 
@@ -97,7 +96,7 @@ def _finish_move(site: Site, start: str, commit: str, base: str) -> None:
     checkout.files("read-tree", "--reset", "-i", commit)
     checkout.plumbing("update-ref", site.ref, commit)
     checkout.plumbing("symbolic-ref", "HEAD", site.ref)
-    site.ledger.tip, site.ledger.base = commit, base
+    site.ledger.tip, site.ledger.base, site.ledger.converted = commit, base, [commit]
 
 
 def _commit_of_setup(site: Site, byproducts: dict[str, list[str]]) -> str:

@@ -1,10 +1,12 @@
 """Say what a worktree's work is now, wherever its HEAD was left. Nothing here changes what anyone can see."""
 
 import os
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from .checkouts import command_under_way
 from .errors import WorktreeError
+from .git import Git
 from .setup_changes import without_setup
 from .site import Site
 from .snapshot import snapshot
@@ -25,8 +27,13 @@ class SavedWork(NamedTuple):
     files: tuple[FileChange, ...] = ()
     left_out: str = ""
     """Words for what could not be saved."""
+    is_merged: bool = False
     commit: str = ""
-    """The one that has put exactly this work on the target, if one has."""
+    """The one with which we have merged it, if the target still has that."""
+    is_pushed: bool = False
+    was_undone: bool = False
+    has_lost_its_landing: bool = False
+    """The target lacks the commit that was made for it, which has been reset away or never got there."""
 
     @property
     def insertions(self) -> int:
@@ -55,18 +62,18 @@ class View(NamedTuple):
     left_out: str = ""
     has_landed: bool = False
     """The ledger's landing has put exactly this work on the target."""
+    was_undone: bool = False
+    """The ledger's undo has reverted its landing."""
 
 
 def observe(site: Site) -> View:
     """The work as the folder has it, or as it was saved if that has gone."""
     if not site.has_folder:
         return as_saved(site)._replace(left_out="")
-    fork, base = _fork(site, site.target_tip()), site.ledger.base
+    fork, base = _fork(site), site.ledger.base
     files = snapshot(site, fork)
-    tree, left_out = (
-        without_setup(site, fork, files.tree),
-        "; ".join([*_unfinished_command(site), *files.left_out]),
-    )
+    tree = without_setup(site, fork, files.tree)
+    left_out = "; ".join([*_unfinished_command(site), *files.left_out])
     return _since_landing(site, View(base if site.git.contains(base, fork) else fork, fork, tree, left_out))
 
 
@@ -78,9 +85,10 @@ def as_saved(site: Site) -> View:
 
 def _since_landing(site: Site, view: View) -> View:
     ledger, git = site.ledger, site.git
-    target = ledger.landing and git.resolve(ledger.landing) and site.target_tip()
-    if not (target and git.contains(target, ledger.landing)):
+    if not site.target_with(ledger.landing):
         return view
+    if ledger.undo and not git.contains(ledger.landing, ledger.undo) and site.target_with(ledger.undo):
+        return view._replace(was_undone=True)
     if view.tree == git.tree_of(ledger.landing_tip):
         return view._replace(has_landed=True)
     if git.contains(view.fork, ledger.landing):
@@ -90,14 +98,15 @@ def _since_landing(site: Site, view: View) -> View:
     return view._replace(base=base, fork=ledger.landing_tip)
 
 
-def _fork(site: Site, target: str) -> str:
+def _fork(site: Site) -> str:
     """The commit at which HEAD forks from the base, or from the target if the agent has brought that in."""
     head, base, git = site.checkout.head(), site.ledger.base, site.git
     if head == base:
         return base
-    candidates = filter(None, [base, target])
+    # The operator's unpushed commits must not pass for work that is to be pushed.
+    targets = list(site.target_tips())[: 2 if site.worktree.is_for_upstream else 1]
     reading = site.checkout.with_our_objects(git)
-    forks = reading("merge-base", "--all", head, *candidates, ok=(0, 1, 128)).split() if head else []
+    forks = reading("merge-base", "--all", head, base, *targets, ok=(0, 1, 128)).split() if head else []
     if len(forks) < 2:
         return forks[0] if forks else site.ledger.fork
     if set(forks) == set(git("rev-parse", f"{base}^@").split()):
@@ -106,7 +115,7 @@ def _fork(site: Site, target: str) -> str:
     first, second = forks[:2]
     merged = git.merge(git("merge-base", first, second), first, second)
     if merged.conflicts:
-        return first if git.contains(target, first) else second
+        return first if site.target_with(first) else second
     return git.commit(merged.tree, first, second, message=f"Merge {site.worktree.target}")
 
 
@@ -117,25 +126,34 @@ def _unfinished_command(site: Site) -> list[str]:
 
 
 def describe(site: Site, fork: str, tree: str, left_out: str = "") -> SavedWork:
+    return SavedWork(site.ledger.branch, tree, files_between(site.git, fork, tree), left_out)
+
+
+def files_between(git: Git, old: str, new: str) -> tuple[FileChange, ...]:
     options = ("-r", "-z", "--numstat", "--no-renames", "--ignore-submodules=none")
-    rows = [line.split("\t", 2) for line in site.git.fields("diff-tree", *options, fork, tree)]
-    files = (
+    rows = [line.split("\t", 2) for line in git.fields("diff-tree", *options, old, new)]
+    return tuple(
         FileChange(path, int(plus.strip("-") or 0), int(minus.strip("-") or 0)) for plus, minus, path in rows
     )
-    return SavedWork(site.ledger.branch, tree, tuple(files), left_out)
+
+
+def landed_change(site: Site) -> Sequence[str]:
+    """The two sides between which the ledger's landing has put the work."""
+    return site.ledger.landed_change or [f"{site.ledger.landing}^", site.ledger.landing]
 
 
 def work_in(site: Site, view: View) -> SavedWork:
+    ledger = site.ledger
     if view.has_landed and not view.left_out:
-        commit = site.ledger.landing
-        return describe(site, f"{commit}^", commit)._replace(tree=view.tree, commit=commit)
-    return describe(site, view.fork, view.tree, view.left_out)
-
-
-def target_has(site: Site, view: View) -> bool:
-    """Whether merging the work would change nothing, which also finds work that someone else squashed."""
-    git = site.git
-    if view.has_landed or view.tree == git.tree_of(view.fork):
-        return True
-    target = site.target_tip()
-    return bool(target) and git.merge(view.fork, target, view.tree) == (git.tree_of(target), ())
+        before, after = landed_change(site)
+        commit = "" if ledger.landed_change else ledger.landing
+        return describe(site, before, after)._replace(tree=view.tree, is_merged=True, commit=commit)
+    work = describe(site, view.fork, view.tree, view.left_out)
+    if not work.files:
+        return work
+    is_saved = not view.left_out and view.tree == site.git.tree_of(ledger.tip)
+    return work._replace(
+        is_pushed=ledger.pushed == ledger.tip and is_saved,
+        was_undone=view.was_undone or bool(ledger.undo and not ledger.landing),
+        has_lost_its_landing=bool(ledger.landing) and not site.target_with(ledger.landing),
+    )

@@ -12,6 +12,7 @@ import orjson
 from mw_records import Carried, Json, loads
 
 from ..events import Event, Failure, Message, Notice, Plain, Result, Unknown, Usage
+from .commit_block import commit_message_in
 from .embedded import array_members
 from .errors import UNEXPLAINED, error_sentence
 from .lines import Lines
@@ -80,7 +81,7 @@ class EventReader(ABC):
         self.limit_resets_at: float | None = None
         self.was_aborted = False
         self.error = ""
-        self.last_message = ""
+        self.last_message = self.commit_message = ""
         self.result: Result | None = None
         self.usage = Usage()
         self.totals = dict(carried.totals)
@@ -195,7 +196,7 @@ class EventReader(ABC):
         """Take the agent's own words. Only its last message can hold the turn's result."""
         if not message or message.isspace():
             return
-        self.last_message = message
+        self.last_message, self.commit_message = message, commit_message_in(message) or self.commit_message
         prose, self.result = split_result(message)
         if prose:
             self._events.append(Message(prose))

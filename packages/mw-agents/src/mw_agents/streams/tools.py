@@ -78,6 +78,7 @@ class ToolReader(EventReader, ABC):
             limit_resets_at=self.limit_resets_at,
             obstacle=self.obstacle,
             last_message=self.last_message,
+            commit_message=self.commit_message,
             earlier_answers=tuple(message for message, _ in reversed(self.answers)),
             result=self.result or next(waiting, None),
             asked=self.asked,

@@ -36,6 +36,7 @@ class Verdict(NamedTuple):
     """The agent's flags that would allow for one turn the tools that it was denied, or its plan."""
     agent: str = COMMAND
     message: str = ""
+    commit_message: str = ""
     session_id: str = ""
     usage: Usage = Usage()
     totals: dict[str, float] = {}  # noqa: RUF012 (it is never changed in place)
@@ -73,6 +74,7 @@ def judge(exit: Exit, stream: StreamSummary, command: Sequence[str] = (), stdin:
     return verdict._replace(
         agent=stream.agent,
         message=stream.last_message,
+        commit_message=stream.commit_message,
         session_id=stream.session_id,
         usage=stream.usage,
         totals=stream.totals,

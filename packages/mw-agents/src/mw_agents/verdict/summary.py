@@ -4,6 +4,8 @@ import re
 
 from mw_herdr_client.text import redact_secrets
 
+from ..streams.commit_block import without_commit_blocks
+
 _MOST_CHARACTERS = 200
 _CHARACTERS_READ = 16_000
 _NOT_PROSE = r"""(?mx)
@@ -27,7 +29,7 @@ _OPENER = r"""(?ix) [^\w`\[(/~$.\#"'{<@-]*+ (?:
 
 def summary_of(message: str) -> str:
     """Enough of the prose for a row, without Markdown. The transcript has all of it."""
-    start = message[:_CHARACTERS_READ]
+    start = without_commit_blocks(message[:_CHARACTERS_READ])
     prose = re.sub(_NOT_PROSE, "", start).strip() or re.sub(r"(?m)^#+ |^```.*", "", start)
     prose = re.sub(r"(?m)^[-*•] ", "", re.sub(_LINK, r"\1", prose.replace("**", "")))
     return shortened(to_the_point(prose))

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from mw_records import OutcomeKind, Rules
 from mw_records.logs import Log
-from mw_worktrees import Change, CheckFolder, CheckFolders, Worktree
+from mw_worktrees import Change, CheckFolder, CheckFolders, Worktree, first_base
 
 from ..supervisor.ending import Ending
 from ..supervisor.running_turn import RunningTurn
@@ -15,6 +15,7 @@ from .results import Result, Results
 
 PAUSE_SECONDS = 0.1
 CHECKING, WAITING = "checking", "waiting to be checked"
+_IF_CONFINED = "; if its confinement is the cause, see the settings writable, readable and confine"
 
 
 class StoppedError(Exception):
@@ -53,13 +54,13 @@ class Run(NamedTuple):
 class Checker:
     def __init__(self, worktree: Worktree, shell: ProjectShell, check: CheckLine, turn: RunningTurn) -> None:
         self.check, self.folders, self.turn, self._shell = check, CheckFolders.of(worktree), turn, shell
-        self._results = Results(
-            f"{self.folders.path}/results", (shell.settings.setup, check.line, check.subfolder)
-        )
+        self._worktree = worktree
+        self.recipe = (shell.settings.setup, check.line, check.subfolder)
+        self._results = Results(f"{self.folders.path}/results", self.recipe)
 
-    @property
-    def is_confined(self) -> bool:
-        return self._shell.settings.confine
+    def reason_without_blame(self, failed: Ending) -> str:
+        advice = _IF_CONFINED if self._shell.settings.confine else ""
+        return f"{failed.verdict.reason} (it fails without this work too{advice})"
 
     def result_for(self, commit: str) -> Result | None:
         return self._results.of(self.folders.tree_of(commit))
@@ -95,12 +96,21 @@ class Checker:
     def run(self, folder: CheckFolder, trial: Trial, ending: Ending) -> Run:
         """It notes the result. `ending` is overruled unless both the setup and the check succeed."""
         edits, commit, shell = {}, trial.commit, self._shell._replace(occasion=trial.occasion)
+        if (subfolder := self._subfolder_in(commit)) is None:
+            cause = f"the check is to run in {self.check.subfolder}, whose files have all been deleted"
+            return Run(ending.overruled(OutcomeKind.FAILED, cause))
         if (ending := self.prepare(folder, trial, ending)).is_done:
             by_setup = folder.edits(commit) if shell.settings.setup else {}
-            ending = shell.check(self.check.line, folder.path, self.check.subfolder, self.turn, ending)
+            ending = shell.check(self.check.line, folder.path, subfolder, self.turn, ending)
             edits = dict(folder.edits(commit).items() - by_setup.items())
         if ending.is_done:
             self.note(commit, Result.PASSED)
         elif ending.verdict.kind == OutcomeKind.FAILED:
             self.note(commit, Result.FAILED if ending.to_repair else None)
         return Run(ending, edits if ending.is_done or ending.to_repair else {})
+
+    def _subfolder_in(self, commit: str) -> str | None:
+        """The check follows its folder if that is renamed. In an empty one it could pass on anything."""
+        if self.check.subfolder == ".":
+            return "."
+        return self.folders.whereabouts(self.check.subfolder, first_base(self._worktree), commit)

@@ -13,8 +13,6 @@ from ..worktrees.phases import SaveWork
 from .checker import Checker, Run, Trial
 from .results import Result
 
-_IF_CONFINED = "; if its confinement is the cause, see the settings writable, readable and confine"
-
 
 @dataclass(frozen=True)
 class Verification:
@@ -24,12 +22,11 @@ class Verification:
     save: SaveWork | None = None
     """With this, what a check changes is added to the work. Otherwise it is dropped."""
     repeats_a_pass: bool = False
-    is_for_a_merge: bool = False
 
     def of(self, candidate: Candidate) -> Ending:
         if known := self._known_pass(candidate):
             return known
-        with self.checker.folder(goes_first=self.is_for_a_merge) as folder:
+        with self.checker.folder(goes_first=False) as folder:
             return self._known_pass(candidate) or self._in_folder(folder, candidate)
 
     def _known_pass(self, candidate: Candidate) -> Ending | None:
@@ -84,15 +81,12 @@ class Verification:
         """A task's own check may fail on the base, since making it pass may be the very job."""
         assert failed.to_repair
         fault, is_own = failed.to_repair._replace(was_on_a_commit=True), self.checker.check.is_own
-        if is_own and self.is_for_a_merge:
-            return failed._replace(to_repair=fault)
         is_known = self.checker.result_for(candidate.base)
         if not is_known and (interruption := _interruption(self._run_on_base(folder, candidate).ending)):
             return interruption
         if self.checker.result_for(candidate.base) is not Result.FAILED:
             return failed._replace(to_repair=fault)
-        advice = _IF_CONFINED if self.checker.is_confined else ""
-        reason = f"{failed.verdict.reason} (it fails without this work too{advice})"
+        reason = self.checker.reason_without_blame(failed)
         to_repair = fault._replace(fails_on_base=True) if is_own else None
         return failed.overruled(OutcomeKind.FAILED, reason)._replace(to_repair=to_repair)
 

@@ -38,6 +38,7 @@ from ..locating.selection import Selection
 from ..queue.dispatching import Queue
 from ..reporting import remove_rows
 from ..wake.background import give_up_waking
+from ..worktrees.saving import record_what_git_says
 from ..worktrees.stored import target_lacks_its_work
 from .removal import RemovedWorktree, close_worktree, finish_deleting
 
@@ -153,18 +154,14 @@ class Closing:
         if self._extent is Extent.ROW or not task.work:
             return
         if not (is_named or self._extent is Extent.ALL) and target_lacks_its_work(task):
+            if not self._is_dry:
+                record_what_git_says(task.place)
             raise _PassedOverError(Skipped(task, has_living_agent=False))
-        if task.work.state != WorkState.MERGED:
-            self._refuse_if_built_on(task)
+        self._refuse_if_built_on(task)
 
     def _refuse_if_built_on(self, task: Task) -> None:
         for upper in self._stacked:
-            if (
-                upper.work
-                and task.place.key in upper.work.stacked_on
-                and upper.work.state != WorkState.MERGED
-                and upper.place not in self._gone
-            ):
+            if _builds_on(upper, task) and upper.place not in self._gone:
                 both = f"mw-cli close {handle_of(upper)} {handle_of(task)}"
                 raise ExitError(
                     f"{called(upper)} starts from the work of {called(task)}; to close both, run: {both}"
@@ -196,3 +193,12 @@ class Closing:
                 record_dismissed(task)
             self._rows_by_socket.setdefault(socket_of(task.place), []).append(task.place.task_id)
         return Closed()
+
+
+def _builds_on(upper: Task, task: Task) -> bool:
+    if not (upper.work and task.work and task.place.key in upper.work.stacked_on):
+        return False
+    if upper.work.state == WorkState.MERGED:
+        return False
+    # A task without any work yet may still come to have some, which the other would then need.
+    return target_lacks_its_work(task) or task.work.state == WorkState.EMPTY

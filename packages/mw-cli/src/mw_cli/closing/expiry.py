@@ -1,6 +1,7 @@
 """Delete our own tasks that have been idle for 30 days, and trash as old. No turn ever waits for this."""
 
 import contextlib
+import math
 import os
 import time
 
@@ -17,15 +18,19 @@ from mw_records import (
     stage_of,
     writable_root,
 )
+from mw_records.files import replace_file
 from mw_records.store import deleting, half_deleted, locked
 from mw_worktrees import expired_trash, sweep_trash
 
 from ..environment import store_folder
 from ..locating.refusals import refuse_if_busy
+from ..worktrees.saving import record_what_git_says
 from ..worktrees.stored import target_lacks_its_work
 from .removal import close_worktree, finish_deleting
 
 RETENTION_MILLIS = 30 * 24 * 60 * 60 * 1000
+ASKING_SECONDS = 24 * 60 * 60
+_ASKED = "asked"
 # The reporter takes longer than this to show a turn's end, and `run` waits for that anyway.
 BRIEF_SECONDS = 0.05
 
@@ -42,23 +47,35 @@ def tidy_up_if_due() -> None:
 
 
 def _is_due(place: TaskPlace) -> bool:
+    """Only git can say whether others have merged a task's work since, and it is asked once a day."""
     try:
-        return _has_expired(read_task(place))
+        task = read_task(place)
     except RecordError:
         return False
+    return _may_expire(task) and (not task.work or _seconds_since_asked(place) > ASKING_SECONDS)
 
 
-def _has_expired(task: Task) -> bool:
-    is_old = 0 < task.updated_at_millis < now_millis() - RETENTION_MILLIS
-    return task.ours and is_old and stage_of(task).allows(Action.EXPIRE) and not task.has_unmerged_work
+def _may_expire(task: Task) -> bool:
+    stage, is_old = stage_of(task), 0 < task.updated_at_millis < now_millis() - RETENTION_MILLIS
+    return task.ours and is_old and (stage.allows(Action.EXPIRE) or stage.allows(Action.MERGE))
+
+
+def _seconds_since_asked(place: TaskPlace) -> float:
+    with contextlib.suppress(OSError):
+        return time.time() - os.stat(f"{place.folder}/{_ASKED}").st_mtime
+    return math.inf
 
 
 def _expire(place: TaskPlace) -> None:
     """It raises if the task has to stay after all."""
     with deleting(place) as task:
-        if task is None or not _has_expired(task) or target_lacks_its_work(task):
-            raise ExitError("it has changed since it was found to be due, or has unmerged work")
-        refuse_if_busy(task, Action.EXPIRE)
+        if task is None or not _may_expire(task):
+            raise ExitError("it has changed since it was found to be due")
+        refuse_if_busy(task, Action.CLOSE)
+        if target_lacks_its_work(task):
+            replace_file(f"{place.folder}/{_ASKED}", b"", durable=False)
+            record_what_git_says(place)
+            raise ExitError("it has unmerged work")
         close_worktree(place, task)
 
 

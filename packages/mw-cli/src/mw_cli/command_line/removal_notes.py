@@ -1,5 +1,7 @@
 """What the operator should know of a worktree or a row that `close` or `merge` has removed."""
 
+from mw_follow_turn.transcript import counted
+
 from ..closing.removal import RemovedWorktree
 
 KEPT_SHELL = "our workspace keeps a plain shell, since herdr would close your worktree's with it"
@@ -21,7 +23,7 @@ def removal_notes(removed: RemovedWorktree | None) -> list[str]:
             f"commits and stashes that were left aside are now on {', '.join(removal.rescued_branches)}"
         )
     if trash := removal.trash:
-        files = f"{trash.files:,} {'file' if trash.files == 1 else 'files'} ({_in_units(trash.size)})"
+        files = f"{counted(trash.files, 'file')} ({_in_units(trash.size)})"
         notes.append(f"moved {files} that no commit has to the trash, for 30 days: {trash.folder}")
     return notes
 

@@ -4,7 +4,7 @@ import contextlib
 from collections.abc import Callable, Iterator
 
 from mw_herdr_client.program import ExitError, Options, UsageError
-from mw_records import Stage, Standing, Task
+from mw_records import Stage, Standing, Task, TaskPlace
 
 from ..environment import working_folder
 from ..locating.lookup import Lookup
@@ -16,7 +16,7 @@ from .telling import warn
 SELECTION_HELP = """\
   --waiting           The tasks that wait for your answer.
   --failed            Those that failed or were cancelled.
-  --done              Those that are done: ready, unchanged, merged, or without a worktree.
+  --done              Those that are done, whether or not their work has landed.
   --running           Those that are running.
   --queued            Those that are queued.
   --group=NAME        Only the tasks of this group.
@@ -45,6 +45,7 @@ def refuse_if_empty(selection: Selection) -> None:
 class Refusals:
     def __init__(self) -> None:
         self.exit_code = 0
+        self.named: set[TaskPlace] = set()
 
     def note(self, refusal: ExitError) -> None:
         warn(str(refusal))
@@ -71,6 +72,7 @@ class Refusals:
             with self.noted():
                 refuse_unless_ours(task := lookup.task(word), worker_command)
                 tasks.append(task)
+                self.named.add(task.place)
         tasks += [task for task in selection.selected(lookup) if task.ours and suits(task)]
         if not tasks and not selection.words:
             warn(f"there is no such task to {verb}")

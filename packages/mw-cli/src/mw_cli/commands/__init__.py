@@ -2,6 +2,6 @@
 
 NAMES = (
     *("start", "run", "wait", "result", "reply", "cancel", "attach", "list", "status", "logs", "close"),
-    *("diff", "check", "merge", "retry", "open", "path"),
+    *("diff", "check", "merge", "push", "undo", "retry", "open", "path"),
     *("demo", "doctor", "setup", "skill", "completion", "workers", "pick", "watch"),
 )

@@ -1,1 +1,1 @@
-"""Put a task's work on its target."""
+"""Put the work of tasks on their target or on a remote, and take it off again."""

@@ -1,11 +1,11 @@
-"""Have a task's agent mend the conflict or the failed check that kept its work from landing."""
+"""Have agents mend the conflicts and the failed checks that kept their work from landing."""
 
 import contextlib
 import shlex
 
 import mw_worktrees
 from mw_herdr_client.program import ExitError
-from mw_records import Action, Origin, Standing, Task, read_private
+from mw_records import Action, Origin, Standing, Task, read_private, stage_of
 from mw_worktrees import ConflictError, WorktreeError
 
 from ..locating.lookup import read_or_refuse
@@ -19,46 +19,58 @@ from ..running.detached import run_detached
 from ..viewing.describing import state_line
 from ..waiting import wait_for
 from ..worktrees.stored import worktree_or_refuse
-from .progress import Progress
-from .steps import CheckFailedError
+from .batch import Batch, Fix
+from .faults import CheckFailedError
 
 
-class FixNeededError(Exception):
-    """The target has been merged into the task's worktree, and `message` asks its agent to mend that."""
-
-    def __init__(self, fault: str, message: bytes) -> None:
-        super().__init__(fault)
-        self.message = message
-
-
-def prepare_fix(task: Task, fault: ConflictError | CheckFailedError, *, is_wanted: bool) -> FixNeededError:
-    """Call this while no turn can begin. It raises the refusal to merge unless the agent is to be asked."""
-    worktree, handle, private = worktree_or_refuse(task), handle_of(task), read_private(task.place)
-    if obstacle_to_resuming(task, private):
-        merging = f"git add -A && git commit -qm Work; git merge {shlex.quote(worktree.target)}"
-        by_hand = f'cd "$(mw-cli path {handle})" && {merging}'
-        raise ExitError(f"{fault}; it has no agent to ask, so mend that after: {by_hand}")
-    if not is_wanted:
-        raise ExitError(f"{fault}; to have its agent mend that, run: mw-cli merge {handle} --fix")
-    stored_resumption(task)  # If that refuses, the worktree is left without markers.
+def way_to_fix(task: Task, fault: ConflictError | CheckFailedError, batch: Batch) -> str:
+    """With `--fix`, the target is merged into the worktree, so call this while no turn can begin there."""
+    worktree, handle, options = worktree_or_refuse(task), handle_of(task), batch.options
+    target = mw_worktrees.target_name(worktree)
+    if obstacle_to_resuming(task, read_private(task.place)):
+        merging = f"git add -A && git commit -qm Work; git merge {shlex.quote(target)}"
+        return f'it has no agent to ask, so mend that after: cd "$(mw-cli path {handle})" && {merging}'
+    if not options.fix or options.is_dry:
+        force = "" if stage_of(task).allows(Action.MERGE) else " --force"
+        into = f" --into={shlex.quote(options.into)}" if options.into and options.is_dry else ""
+        return f"to have its agent mend that, run: mw-cli {options.verb} {handle} --fix{force}{into}"
     try:
+        stored_resumption(task)  # If that refuses, the worktree is left without markers.
         set_up_now(plan_of(task))
         conflicts = mw_worktrees.bring_target_in(worktree, with_conflicts=True)
-    except WorktreeError as failure:
-        raise ExitError(f"{fault}; {failure}") from None
-    if not conflicts and isinstance(fault, CheckFailedError) and fault.fault:
-        return FixNeededError(str(fault), our_words.to_fix_check(worktree.target, fault.fault))
-    return FixNeededError(str(fault), our_words.to_fix_conflict(worktree.target, conflicts))
+    except (WorktreeError, ExitError) as failure:
+        return str(failure)
+    if conflicts:
+        batch.to_fix.append(Fix(task, str(fault), our_words.to_fix_conflict(target, conflicts)))
+    elif isinstance(fault, CheckFailedError) and fault.fault:
+        batch.to_fix.append(Fix(task, str(fault), our_words.to_fix_check(target, fault.fault)))
+    else:
+        batch.held_up.append(task)  # It only conflicted with work that has not landed after all.
+    return f"its agent was to mend that; see: mw-cli wait {handle}"
 
 
-def have_it_fixed(task: Task, needed: FixNeededError, progress: Progress) -> None:
-    task = read_or_refuse(task.place)
-    request = follow_up(task, resumption_of(task, Action.REPLY), needed.message, origin=Origin.FIX)
-    progress.mending(str(needed), request.notice)
-    run_detached(request)
-    waited = wait_for([read_or_refuse(task.place)])
-    if waited.standing is not Standing.DONE:
-        (task,) = waited.ended or waited.vanished
-        raise ExitError(f"{needed}; the fix ended {state_line(task)}; see: mw-cli logs {handle_of(task)}")
-    with contextlib.suppress(WorktreeError):  # The next attempt then says what is wrong.
-        mw_worktrees.mark_resolved(worktree_or_refuse(task))
+def have_them_fixed(batch: Batch) -> list[Task]:
+    """The agents work at once, under the caps. It gives the tasks that are done afterwards."""
+    asked, faults = [], {fix.task.place: fix.fault for fix in batch.to_fix}
+    for task, fault, message in batch.to_fix:
+        place = task.place
+        try:
+            request = follow_up(task, resumption_of(task, Action.REPLY), message, origin=Origin.FIX)
+            run_detached(request)
+            asked.append(read_or_refuse(place))
+        except ExitError as error:
+            batch.results[place] = ExitError(f"{fault}; {error}", error.code)
+            continue
+        batch.progress.step(f"{handle_of(task)}: {fault}; its agent is mending that")
+        if request.notice:
+            batch.progress.notice(request.notice)
+    mended = []
+    for task in wait_for(asked).ended:
+        if stage_of(task).standing is Standing.DONE:
+            with contextlib.suppress(WorktreeError):  # The next attempt then says what is wrong.
+                mw_worktrees.mark_resolved(worktree_or_refuse(task))
+            mended.append(task)
+        else:
+            ending = f"the fix ended {state_line(task)}; see: mw-cli logs {handle_of(task)}"
+            batch.results[task.place] = ExitError(f"{faults[task.place]}; {ending}")
+    return mended

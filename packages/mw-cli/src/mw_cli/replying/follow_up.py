@@ -38,7 +38,7 @@ def follow_up(
 
     command = resumption._replace(flags=to_keep).command(message, extra_flags)
     start = TurnStart(origin=origin, message=message, queue=_place_for(task, origin))
-    settings = None if origin == Origin.FIX else load_settings(read_private(task.place).rules.settings_path)
+    settings = load_settings(read_private(task.place).rules.settings_path)
     changes = FollowUp(change=change)
     return TurnRequest(
         task, changes, command, agent.kind, start, settings, timeout, extra_flags, resumption.notice
@@ -54,7 +54,7 @@ def has_lost_its_predecessor(task: Task) -> bool:
 def _place_for(task: Task, origin: str) -> QueuePlace:
     """A turn that ended in the queue is retried behind the same tasks, as far as those are still stored."""
     after = _still_stored(task) if origin == Origin.RETRY and task.ended_in_queue else ()
-    return QueuePlace(counts=origin != Origin.FIX, is_reply=not origin, after=after)
+    return QueuePlace(counts=True, is_reply=origin != Origin.RETRY, after=after)
 
 
 def _still_stored(task: Task) -> tuple[str, ...]:

@@ -29,7 +29,7 @@ def between_turns(task: Task, observer: Observer | None = None) -> Iterator[Runn
     """What runs in it is logged after the newest turn. Ctrl-C ends that, and raises `KeyboardInterrupt`."""
     with contextlib.closing(Signals()) as signals:
         turn = RunningTurn(None, signals, observer or Observer(), None)
-        turn.log_folder = job_folder(task.place.root, task.ids(task.turns[-1]))
+        turn.log_folder = log_folder_of(task)
         try:
             yield turn
         except StoppedError:
@@ -37,6 +37,10 @@ def between_turns(task: Task, observer: Observer | None = None) -> Iterator[Runn
         finally:
             if signals.asks_to_stop():
                 raise KeyboardInterrupt
+
+
+def log_folder_of(task: Task) -> str:
+    return job_folder(task.place.root, task.ids(task.turns[-1]))
 
 
 def unless_interrupted(ending: Ending) -> Ending:

@@ -3,7 +3,7 @@
 import os
 
 from mw_agents import COMMAND, Agent, agent_named
-from mw_herdr_client.text import printable, redact_secrets
+from mw_herdr_client.text import printable
 from mw_records import Private, QueuePlace, Task, TurnStart
 from mw_records.store import FollowUp, NewTask
 from mw_records.stored_text import TITLE_BYTES, storable
@@ -14,8 +14,6 @@ from ..resuming.resumption import command_at, site_of
 from ..running.request import TurnRequest
 from ..supervisor.command import Command, find_program, refuse_if_not_installed
 from .spec import TaskSpec
-
-_SUBJECT_CHARACTERS = 200
 
 
 def installed_program(agent: Agent, typed: str) -> str:
@@ -75,15 +73,10 @@ def _new_task(spec: TaskSpec, kept: KeptLaunch, default_title: str) -> NewTask:
         fingerprints=kept.fingerprints,
         rules=spec.rules,
         worktree=worktree.stored if worktree else None,
-        subject=_subject(spec.title) if worktree else "",
+        subject=printable(spec.title).strip() if worktree else "",
     )
     title = storable(spec.title, TITLE_BYTES) or storable(default_title, TITLE_BYTES)
     return NewTask(title, spec.labels, private, worktree.work if worktree else None)
-
-
-def _subject(title: str) -> str:
-    """It is redacted well past the cut, which could otherwise leave too little of a secret to recognise."""
-    return printable(redact_secrets(title[: 16 * _SUBJECT_CHARACTERS]))[:_SUBJECT_CHARACTERS].strip()
 
 
 def _before_it_is_stored(spec: TaskSpec, new: NewTask, agent: str) -> Task:

@@ -96,7 +96,7 @@ def specify(options: TaskOptions, settings: Settings) -> TaskSpec:
     has_worktree = (defaults.worktree or bool(under)) if options.worktree is None else options.worktree
     if options.base is not None and not (has_worktree and options.base):
         raise UsageError("--base needs a commit, and --worktree")
-    worktree = _new_worktree(options, place, project, under) if has_worktree else None
+    worktree = _new_worktree(options, place, project, under, defaults) if has_worktree else None
     rules = _rules(options, settings, defaults, _inherited_rules(earlier, project))
     has_commands = rules.check or (
         has_worktree and (defaults.setup or (defaults.check and not rules.no_check))
@@ -120,7 +120,7 @@ def specify(options: TaskOptions, settings: Settings) -> TaskSpec:
 
 
 def _new_worktree(
-    options: TaskOptions, place: TaskPlace, project: str, under: tuple[str, ...]
+    options: TaskOptions, place: TaskPlace, project: str, under: tuple[str, ...], defaults: ProjectSettings
 ) -> NewWorktree:
     try:
         checkout = inspect(project, options.base)
@@ -130,7 +130,13 @@ def _new_worktree(
     label = re.sub(r"[^\w.-]+", "-", os.path.basename(checkout.root), flags=re.ASCII).strip(".-")[:40]
     path = f"{store_folder()}/worktrees/{'-'.join(filter(None, [label, options.name, id12]))}"
     stored = StoredWorktree(
-        checkout.root, path, checkout.branch, options.name or id12, checkout.base, checkout.parent
+        checkout.root,
+        path,
+        checkout.branch,
+        options.name or id12,
+        checkout.base,
+        checkout.parent,
+        is_for_upstream=defaults.land == "push" and not checkout.parent,
     )
     work = Work(f"mw/{stored.name}", storable(checkout.branch, DETAIL_BYTES), stacked_on=under)
     return NewWorktree(checkout, stored, work)

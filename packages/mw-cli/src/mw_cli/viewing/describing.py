@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from mw_herdr_client import scrub
-from mw_records import Json, OutcomeKind, Stage, Task, now_millis, stage_of
+from mw_records import Json, OutcomeKind, Stage, Task, hindrance_of, now_millis, stage_of
 
 from ..locating.naming import agent_of
 
@@ -46,6 +46,8 @@ def as_json(task: Task) -> Json:
         "wake": task.wake,
         "worktree": work
         and {key: getattr(work, key) for key in _WORK_KEYS} | {"commit": work.commit or None},
+        "holds": work.holds if work else [],
+        "refusal": (work.refusal if work else "") or None,
         "waiting_for": task.waiting_for or None,
         "cost_usd": spent.dollars or None,
         "tokens": spent.tokens if any(spent.tokens.values()) else None,
@@ -81,7 +83,7 @@ def detail_of(task: Task) -> str:
         needs_you = ", which cannot be done without you" if task.is_stuck_in_queue else ""
         return f"waiting for {task.waiting_for}{needs_you}"
     outcome = task.turns[-1].outcome if task.turns else None
-    return outcome.detail if outcome else task.activity
+    return hindrance_of(task) or (outcome.detail if outcome else task.activity)
 
 
 def state_line(task: Task) -> str:

@@ -83,7 +83,7 @@ def _detail(task: Task) -> str:
     if task.ended_as == OutcomeKind.DONE and task.work and task.work.left_out:
         return f"not committed: {task.work.left_out}"
     outcome = in_words(task.ended_as) if task.ended_as in _NAMED_OUTCOMES else ""
-    return ": ".join(filter(None, [outcome, detail_of(task)]))
+    return ": ".join(filter(None, [outcome, detail_of(task).removeprefix(f"{stage_of(task)}: ")]))
 
 
 def _totals(tasks: list[Task]) -> str:

@@ -8,6 +8,7 @@ from mw_records import (
     WakeState,
     WorkState,
     attachment,
+    hindrance_of,
     read_private,
     read_prompt,
     stage_of,
@@ -75,7 +76,8 @@ def _work_lines(task: Task) -> list[str]:
         return [
             f"{work.size}, merged into {work.target}" + (f" as {work.commit[:12]}" if work.commit else "")
         ]
-    return [f"{', '.join(work.marks) or 'no changes'} on {work.branch}, for {work.target}"]
+    line = f"{', '.join(work.marks) or 'no changes'} on {work.branch}, for {work.target}"
+    return list(filter(None, [line, hindrance_of(task)]))
 
 
 def _turn_line(task: Task, turn: Turn) -> str:

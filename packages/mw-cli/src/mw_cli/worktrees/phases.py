@@ -6,11 +6,12 @@ from dataclasses import dataclass, replace
 
 import mw_worktrees
 from mw_herdr_client.program import ExitError
+from mw_herdr_client.text import redact_secrets
 from mw_records import OutcomeKind, Task
 from mw_records.files import make_folder
 from mw_records.logs import Log
 from mw_records.store import record_work
-from mw_worktrees import ConflictError, Worktree, WorktreeError
+from mw_worktrees import ConflictError, RemoteError, Worktree, WorktreeError
 
 from ..supervisor.ending import Ending, Fault
 from ..supervisor.phases import Phase
@@ -34,6 +35,7 @@ class SetUp(Phase):
     def run(self, turn: RunningTurn, ending: Ending) -> Ending:
         try:
             make_folder(os.path.dirname(self.worktree.path))  # It is private, as secrets are copied into it.
+            self._fetch_what_others_have_pushed(turn)
             found = mw_worktrees.ensure(self.worktree, self.base, self.stacked_on, self.local_files)
             os.makedirs(self.folder, exist_ok=True)  # The operator's subfolder may hold no tracked file.
             if not found.is_set_up and (shell := self.shell()).settings.setup:
@@ -51,6 +53,12 @@ class SetUp(Phase):
         except (WorktreeError, OSError, ExitError) as error:
             return ending.overruled(OutcomeKind.FAILED, f"the worktree could not be made: {error}")
         return ending
+
+    def _fetch_what_others_have_pushed(self, turn: RunningTurn) -> None:
+        try:
+            mw_worktrees.fetch(self.worktree, only_if_pushed=True)
+        except RemoteError as error:  # The next push takes it in instead.
+            turn.say(Log.BEFORE, redact_secrets(f"what others have pushed is not taken in: {error}"))
 
 
 @dataclass(frozen=True)

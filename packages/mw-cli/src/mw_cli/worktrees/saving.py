@@ -1,12 +1,26 @@
 """Save a task's work, and put what git says of it into the form that the records have."""
 
+import contextlib
 import os
 
 import mw_worktrees
-from mw_records import Task, Work, WorkState
-from mw_records.store import record_work
+from mw_records import (
+    Attachment,
+    RecordError,
+    TakenBack,
+    Task,
+    TaskPlace,
+    Work,
+    WorkState,
+    attachment,
+    read_task,
+    stage_of,
+)
+from mw_records.store import locked, record_work
 from mw_records.stored_text import DETAIL_BYTES, TITLE_BYTES, storable
 from mw_worktrees import Worktree, WorktreeError
+
+from .stored import worktree_at
 
 LISTED_FILES = 12
 
@@ -28,19 +42,26 @@ def save_and_record(task: Task, worktree: Worktree) -> Work:
     return work
 
 
+def record_what_git_says(place: TaskPlace) -> None:
+    """The work may have been merged or reset away since it was saved. A task that is in use is left alone."""
+    with contextlib.suppress(OSError, RecordError, WorktreeError), locked(place.folder):
+        task, worktree = read_task(place), worktree_at(place)
+        if worktree and stage_of(task).is_at_rest and attachment(place) is Attachment.NONE:
+            save_and_record(task, worktree)
+
+
 def described(found: mw_worktrees.SavedWork, task: Task, worktree: Worktree) -> Work:
     before = task.work or Work()
-    has_more = found.commit != before.commit if found.commit else bool(found.files or found.left_out)
-    if (
-        before.state == WorkState.MERGED
-        and (not has_more or found.tree == before.tree)
-        and not found.left_out
-    ):
+    was_merged = before.state == WorkState.MERGED
+    has_no_more = not found.files or (found.is_merged and found.tree == before.tree)
+    if was_merged and has_no_more and not found.left_out:
         return before._replace(is_tidied=before.is_tidied and not os.path.lexists(worktree.path))
     lines = (f"{file.path} +{file.insertions} −{file.deletions}" for file in found.files[:LISTED_FILES])
+    taken_back = _how_taken_back(found) if was_merged else before.taken_back
+    is_new_work = was_merged and not taken_back
     work = Work(
         branch=storable(found.branch, DETAIL_BYTES) or before.branch,
-        target=before.target,
+        target=storable(worktree.target, DETAIL_BYTES),
         state=WorkState.UNMERGED if found.files or found.left_out else WorkState.EMPTY,
         files=len(found.files),
         insertions=found.insertions,
@@ -49,10 +70,17 @@ def described(found: mw_worktrees.SavedWork, task: Task, worktree: Worktree) -> 
         first_files=tuple(storable(line, 2 * TITLE_BYTES) for line in lines),
         left_out=storable(found.left_out, DETAIL_BYTES),
         stacked_on=before.stacked_on,
+        began_after_turn=before.merged_after_turn if is_new_work else before.began_after_turn,
+        is_pushed=found.is_pushed,
     )
-    return as_merged(work, task, found.commit) if found.commit else work
+    if found.is_merged:
+        return work._replace(
+            state=WorkState.MERGED, commit=found.commit, merged_after_turn=task.turns[-1].number
+        )
+    return work._replace(refusal=before.refusal if found.tree == before.tree else "", taken_back=taken_back)
 
 
-def as_merged(work: Work, task: Task, commit: str = "") -> Work:
-    """Without a `commit`, the work has reached the target by someone else's hand."""
-    return work._replace(state=WorkState.MERGED, commit=commit, merged_after_turn=task.turns[-1].number)
+def _how_taken_back(found: mw_worktrees.SavedWork) -> TakenBack | None:
+    if found.was_undone:
+        return TakenBack.UNDONE
+    return TakenBack.RESET if found.has_lost_its_landing else None

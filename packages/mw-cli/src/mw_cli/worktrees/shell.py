@@ -54,15 +54,10 @@ class ProjectShell(NamedTuple):
         if self.settings.confine and not can_confine():
             return ending.overruled(OutcomeKind.FAILED, CANNOT_CONFINE)
         given = self.like.environment | {"MW_PROJECT": self.project}
-        with (
-            pointed_at(root, given, self.worktree)
-            if self.worktree
-            else contextlib.nullcontext(given) as environment
-        ):
-            like, timeout = (
-                self.like._replace(environment=environment),
-                durations.seconds_in(self.settings.check_timeout),
-            )
+        pointing = pointed_at(root, given, self.worktree) if self.worktree else contextlib.nullcontext(given)
+        with pointing as environment:
+            like = self.like._replace(environment=environment)
+            timeout = durations.seconds_in(self.settings.check_timeout)
             command = shell_command(_with_loader_paths(line, environment), like, folder, timeout)
             command = command._replace(leaves_nothing=what == "check")
             return run_shell_line(

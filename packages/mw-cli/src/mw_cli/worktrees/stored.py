@@ -13,12 +13,15 @@ from ..locating.naming import called, handle_of
 def worktree_at(place: TaskPlace) -> Worktree | None:
     if not (stored := (private := read_private(place)).worktree):
         return None
-    title = ""
+    title = commit = ""
     with contextlib.suppress(RecordError):
+        task = read_task(place)
         # For want of a title, an earlier release stored the prompt's first line, which no commit may have.
-        title = private.subject if private.subject and not read_task(place).default_title else ""
+        title, commit = "" if task.default_title else private.subject, task.work.commit if task.work else ""
     return Worktree(
-        stored.project, stored.path, stored.target, stored.name, place.task_id, title, stored.parent
+        *(stored.project, stored.path, stored.target, stored.name, place.task_id, title, stored.parent),
+        is_for_upstream=stored.is_for_upstream,
+        merged_as=commit,
     )
 
 

@@ -6,11 +6,11 @@ import subprocess
 from mw_herdr_client.siblings import sibling
 
 from ..transcript.look import PAGER_COLUMNS
-from .keys import ATTACH, CANCEL, CLOSE, CONFIRMED, DIFF, MERGE, OPEN, PAGED, REPLY
+from .keys import ATTACH, CANCEL, CLOSE, CONFIRMED, DIFF, MERGE, OPEN, PAGED, PUSH, REPLY
 
 MAX_COMPLAINT_BYTES = 1024 * 1024
 
-_COMMANDS = {REPLY: "reply", ATTACH: "attach", CANCEL: "cancel", CLOSE: "close", MERGE: "merge"}
+_COMMANDS = {REPLY: "reply", ATTACH: "attach", CANCEL: "cancel", CLOSE: "close", MERGE: "merge", PUSH: "push"}
 _PAGED_COMMANDS = {OPEN: 'logs "$1" --all --full', DIFF: 'diff "$1" -- --color=always --patch-with-stat'}
 # The trap keeps the shell waiting for the pager after a Ctrl-C, which a pager survives.
 _PAGER_SCRIPT = 'trap : INT QUIT; "$0" {} 2>&1 | ${{PAGER:-less}}'

@@ -9,8 +9,8 @@ from mw_records import Task
 from ..transcript import Look
 from ..transcript.cleaning import clean
 from ..transcript.look import paint
-from .footer import question_line, worker_command
-from .keys import ATTACH, CANCEL, CLOSE, CONFIRMED, DIFF, MERGE, OPEN, PAGED, REPLY, STRAY, YES, Keys
+from .footer import meaning_of, question_line, worker_command
+from .keys import ATTACH, CANCEL, CLOSE, CONFIRMED, DIFF, MERGE, OPEN, PAGED, PUSH, REPLY, STRAY, YES, Keys
 from .screen import DISPLAY, KEYBOARD, Screen
 
 if TYPE_CHECKING:
@@ -20,7 +20,7 @@ QUESTION_SECONDS = 10.0
 MAX_NOTES = 5
 
 _LEFT_BY_THE_OPERATOR = 130
-_UNDER_WAY = {CANCEL: "Cancelling…", CLOSE: "Closing…", MERGE: "Merging…"}
+_UNDER_WAY = {CANCEL: "Cancelling…", CLOSE: "Closing…", MERGE: "Merging…", PUSH: "Pushing…"}
 
 
 class Controls:
@@ -92,7 +92,8 @@ class Controls:
         elif key != OPEN and not self._task.ours:
             self._say(f"This task belongs to a pool. On your laptop, type: {worker_command(self._task, key)}")
         elif key in CONFIRMED:
-            self._asking_about, self._asking_until = key, time.monotonic() + QUESTION_SECONDS
+            self._asking_about = meaning_of(key, self._task)
+            self._asking_until = time.monotonic() + QUESTION_SECONDS
         else:
             self._start(key)
 

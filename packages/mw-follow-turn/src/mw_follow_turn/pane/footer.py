@@ -1,13 +1,13 @@
 """The pane's last line: the time, what is running, and the keys."""
 
 from mw_agents import COMMAND
-from mw_records import Action, Task, Turn, stage_of
+from mw_records import Action, Stage, Task, Turn, read_private, stage_of
 
 from ..transcript import Look
 from ..transcript.columns import columns
 from ..transcript.figures import duration_text
 from ..transcript.look import paint
-from .keys import ATTACH, CANCEL, CLOSE, DIFF, MERGE, OPEN, REPLY, YES
+from .keys import ATTACH, CANCEL, CLOSE, DIFF, MERGE, OPEN, PUSH, REPLY, YES
 
 QUIET_WORTH_SAYING_SECONDS = 60
 # The keys lose their names before the status gets less room than this.
@@ -21,11 +21,13 @@ _KEY_NAMES = {
     OPEN: "full log",
     DIFF: "diff",
     MERGE: "merge",
+    PUSH: "push",
 }
 _QUESTIONS = {
     CANCEL: "Cancel this turn?",
     CLOSE: "Close the task and delete its records?",
     MERGE: "Merge this work?",
+    PUSH: "Push this work?",
 }
 _WORKER_COMMANDS = {REPLY: "say {} --message '…'", CANCEL: "cancel {}", CLOSE: "close {}"}
 
@@ -48,14 +50,20 @@ def ended_status(task: Task, turn: Turn) -> str:
     return f"took {duration_text((turn.ended_at_millis - turn.started_at_millis) / 1000)}"
 
 
+def meaning_of(key: str, task: Task) -> str:
+    worktree = read_private(task.place).worktree if key == MERGE and task.work else None
+    return PUSH if worktree and worktree.is_for_upstream else key
+
+
 def keys_offered(task: Task) -> list[str]:
     if not task.ours:
         return [OPEN]
     stage, is_agent = stage_of(task), task.turns[-1].agent != COMMAND
+    landing = meaning_of(MERGE, task)
     is_offered = {
         DIFF: task.work is not None
         and (not stage.is_at_rest or task.has_unmerged_work or task.work.files > 0),
-        MERGE: stage.allows(Action.MERGE) and task.has_unmerged_work,
+        landing: stage.allows(Action.MERGE) and (landing, stage) != (PUSH, Stage.PUSHED),
         REPLY: is_agent and (stage.allows(Action.REPLY) or stage.allows(Action.LEAVE_MESSAGE)),
         ATTACH: is_agent and stage.allows(Action.ATTACH),
         CANCEL: stage.allows(Action.CANCEL),
@@ -72,8 +80,8 @@ def worker_command(task: Task, key: str) -> str:
 
 def footer_line(status: str, keys: list[str], look: Look, *, extra: str = "") -> str:
     """Fit `status`, the keys and, if there is room for it, `extra` on a line that never wraps."""
-    named = "  ".join([f"{paint(look.bold, key)} {paint(look.dim, _KEY_NAMES[key])}" for key in keys])
-    bare = paint(look.bold, " ".join(keys))
+    named = "  ".join([f"{paint(look.bold, key[0])} {paint(look.dim, _KEY_NAMES[key])}" for key in keys])
+    bare = paint(look.bold, " ".join([key[0] for key in keys]))
     choices = [f"{named}  {paint(look.dim, extra)}"] if extra else []
     for right in [*choices, named, named.replace("full ", "").replace("  ", " "), bare]:
         used = columns(right) + len(" │ ") + 1

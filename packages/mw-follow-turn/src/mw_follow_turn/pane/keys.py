@@ -7,8 +7,10 @@ follows until the keyboard has been quiet for a while. This module does no I/O a
 import re
 
 REPLY, ATTACH, CANCEL, CLOSE, OPEN, DIFF, MERGE, YES = "r", "a", "c", "x", "o", "d", "m", "y"
+# This is what the key for merging means in a task whose work is to be pushed.
+PUSH = "m, to push"
 # These are confirmed first, and their commands then run without the terminal.
-CONFIRMED = (CANCEL, CLOSE, MERGE)
+CONFIRMED = (CANCEL, CLOSE, MERGE, PUSH)
 PAGED = (OPEN, DIFF)
 STRAY = "stray"
 

@@ -78,12 +78,17 @@ def record_dismissed(task: Task) -> None:
         format.dismiss(status, task.turns[-1].job_id)
 
 
-def record_work(place: TaskPlace, work: Work) -> None:
+def record_work(place: TaskPlace, work: Work, *, is_checked: bool = False) -> None:
     """A check that has passed says nothing of other files, such as a person's later edits."""
     with edited_status(place) as status:
         task = read_task(place)
-        has_changed = task.work and task.work.tree not in ("", work.tree) and work.state != WorkState.MERGED
-        if has_changed and task.turns and (turn := task.turns[-1]).notes.check == Check.PASSED:
+        has_changed = (
+            task.turns
+            and task.work
+            and task.work.tree not in ("", work.tree)
+            and work.state != WorkState.MERGED
+        )
+        if has_changed and not is_checked and (turn := task.turns[-1]).notes.check == Check.PASSED:
             format.set_notes(status, turn.job_id, turn.notes._replace(check="", is_flaky=False))
         format.set_work(status, work)
 

@@ -1,0 +1,145 @@
+"""What `merge`, `push` and `undo` share in reading their options and in telling what they have done."""
+
+import os
+from collections import Counter
+
+from mw_follow_turn.transcript import clean, counted
+from mw_herdr_client.program import ExitError, Options, UsageError, complain
+from mw_herdr_client.text import printable, redact_secrets
+from mw_records import Standing, Task
+from mw_worktrees import project_root
+
+from ..environment import working_folder
+from ..landing.batch import Batch, Effect, Landed, LandingOptions
+from ..landing.rounds import is_left_to_land, land, landing_order
+from ..locating.naming import handle_of
+from .removal_notes import KEPT_SHELL, removal_notes
+from .selecting import Refusals, selection_of
+from .telling import say, warn
+
+LANDING_HELP = """\
+  --fix               Have the agents mend conflicts and failed checks, all at once, and then try once more.
+  --force             Take a task that you name even if it is held or unfinished. It skips no check.
+  --into=BRANCH       Give the tasks this target in the place of their own.
+  --message=TEXT      The commit's message, if not the agent's description of its change.
+  --no-check          Do not run the check."""
+OUTPUT_LINES = 15
+INTERRUPTED = "interrupted; nothing has half landed, and the same command finishes the job"
+_PARTICIPLES = {"merge": "merged", "push": "pushed"}
+
+
+def landing_options_of(options: Options, verb: str) -> LandingOptions:
+    for name in ("--message", "--into"):
+        if options.get(name) is not None and not options[name].strip():
+            raise UsageError(f"{name} must not be empty")
+    return LandingOptions(
+        verb,
+        message=options["--message"] or "",
+        into=options.get("--into") or "",
+        fix=options.get("--fix", False),
+        force=options.get("--force", False),
+        check=not options["--no-check"],
+        is_dry=options.get("--dry-run", False),
+        opens_pull_request=options.get("--pr", False),
+    )
+
+
+def land_and_tell(options: Options, chosen: LandingOptions) -> int:
+    """Returns the exit code."""
+    selection = selection_of(options, by_default=lambda stage: stage.standing is Standing.DONE)
+    refusals = Refusals()
+    tasks = sorted(refusals.own_tasks(selection, chosen.verb, is_left_to_land), key=landing_order)
+    are_several = len(tasks) > 1
+    # For one task the steps are shown only to a person, so that a script or a pane gets just its refusal.
+    steps = Steps(is_shown=not chosen.is_dry and (are_several or os.isatty(2)))
+    batch = Batch(chosen._replace(named=refusals.named), steps)
+    try:
+        land(tasks, batch)
+    except KeyboardInterrupt:
+        _tell(tasks, batch)
+        raise ExitError(INTERRUPTED, 130) from None
+    if len(tasks) == 1 and isinstance(refusal := batch.results[tasks[0].place], ExitError):
+        raise ExitError(f"{handle_of(tasks[0])} was not {_PARTICIPLES[chosen.verb]}: {refusal}", refusal.code)
+    _tell(tasks, batch)
+    if are_several:
+        say(_total(batch))
+    codes = {refusals.exit_code, *map(_exit_code, batch.results.values())}
+    return min(codes - {0}, default=0)
+
+
+def _exit_code(result: Landed | ExitError) -> int:
+    if isinstance(result, ExitError):
+        return result.code
+    return result.trouble.code if result.trouble and result.remote_branch else 0
+
+
+def _tell(tasks: list[Task], batch: Batch) -> None:
+    verb = batch.options.verb
+    results = [(task, batch.results[task.place]) for task in tasks if task.place in batch.results]
+    for task, result in sorted(results, key=lambda each: isinstance(each[1], ExitError)):
+        refused = f"{'would not be' if batch.options.is_dry else 'not'} {_PARTICIPLES[verb]}: {result}"
+        say(f"{handle_of(task)}: {_in_words(result, verb) if isinstance(result, Landed) else refused}")
+    if batch.has_kept_a_shell:
+        warn(KEPT_SHELL)
+
+
+def _in_words(landed: Landed, verb: str) -> str:
+    work, target, trouble = landed.work, target_in_words(landed), [str(landed.trouble)] * bool(landed.trouble)
+    merged = f"merged into {target} as {work.commit[:12]}, {work.size}"
+    match landed.effect:
+        case Effect.WOULD_LAND:
+            where = f"to {landed.remote_branch}" if landed.remote_branch else f"into {target}"
+            return f"would {verb} {work.size} {where}"
+        case Effect.MERGED:
+            words = merged if work.commit else f"its work is merged into {target} already"
+            return "; ".join([words, *trouble, *removal_notes(landed.removed)])
+        case Effect.MERGED_EARLIER if work.commit:
+            return f"nothing to {verb}; it was {merged}"
+        case Effect.PUSHED | Effect.PUSHED_EARLIER:
+            words = "pushed to {}, {}" if landed.effect is Effect.PUSHED else "{} has its work already, {}"
+            return "; ".join(
+                filter(None, [words.format(landed.remote_branch, work.size), landed.pull_request, *trouble])
+            )
+    return f"nothing to {verb}"
+
+
+def target_in_words(landed: Landed) -> str:
+    """A selection takes the tasks of every project, so one other than the operator's is named."""
+    target, project = landed.worktree.target, landed.worktree.project
+    return target if project == project_root(working_folder()) else f"{target} of {os.path.basename(project)}"
+
+
+def _total(batch: Batch) -> str:
+    """Such as `19 merged, 1 refused, after 8 checks`."""
+    verb, is_dry = batch.options.verb, batch.options.is_dry
+    kinds = {
+        Effect.WOULD_LAND: f"would be {_PARTICIPLES[verb]}",
+        Effect.MERGED: "merged",
+        Effect.PUSHED: "pushed",
+    }
+    refused, idle = "would be refused" if is_dry else "refused", f"with nothing to {verb}"
+    counts = Counter(
+        refused if isinstance(each, ExitError) else kinds.get(each.effect, idle)
+        for each in batch.results.values()
+    )
+    parts = [f"{counts[kind]} {kind}" for kind in (*kinds.values(), idle, refused) if counts[kind]]
+    flaky = ", of which one passed only at its second try" if batch.was_flaky else ""
+    checks = "no hook or check was run" if is_dry else f"after {counted(batch.checks, 'check')}{flaky}"
+    return ", ".join([*parts, checks])
+
+
+class Steps:
+    def __init__(self, *, is_shown: bool) -> None:
+        self._is_shown, self._last = is_shown, ""
+
+    def step(self, words: str) -> None:
+        if self._is_shown and words != self._last:
+            complain(printable(words))
+        self._last = words
+
+    def refused_with(self, task: Task, output: str) -> None:
+        for line in redact_secrets(clean(output)).splitlines()[-OUTPUT_LINES:] if self._is_shown else ():
+            complain(f"{handle_of(task)} │ {line}")
+
+    def notice(self, line: str) -> None:
+        complain(line)

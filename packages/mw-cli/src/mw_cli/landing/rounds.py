@@ -1,0 +1,89 @@
+"""Merge or push tasks: each target's as one batch, and with `--fix` the mended ones as a second."""
+
+import contextlib
+from collections.abc import Sequence
+
+import mw_worktrees
+from mw_herdr_client.program import ExitError
+from mw_records import RecordError, Stage, Task, read_task, stage_of
+from mw_worktrees import WorktreeError
+
+from ..queue.dispatching import Queue
+from ..reporting import show_row
+from ..worktrees.stored import worktree_at, worktree_or_refuse
+from .admission import admit, aimed, held_still
+from .batch import Batch
+from .fixing import have_them_fixed
+from .merging import merge
+from .pushing import push
+from .refusing import refuse
+from .tidying import tidy
+
+
+def is_left_to_land(task: Task) -> bool:
+    """A merge that was killed before it had removed the worktree is taken up again too."""
+    if not (task.work and task.work.is_tidied):
+        return task.work is not None
+    return (worktree := worktree_at(task.place)) is not None and mw_worktrees.was_taken_off_the_target(
+        worktree
+    )
+
+
+def landing_order(task: Task) -> tuple[int, int, str]:
+    """Oldest first, but one that lands in another's worktree goes before it, so that both arrive."""
+    depth, worktree = 0, worktree_at(task.place)
+    while worktree and worktree.parent:
+        depth, worktree = depth + 1, mw_worktrees.worktree_in(worktree.parent)
+    return -depth, task.created_at_millis, task.place.task_id
+
+
+def land(tasks: Sequence[Task], batch: Batch) -> None:
+    """`tasks` are in their `landing_order`. Afterwards the batch has a result for each."""
+    _round(tasks, batch)
+    if batch.options.fix and not batch.options.is_dry and (batch.to_fix or batch.held_up):
+        again = {task.place for task in (*have_them_fixed(batch), *batch.held_up)}
+        batch.options = batch.options._replace(fix=False)
+        _round([task for task in tasks if task.place in again], batch)
+
+
+def _round(tasks: Sequence[Task], batch: Batch) -> None:
+    by_target: dict[tuple[str, str], list[Task]] = {}
+    for task in tasks:
+        batch.results.pop(task.place, None)
+        try:
+            worktree = aimed(worktree_or_refuse(task), batch.options)
+            by_target.setdefault((worktree.project, worktree.target), []).append(task)
+        except ExitError as error:
+            refuse(task, error, batch)
+    for together in by_target.values():
+        with held_still(together, batch) as held:
+            _land_together(held, batch)
+        if not batch.options.is_dry:
+            _announce(held)
+
+
+def _land_together(tasks: Sequence[Task], batch: Batch) -> None:
+    options = batch.options
+    try:
+        if tasks and options.pushes and not options.is_dry:
+            batch.progress.step("fetching")
+            mw_worktrees.fetch(aimed(worktree_or_refuse(tasks[0]), options))
+        if entrants := admit(tasks, batch):
+            (push if options.pushes else merge)(entrants, batch)
+        if not options.is_dry:
+            tidy(tasks, batch)
+    except (ExitError, WorktreeError, OSError) as error:
+        for task in tasks:
+            if task.place not in batch.results:
+                refuse(task, error, batch)
+
+
+def _announce(tasks: Sequence[Task]) -> None:
+    """A task that had failed counts as done now for those that follow it, and a row may have news."""
+    for root in {task.place.root for task in tasks}:
+        Queue(root).dispatch()
+    for before in tasks:
+        with contextlib.suppress(RecordError):
+            now = read_task(before.place)
+            if now.work != before.work and stage_of(now) is not Stage.MERGED:
+                show_row(now).answer()

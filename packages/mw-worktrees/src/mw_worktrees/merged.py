@@ -1,0 +1,82 @@
+"""Ask git whether the target or its upstream has a worktree's work, whoever put it there and however."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from .git import Git
+from .site import Site
+from .work import View, landed_change
+
+
+class Arrival(NamedTuple):
+    """The commit at which a branch came to have the `change`, which is a pair of sides."""
+
+    commit: str
+    change: Sequence[str]
+
+
+def is_merged_on(site: Site, view: View, tips: Sequence[str]) -> bool:
+    """Whether one of these commits has all the work, as each does when there is none."""
+    if view.has_landed and any(site.git.contains(tip, site.ledger.landing) for tip in tips):
+        return True
+    return view.tree == site.git.tree_of(view.fork) or arrival_of(site, view, tips) is not None
+
+
+def with_landing_noted(site: Site, view: View) -> View:
+    """Brings the ledger's landing up to date with what the operator or others have done to the target."""
+    if view.was_undone:  # This is noted for good, since a rebase would give the undo another id.
+        site.record(landing="", landed_change=[], pushed="", remote_branch="", sent="")
+    if view.has_landed or not (arrival := arrival_of(site, view, list(site.target_tips()))):
+        return view
+    site.record(landing=arrival.commit, landing_tip=site.ledger.tip, landed_change=list(arrival.change))
+    return view._replace(has_landed=True)
+
+
+def arrival_of(site: Site, view: View, tips: Sequence[str]) -> Arrival | None:
+    ledger, git = site.ledger, site.git
+    changes: list[Sequence[str]] = [(view.fork, view.tree)]
+    if ledger.landing and git.resolve(ledger.landing) and view.tree == git.tree_of(ledger.landing_tip):
+        changes.append(landed_change(site))  # A hook may have altered the work on its way.
+    for tip in dict.fromkeys(tips):
+        for before, after in changes:
+            for commit in _suspects(site, view, tip, before, after):
+                if git.merge(before, commit, after) == (git.tree_of(commit), ()):
+                    return Arrival(commit, (before, after))
+    return None
+
+
+def _suspects(site: Site, view: View, tip: str, before: str, after: str) -> Iterator[str]:
+    """The commits up to `tip` that may have the change, oldest first."""
+    ledger, git = site.ledger, site.git
+    if tip == view.base or not (paths := set(git.changes("diff-tree", before, after))):
+        return
+    if ledger.undo and not git.contains(tip, ledger.undo):
+        # What it had before the undo says nothing, and an upstream may not have got the undo yet.
+        yield from [tip] if tip == site.target_tip() else []
+        return
+    untouched = set(paths)
+    for commit, touched in _history(git, tip, view.base, ledger.undo):
+        untouched -= touched
+        if not untouched and not touched.isdisjoint(paths):
+            yield commit
+    # The work may have followed a renamed folder. But work that takes back some of the work which it follows
+    # would seem to be on any commit that has neither.
+    if not ledger.after:
+        yield tip
+
+
+def _history(git: Git, tip: str, *since: str) -> Iterator[tuple[str, set[str]]]:
+    """The branch's own commits since these, oldest first, each with the paths that it touches."""
+    listed = git("rev-list", "--first-parent", "--reverse", "--parents", tip, "--not", *filter(None, since))
+    if not (pairs := [line.split()[:2] for line in listed.splitlines()]):
+        return
+    touched: dict[str, set[str]] = {commit: set() for commit, *_ in pairs}
+    options = ("--stdin", "-r", "-z", "--name-only", "--no-renames", "--ignore-submodules=none")
+    paths: set[str] = set()
+    # git prints each commit's id, and then its paths.
+    for field in git.fields("diff-tree", *options, stdin="".join(f"{' '.join(pair)}\n" for pair in pairs)):
+        if field in touched:
+            paths = touched[field]
+        else:
+            paths.add(field)
+    yield from touched.items()

@@ -18,12 +18,12 @@ def _edit(number):
 class Batches(Project):
     def __init__(self, machine):
         super().__init__(machine, 10_000)
-        machine.settings(f"max_running = 2\n[projects.'{self.folder}']\ncheck = '{CHECK}'")
+        machine.settings(f"max_running = 4\n[projects.'{self.folder}']\ncheck = '{CHECK}'")
         self.counts_of_checks = set()
 
     def merge(self, count):
         for number in range(count):
-            self.cli("start", "claude", _edit(number), "--worktree")
+            self.cli("start", "claude", f"sleep 1; {_edit(number)}", "--worktree")
         settle(self.machine, 900)
         time.sleep(1)
         merging, checks = self.machine.write("merging", ""), self.machine.write("checks", "")

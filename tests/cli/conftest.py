@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pytest
 
+from tests.cli import shell_claude
 from tests.support.machine import wait_for
 from tests.support.repository import Repository
 from tests.support.streams import lines
@@ -101,6 +102,19 @@ class Operator:
 @pytest.fixture
 def cli(machine):
     return Operator(machine)
+
+
+@pytest.fixture
+def jobs(cli, machine, repository):
+    """Gives each named task a worktree, in which the cheap agent runs that line, and waits for them all."""
+    shell_claude.install(machine)
+
+    def run(*options, **lines):
+        for name, line in lines.items():
+            cli.start(line, "--worktree", *options, name=name)
+        cli("wait", *lines)
+
+    return run
 
 
 @pytest.fixture

@@ -9,13 +9,19 @@ from mw_records import find_tasks, read_task
 from tests.support.machine import wait_for
 
 SCRIPT = """IFS= read -r prompt
+case $prompt in "The "*) [ ! -e ~/mend ] || prompt=". ~/mend" ;; esac
 echo '{"type": "system", "subtype": "init", "session_id": "s"}'
+say="It is done."
 eval "$prompt" >&2 || exit 1
-echo '{"type": "result", "subtype": "success", "result": "It is done.", "session_id": "s"}'"""
+printf '{"type": "result", "subtype": "success", "result": "%s", "session_id": "s"}\\n' "$say"
+"""
 
 
 def install(machine):
-    """The agent runs its prompt as a line of shell. Nothing is reported to herdr."""
+    """The agent runs its prompt as a line of shell, or `~/mend` if the prompt is ours, and ends with `$say`.
+
+    Nothing is reported to herdr.
+    """
     machine.program("claude", SCRIPT)
     machine.env["MW_HERDR_REPORT"] = "0"
 

@@ -226,13 +226,16 @@ def test_the_row_and_the_pane_show_what_check_has_found(cli, machine, herdr_with
     assert "checked" in wait_for(lambda: shows("turn 1: done"))["display_agent"]
 
 
-def test_a_merge_says_that_it_waits_for_another_tasks_check(cli, machine):
-    work(cli, "touch c")
+def test_a_merge_says_that_it_waits_for_another_tasks_check(cli, machine, repository):
+    work(cli, "touch b")
+    work(cli, "touch c", "--check=true", name="c")
+    repository.commit({"later": ""})
     cli.start(
         "do touch d", "--worktree", "--check=touch ~/held; until [ -e ~/go ]; do sleep 0.05; done", name="d"
     )
     wait_for((machine.home / "held").exists)
-    terminal = Pty(machine, "mw-cli", "merge", "t")
+    assert cli("merge", "t").returncode == 0  # It has no check, and so needs no folder.
+    terminal = Pty(machine, "mw-cli", "merge", "c")
     wait_for(lambda: "waiting for another task's check" in terminal.read())
     cli.let_go()
     assert terminal.process.wait(20) == 0

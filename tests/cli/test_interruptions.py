@@ -8,14 +8,17 @@ import subprocess
 
 import pytest
 
+from mw_records import stage_of
 from tests.cli import shell_claude
 from tests.cli.shell_claude import settle, stored_tasks
 from tests.support.machine import CRASH, needs
 from tests.support.repository import Repository
 
 SHIM = """if [ -e ~/countdown ]; then
+  until ln -s taken ~/counting 2>/dev/null; do sleep 0.01; done
   read -r left <~/countdown
   echo $((left - 1)) >~/countdown
+  rm ~/counting
   [ "$left" != 0 ] || {{ echo "$*" >~/struck; {accident}; }}
 fi
 exec {git} "$@"
@@ -76,6 +79,61 @@ class Merging(Scene):
         self.verify_no_worktree_is_left()
 
 
+class MergingABatch(Scene):
+    """The check has to run, and the second task is left out."""
+
+    command = ("merge", "--done")
+
+    def prepare(self):
+        self.cli.settings(f"[projects.'{self.git.folder}']\ncheck = 'test ! -e t -o ! -e u'")
+        for name in "tuv":
+            self.cli.start(f"touch {name}", "--worktree", f"--title={name}", name=name)
+        settle(self.machine)
+
+    def finish(self):
+        assert self.git.subjects() in ([], ["t", "v"])
+        self.cli(*self.command)
+        assert (self.git.subjects(), self.git.branches()) == (["t", "v"], ["main", "mw/u"])
+        tasks = stored_tasks(self.machine)
+        assert [stage_of(tasks[name]) for name in "tuv"] == ["merged", "conflict", "merged"]
+        assert [tasks[name].work.commit for name in "vt"] == self.git("rev-list", "-2", "main").split()
+
+
+class Undoing(Scene):
+    command = ("undo", "t")
+
+    def prepare(self):
+        super().prepare()
+        self.succeed("merge", "t")
+        settle(self.machine)
+
+    def finish(self):
+        self.succeed(*self.command)
+        assert self.git.subjects() == ["Change later.txt", "Job", 'Revert "Job"']
+        assert (stage_of(stored_tasks(self.machine)["t"]), self.git("show", "mw/t:c.txt")) == ("held", "c")
+
+
+class Pushing(Scene):
+    """The task has started from a commit of the operator's that is not to be pushed."""
+
+    command = ("push", "t")
+
+    def prepare(self):
+        self.git.add_remote()
+        self.git.commit({"private.txt": "private\n"})
+        super().prepare()
+
+    def finish(self):
+        assert self.cli("diff", "t", "--", "--name-only").stdout == "c.txt\n"
+        self.succeed(*self.command)
+        assert self.git("log", "--format=%s", "--name-only", "origin/main..origin/mw/t").split() == [
+            "Job",
+            "c.txt",
+        ]
+        assert self.git("ls-remote", "--heads", "origin").split()[3:] == ["refs/heads/mw/t"]
+        assert stage_of(stored_tasks(self.machine)["t"]) == "pushed"
+
+
 class Closing(Scene):
     command = ("close", "t")
 
@@ -132,6 +190,9 @@ class Supervising(Scene):
         assert (task.ended_as, self.git.branches()) == ("done", ["main", "mw/t"]), task.turns[-1].outcome
         saved = self.git("diff", "--name-only", "main", "mw/t").split()
         assert (set(runs) - set(saved), task.work.files) == (set(), len(saved))
+
+
+SCENES = [Merging, MergingABatch, Undoing, Pushing, Closing, Checking, Supervising]
 
 
 def restore(disk, pristine):
@@ -193,11 +254,11 @@ def small_disk(disk):
     subprocess.run(["umount", "--lazy", disk], check=True)
 
 
-@pytest.mark.parametrize("scene", [Merging, Closing, Checking, Supervising])
+@pytest.mark.parametrize("scene", SCENES)
 def test_a_kill_before_a_git_command(cli, disk, scene, rng, rounds):
     try_moments(scene(cli, disk), disk, KILL, rng, rounds)
 
 
-@pytest.mark.parametrize("scene", [Merging, Closing, Checking, Supervising])
+@pytest.mark.parametrize("scene", SCENES)
 def test_a_disk_that_fills_before_a_git_command(cli, small_disk, scene, rng, rounds):
     try_moments(scene(cli, small_disk), small_disk, FILL, rng, rounds)

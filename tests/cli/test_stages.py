@@ -13,12 +13,15 @@ ASK = """echo '{"type": "result", "subtype": "success", "result": "Which zone?"}
 # This has the option that selects each stage, in the order of `list`.
 OPTIONS = {
     "waiting": "--waiting",
+    "held": "--done",
+    "conflict": "--done",
     "failed": "--failed",
     "ready": "--done",
     "unchanged": "--done",
     "running": "--running",
     "queued": "--queued",
     "cancelled": "--failed",
+    "pushed": "--done",
     "done": "--done",
     "merged": "--done",
 }
@@ -44,9 +47,15 @@ def test_the_commands_agree_on_a_task_in_each_stage(cli, machine, repository):
     cli.start(HOLD, "--group=g", name="cancelled")
     cli.start("true", "--group=g", name="done")
     cli.start("touch m; false", "--worktree", "--group=g", name="merged")
+    for name in ("held", "conflict", "pushed"):
+        cli.start(f"echo {name} >{name}", "--worktree", "--group=g", name=name)
     cli("cancel", "cancelled")
-    cli("wait", "waiting", "failed", "ready", "unchanged", "done", "merged")
-    assert cli("merge", "merged").returncode == 0
+    cli("wait", *OPTIONS.keys() - {"running", "queued"})
+    repository.add_remote()
+    repository.commit({"conflict": "mine"})
+    cli("merge", "merged", "held", "conflict", "--force")
+    cli("undo", "held")
+    cli("push", "pushed")
 
     assert cli.stages() == {stage: stage for stage in Stage}
     assert cli.status("merged")["state"] == "failed"
@@ -62,12 +71,8 @@ def test_the_commands_agree_on_a_task_in_each_stage(cli, machine, repository):
 
     assert named_in(cli("cancel", "--group=g", "--dry-run")) == {"running", "queued"}
     assert named_in(cli("retry", "--group=g", "--dry-run")) == {"failed", "cancelled"}
-    assert named_in(cli("close", "--finished", "--dry-run")) == set(OPTIONS) - {
-        "running",
-        "queued",
-        "failed",
-        "ready",
-    }
+    closable = {"waiting", "unchanged", "cancelled", "done", "merged"}
+    assert named_in(cli("close", "--finished", "--dry-run")) == closable
     assert_refused(cli("retry", "merged"), 1, "nothing to retry, as its stage is merged")
 
 
@@ -89,13 +94,13 @@ def test_a_merge_does_not_hide_what_a_later_turn_comes_to(cli, machine, reposito
 def test_a_failed_task_is_merged_even_if_its_worktree_has_to_stay(cli, repository):
     cli.finish("touch m; false", "--worktree")
     cli.start("sleep 600", name="guest", cwd=cli("path", "t").stdout.strip())
-    assert "is left, because" in cli("merge", "t").stdout
+    assert "is left, because" in cli("merge", "t", "--force").stdout
     assert (cli("wait", "t").returncode, cli.status()["stage"]) == (0, "merged")
 
 
 def test_the_row_of_a_failed_task_that_was_merged_asks_for_nothing(cli, machine, repository, herdr):
     cli.finish("touch m; false", "--worktree")
-    cli("merge", "t")
+    cli("merge", "t", "--force")
     wait_for(lambda: not machine.processes())
     del machine.env["MW_HERDR_REPORT"]
     assert "no task needs you" in cli("open").stderr

@@ -108,6 +108,14 @@ def test_worktrees_of_format_2_take_replies_and_are_merged(cli, git, machine):
     assert not list(machine.own_root.glob("worktrees/*"))
 
 
+def test_what_format_2_merged_can_be_undone_or_reset_away_and_its_commits_are_not_the_agents(cli, git):
+    git("reset", "-q", "--hard", "HEAD~")
+    succeed(cli, "undo", "merged")
+    assert "skipped task withdrawn" in cli("close", "--failed").stderr
+    succeed(cli, "merge", "merged", "withdrawn", "unmerged", "--force")
+    assert " ".join(git("log", "-3", "--format=%B")) == "Job unmerged Job withdrawn Job merged"
+
+
 def test_worktrees_of_format_2_are_closed_and_their_work_is_kept(cli, git, machine):
     succeed(cli, "close", *cli.stages())
     assert (cli.stages(), list(machine.own_root.glob("worktrees/*"))) == ({}, [])

@@ -9,7 +9,7 @@ import pytest
 
 from tests.support import views
 from tests.support.machine import assert_refused, needs, wait_for
-from tests.support.privacy import SECRET, assert_private
+from tests.support.privacy import assert_private
 from tests.support.terminals import Pty
 
 pytestmark = pytest.mark.usefixtures("repository")
@@ -47,7 +47,7 @@ def test_from_start_to_one_commit(cli, repository, herdr):
 
     merged = cli("merge", "t")
     assert merged.stdout == f"t: merged into main as {repository('rev-parse', 'HEAD')[:12]}, +2 −1\n"
-    assert repository("log", "-1", "--format=%an%n%B") == "Operator\nJob t\n\nIt is done."
+    assert repository("log", "-1", "--format=%an%n%B") == "Operator\nJob t"
     assert repository("status", "--short").split() == ["M", "a.txt", "??", "notes"]
     assert (folder.exists(), repository.branches(), views.rows(herdr)) == (False, ["main"], [])
     assert cli.status()["worktree"]["commit"] == repository("rev-parse", "HEAD")
@@ -145,12 +145,6 @@ def test_attach_gets_the_worktree_back_and_commits_afterwards(cli, machine, repo
     assert (cli.calls(2)[1]["folder"], cli.status()["worktree"]["files"]) == (str(folder), 2)
 
 
-def test_a_title_keeps_its_paths_and_loses_its_secrets(cli, repository):
-    cli.finish("do echo c >c.txt", "--worktree", f"--title=As in /srv/app, with {SECRET}")
-    cli("merge", "t")
-    assert repository.subjects() == ["As in /srv/app, with [token]"]
-
-
 def test_no_commit_has_the_prompt(cli, repository):
     cli.finish("do touch c d e f g # Tr0ub4dor", "--worktree", "--check=true")
     cli("reply", "t", "do rm g # Tr0ub4dor", "--wait")
@@ -165,19 +159,20 @@ def test_a_conflict_stops_one_task_and_fix_has_its_agent_mend_it(cli, machine, r
     work(cli, "echo z >z.txt", name="z")
     work(cli, "true", name="idle")
     merged = cli("merge", "--done")
-    lines = merged.stdout.splitlines()
-    assert (merged.returncode, [line.partition(":")[0] for line in lines]) == (1, ["x", "y", "z", "idle"])
-    assert lines[1].endswith("a.txt; to have its agent mend that, run: mw-cli merge y --fix")
-    assert (lines[3], "[2/4] y" in merged.stderr) == ("idle: nothing to merge", True)
+    *lines, total = merged.stdout.splitlines()
+    assert (merged.returncode, [line.partition(":")[0] for line in lines]) == (1, ["x", "z", "idle", "y"])
+    assert lines[3].endswith("with that of x: a.txt; to have its agent mend that, run: mw-cli merge y --fix")
+    assert (lines[2], total) == (
+        "idle: nothing to merge",
+        "2 merged, 1 with nothing to merge, 1 refused, after 0 checks",
+    )
 
     assert_refused(cli("merge", "y", "--fix"), 1, "markers")
     assert "a.txt" in cli.calls()[-1]["prompt"]
     machine.write("mend", "printf 'one\\nx y\\nthree\\n' >a.txt")
-    assert cli("merge", "y", "--fix").returncode == 0
-    assert (repository.subjects(), repository("show", "HEAD:a.txt")) == (
-        ["Job x", "Job z", "Job y"],
-        "one\nx y\nthree",
-    )
+    assert cli("merge", "y", "--fix", "--force").returncode == 0
+    assert repository.subjects() == ["Job x", "Job z", "Job y"]
+    assert repository("show", "HEAD:a.txt") == "one\nx y\nthree"
     assert "mw-herdr asks for a fix" in cli("logs", "y", "--all").stdout
 
 
@@ -198,9 +193,10 @@ def test_merge_refuses_what_is_running_in_the_way_or_without_a_worktree(cli, rep
     cli.start("hold", "--worktree", name="busy")
     assert_refused(cli("merge", "busy"), 75, "still running")
     work(cli, "echo theirs >a.txt", "--check=false", "--repairs=0")
-    assert_refused(cli("merge", "t"), 1, "check failed")
+    assert_refused(cli("merge", "t", "--no-check"), 1, "mw-cli merge t --force")
+    assert_refused(cli("merge", "t", "--force"), 1, "t was not merged: check failed")
     repository.write({"a.txt": "mine\n"})
-    assert_refused(cli("merge", "t", "--no-check"), 1, "a.txt")
+    assert_refused(cli("merge", "t", "--force", "--no-check"), 1, "a.txt")
     assert ((repository.folder / "a.txt").read_text(), repository.subjects()) == ("mine\n", [])
     cli.finish("hi", name="plain")
     for command in ("merge", "diff"):
@@ -236,7 +232,7 @@ def test_work_that_is_not_saved_whole_goes_back_to_the_agent_and_never_lands(cli
     assert "inner is a repository of its own" in cli.calls(2)[1]["prompt"]
     assert "not saved whole: inner" in cli("list").stdout
     assert_refused(cli("close", "t"), 1, "--discard")
-    assert_refused(cli("merge", "t"), 1, "inner is a repository")
+    assert_refused(cli("merge", "t", "--force"), 1, "inner is a repository")
     machine.write("mend", "rm -rf inner/.git")
     assert cli("reply", "t", "hi", "--wait").stdout.startswith("t: done, +2 −0")
     work(cli, "git init -q inner", "--repairs=0", name="other")
@@ -288,6 +284,6 @@ def test_list_runs_no_git(cli, machine):
 def test_a_failed_task_that_is_merged_even_so_frees_those_after_it(cli):
     work(cli, "echo c >c.txt", "--check=no-such-program")
     cli.start("hi", "--after=t", "--no-check", name="next")
-    cli("merge", "t", "--no-check")
+    cli("merge", "t", "--force", "--no-check")
     assert cli("wait", "next").returncode == 0
     assert "no such task" in cli("retry", "--failed").stderr

@@ -2,6 +2,10 @@
 
 from tests.support.machine import needs
 
+PROTECTION = """while read -r old new ref; do
+  [ "$ref" != refs/heads/main ] || [ -n "$MAY_MERGE" ] || { echo "error: main is protected"; exit 1; }
+done"""
+
 
 class Repository:
     def __init__(self, machine):
@@ -31,3 +35,30 @@ class Repository:
 
     def branches(self):
         return self("branch", "--format=%(refname:short)").split()
+
+    def hook(self, name, script, git_folder=None):
+        path = self.machine.write(
+            (git_folder or self.folder / ".git") / "hooks" / name, f"#!/bin/sh\n{script}\n"
+        )
+        path.chmod(0o755)
+        return path
+
+    def add_remote(self):
+        """A bare repository, which takes no push to main but from a test's `colleague`."""
+        hub = self.folder.parent / "hub.git"
+        self("clone", "-q", "--bare", ".", hub)
+        self.hook("pre-receive", PROTECTION, hub)
+        self("remote", "add", "origin", hub)
+        self("fetch", "-q")
+        self("branch", "-q", "--set-upstream-to=origin/main")
+        return hub
+
+    def colleague(self, script):
+        """Runs it in a second clone, which is up to date."""
+        clone = self.folder.parent / "theirs"
+        if not clone.exists():
+            self("clone", "-q", self.folder.parent / "hub.git", clone)
+        done = self.machine.run(
+            "sh", "-ec", f"git fetch -q --prune; {script}", cwd=clone, env={"MAY_MERGE": "1"}
+        )
+        assert done.returncode == 0, done.stderr

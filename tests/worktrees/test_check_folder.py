@@ -150,7 +150,8 @@ def test_a_commit_uses_nothing_that_the_last_check_left(repo, folder, home):
     shell(folder.path, f"ln -sf '{repo.root}/.git/index' .git/index; echo '#!/bin/false' >git; chmod +x git")
     draft = commit(repo.root, {"b": "draft"})
     shell(repo.root, "echo staged >a; git add a")
-    made = folder.commit(
-        draft, head, "main", "Made", os.environ | {"PATH": f"{folder.path}:{os.environ['PATH']}"}
+    environment = os.environ | {"PATH": f"{folder.path}:{os.environ['PATH']}"}
+    made = w.Committer(repo.handle()).commit_with_hooks(
+        w.Draft("x", draft, [head], w.SavedWork("", "")), "Made", folder, "main", environment
     )
     assert (repo.git("show", f"{made}:b"), repo.git("status", "--short")) == ("draft", "M  a")

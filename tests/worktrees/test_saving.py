@@ -1,6 +1,7 @@
 import os
 import shutil
 import subprocess
+import time
 from pathlib import Path
 
 import pytest
@@ -334,3 +335,12 @@ def test_work_that_goes_on_after_a_landing_is_checked_with_what_landed(repo):
     write(worktree.path, {"second": "2"})
     assert paths(w.save(worktree)) == ["second"]
     assert repo.git("diff", "--name-only", "main", w.candidate(worktree).commit) == "second"
+
+
+def test_an_edit_in_the_second_of_the_checkout_stays_work_and_so_does_a_later_one(repo):
+    time.sleep(1 - time.time() % 1)
+    worktree = repo.worktree({"b": "B\n"})
+    time.sleep(1)
+    assert paths(w.save(worktree)) == paths(w.save(worktree)) == ["b"]
+    write(worktree.path, {"b": "b\n", "src/c": "C\n"})
+    assert paths(w.save(worktree)) == ["src/c"]

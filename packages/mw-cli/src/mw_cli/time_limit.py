@@ -17,6 +17,7 @@ class Finished(NamedTuple):
 
     output: str
     failure: str
+    complaints: str = ""
 
 
 def run_with_time_limit(
@@ -55,4 +56,4 @@ def run_with_time_limit(
     if process.returncode == 0:
         return Finished(text, "")
     last_words = printable(complaints.strip().rpartition("\n")[2][:300])
-    return Finished(text, last_words or f"{name} exited {process.returncode}")
+    return Finished(text, last_words or f"{name} exited {process.returncode}", complaints)

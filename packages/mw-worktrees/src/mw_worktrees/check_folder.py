@@ -6,11 +6,20 @@ import os
 import shutil
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, contextmanager
 from typing import NamedTuple
 
 from . import dependencies
-from .disk import delete, delete_in_background, folders_above, is_folder, next_tick, read_line, write_whole
+from .disk import (
+    delete,
+    delete_in_background,
+    folders_above,
+    is_folder,
+    next_tick,
+    read_line,
+    try_lock,
+    write_whole,
+)
 from .errors import disk_errors
 from .git import Change, Git, nul_ended
 from .handle import Worktree, repository_of
@@ -151,13 +160,13 @@ class CheckFolders(NamedTuple):
         """One who goes first keeps a shared lock on `first` among its `claims`, and the others stand back."""
         if claims:
             claims.close()
-            _try_lock(f"{self.path}/first", fcntl.LOCK_SH, claims)
+            try_lock(f"{self.path}/first", fcntl.LOCK_SH, claims)
         else:
             with ExitStack() as look:
-                if not _try_lock(f"{self.path}/first", fcntl.LOCK_EX, look):
+                if not try_lock(f"{self.path}/first", fcntl.LOCK_EX, look):
                     return None
         for slot in (f"{self.path}/{number}" for number in range(1, count + 1)):
-            if lock := _try_lock(slot, fcntl.LOCK_EX, holding):
+            if lock := try_lock(slot, fcntl.LOCK_EX, holding):
                 return CheckFolder(self.project._replace(locks=(lock,)), slot, lock)
         return None
 
@@ -168,17 +177,6 @@ def delete_check_folders(worktree: Worktree, project: Repository) -> None:
 
 def _place(worktree: Worktree, project: Repository) -> str:
     return f"{os.path.realpath(worktree.store)}/checks/{_digest(os.path.realpath(project.common))[:12]}"
-
-
-def _try_lock(folder: str, kind: int, holding: ExitStack) -> int | None:
-    os.makedirs(folder, exist_ok=True)
-    lock = os.open(folder, os.O_RDONLY)
-    with suppress(BlockingIOError):
-        fcntl.flock(lock, kind | fcntl.LOCK_NB)
-        holding.callback(os.close, lock)
-        return lock
-    os.close(lock)
-    return None
 
 
 def _digest(*texts: str) -> str:

@@ -7,7 +7,12 @@ import subprocess
 import tempfile
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
+
+_DELETING = """PATH=$PATH:/bin
+while set -- .deleting-* && [ -e "$1" ]; do
+    rm -rf "$@" || { chmod -R u+rwx "$@"; rm -rf "$@"; } || exit
+done"""
 
 
 @contextmanager
@@ -27,6 +32,18 @@ def locked(folder: str, on_wait: Callable[[], object] = lambda: None) -> Iterato
                 return
         finally:
             os.close(lock)
+
+
+def try_lock(folder: str, kind: int, holding: ExitStack) -> int | None:
+    """Gives the lock on a folder if it is free, and leaves it to `holding` to let go."""
+    os.makedirs(folder, exist_ok=True)
+    lock = os.open(folder, os.O_RDONLY)
+    with suppress(BlockingIOError):
+        fcntl.flock(lock, kind | fcntl.LOCK_NB)
+        holding.callback(os.close, lock)
+        return lock
+    os.close(lock)
+    return None
 
 
 def read_line(path: str) -> str:
@@ -57,6 +74,13 @@ def next_tick(folder: str) -> int:
             time.sleep(0.001)
             os.utime(file.fileno())
     return tick
+
+
+def fingerprint(folder: str, path: str) -> str:
+    with suppress(FileNotFoundError, NotADirectoryError):
+        found = os.lstat(f"{folder}/{path}")
+        return f"{found.st_mode} {found.st_ino} {found.st_size} {found.st_mtime_ns}"
+    return "FileNotFoundError"
 
 
 def is_folder(path: str) -> bool:
@@ -105,18 +129,20 @@ def delete(path: str) -> None:
 def delete_in_background(folder: str) -> None:
     """The folder is renamed first, because half of a worktree would look like work that deletes files.
 
-    What a restart cuts short keeps that name, and goes with the next folder that is deleted beside it.
+    One process deletes all such folders that stand side by side, and what a restart cuts short goes with the
+    next of them.
     """
     parent = os.path.dirname(folder)
-    with suppress(FileNotFoundError):
+    with suppress(FileNotFoundError), ExitStack() as holding:
         os.rename(folder, f"{parent}/.deleting-{os.urandom(6).hex()}")
-        script = "PATH=$PATH:/bin; rm -rf .deleting-* || { chmod -R u+rwx .deleting-*; rm -rf .deleting-*; }"
-        quiet = subprocess.DEVNULL
-        subprocess.run(
-            ["/bin/sh", "-c", f"{{ {script}; }} &"],
-            cwd=parent,
-            stdin=quiet,
-            stdout=quiet,
-            stderr=quiet,
-            start_new_session=True,
-        )
+        if lock := try_lock(parent, fcntl.LOCK_EX, holding):
+            quiet = subprocess.DEVNULL
+            subprocess.run(
+                ["/bin/sh", "-c", f"{{ {_DELETING}; }} &"],
+                cwd=parent,
+                stdin=quiet,
+                stdout=quiet,
+                stderr=quiet,
+                pass_fds=[lock],
+                start_new_session=True,
+            )

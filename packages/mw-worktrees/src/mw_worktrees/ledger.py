@@ -48,6 +48,10 @@ class Ledger:
     ready_at: int = 0
     ready_folders: list[int] = field(default_factory=list)
 
+    # The fingerprint of the index with which the files were last compared, and those that differed.
+    compared_index: str = ""
+    edited: list[str] = field(default_factory=list)
+
     # A binary or deleted file has no markers, so it is in conflict for as long as it is as in this tree.
     conflicted_tree: str = ""
     conflicts: list[str] = field(default_factory=list)

@@ -1,12 +1,13 @@
 """Turn a worktree's files into a tree in the project. Its HEAD and its index are only read."""
 
 import os
+import shutil
 from collections.abc import Collection
 from typing import NamedTuple
 
 from . import submodules
-from .disk import folders_above, is_file, is_folder
-from .git import SUBMODULE_MODE, nul_ended
+from .disk import delete, fingerprint, folders_above, is_file, is_folder, next_tick
+from .git import SUBMODULE_MODE, Git, nul_ended
 from .limits import excess
 from .private import PrivateRepository
 from .site import Site
@@ -35,7 +36,7 @@ class _Listing(NamedTuple):
 def snapshot(site: Site, fork: str, *, is_limited: bool = True) -> Snapshot:
     """`fork`, with every difference that the folder has from it."""
     checkout, root = site.checkout, site.path
-    listing = _list_files(checkout)
+    listing = _list_files_quickly(site)
     staged = checkout.with_our_objects(checkout.files).changes("diff-index", "--cached", fork, "--")
     in_fork = listing.tracked | {path: change.old for path, change in staged.items()}
     links = {path for path, entry in listing.tracked.items() if entry.startswith(SUBMODULE_MODE)}
@@ -74,12 +75,31 @@ def snapshot(site: Site, fork: str, *, is_limited: bool = True) -> Snapshot:
         return Snapshot(git("write-tree"), tuple(filter(None, [words, *left_out])), tuple(repositories))
 
 
-def _list_files(checkout: PrivateRepository) -> _Listing:
+def _list_files_quickly(site: Site) -> _Listing:
+    """git reads every file that was written in the same second as the index, which after a checkout is most.
+
+    Once that has been done in a later second, any further edit shows in the file's times. So from then on git
+    is given a newer copy of the index, and we remember which files it had found to differ.
+    """
+    checkout, folder = site.checkout, site.checkout.git_folder
+    if (index := fingerprint(folder, "index")) != site.ledger.compared_index:
+        is_later = next_tick(folder) // 10**9 > os.stat(f"{folder}/index").st_mtime_ns // 10**9
+        listing = _list_files(checkout, checkout.files)
+        if is_later:
+            site.record(compared_index=index, edited=sorted(listing.edited))
+        return listing
+    delete(copy := f"{folder}/mw-index")
+    shutil.copyfile(f"{folder}/index", copy)
+    listing = _list_files(checkout, checkout.files.using(GIT_INDEX_FILE=copy))
+    return listing._replace(edited=listing.edited.union(site.ledger.edited))
+
+
+def _list_files(checkout: PrivateRepository, git: Git) -> _Listing:
     options = ["-z", "-v", "--stage", "--modified", "--others", "--exclude-standard"]
     if os.path.isfile(own_patterns := f"{checkout.git_folder}/info/exclude"):
         options.append(f"--exclude-from={own_patterns}")
     listing = _Listing({}, set(), set(), set())
-    for line in checkout.with_our_objects(checkout.files).fields("ls-files", *options):
+    for line in checkout.with_our_objects(git).fields("ls-files", *options):
         tag, path = line[0], line[2:]
         if tag == "?":
             listing.untracked.add(path.rstrip("/"))

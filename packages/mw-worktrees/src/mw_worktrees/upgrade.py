@@ -7,12 +7,11 @@ that is cut short is done again.
 import glob
 import os
 import shutil
-from contextlib import suppress
 from typing import Any
 
 from .branches import commit_work, publish, rescue
 from .checkouts import follow, linked_git_folders
-from .disk import delete, holds_files, write_whole
+from .disk import delete, fingerprint, holds_files, write_whole
 from .git import Git
 from .ledger import stored_ledger
 from .setup_changes import commit_of_setup
@@ -112,10 +111,3 @@ def _commit_of_setup(site: Site, byproducts: dict[str, list[str]]) -> str:
         return ""
     after = snapshot(site, site.ledger.base, is_limited=False).tree
     return commit_of_setup(site, site.ledger.base, site.project.amended(after, in_work), after)
-
-
-def fingerprint(folder: str, path: str) -> str:
-    with suppress(FileNotFoundError, NotADirectoryError):
-        found = os.lstat(f"{folder}/{path}")
-        return f"{found.st_mode} {found.st_ino} {found.st_size} {found.st_mtime_ns}"
-    return "FileNotFoundError"

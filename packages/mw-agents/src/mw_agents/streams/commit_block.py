@@ -13,9 +13,9 @@ _BLOCK = r"""(?mix)
 
 def commit_message_in(message: str) -> str:
     """The text of the last such block, or ""."""
-    blocks = [found["text"] for found in re.finditer(_BLOCK, message)] if "commit" in message else []
+    blocks = [found["text"] for found in re.finditer(_BLOCK, message)] if "commit" in message.lower() else []
     return textwrap.dedent(blocks[-1]).strip() if blocks else ""
 
 
 def without_commit_blocks(message: str) -> str:
-    return re.sub(_BLOCK, "", message) if "commit" in message else message
+    return re.sub(_BLOCK, "", message) if "commit" in message.lower() else message

@@ -5,7 +5,7 @@ import shutil
 
 import mw_worktrees
 from mw_herdr_client.program import ExitError
-from mw_herdr_client.text import printable
+from mw_herdr_client.text import printable, redact_secrets
 from mw_worktrees import Destination, Worktree, without_git_variables
 
 from ..environment import callers_environment
@@ -48,7 +48,8 @@ def _gh(worktree: Worktree, *arguments: str, stdin: str = "") -> str:
         environment=environment,
     )
     if done.failure:
-        raise ExitError(f"no pull request was opened: {done.failure}")
+        said = " ".join(line for line in done.complaints.splitlines() if not line.startswith("Warning:"))
+        raise ExitError(f"no pull request was opened: {redact_secrets(said.strip())[:300] or done.failure}")
     return done.output
 
 

@@ -110,7 +110,7 @@ def reader(machine, herdr):
     machine.program(
         "uv", 'case $1 in sync) mkdir .venv; touch .venv/ready;; run) shift; ls .venv/ready && "$@";; esac'
     )
-    machine.program("gh", 'git ls-remote --exit-code origin "$4" && echo "$*" >~/pull-request')
+    machine.program("gh", f'exec {sys.executable} -S {PROJECT}/tests/cli/stand_in_gh.py "$@"')
     machine.program("make", "echo 12 passed")
     machine.program(
         "herdr",
@@ -130,7 +130,7 @@ def reader(machine, herdr):
         "add .",
         "commit -m Begin",
         "remote add origin ../origin.git",
-        "push origin main",
+        "push -u origin main",
     ):
         git(machine, *command.split())
     return dict(
@@ -193,7 +193,7 @@ def work_branches(machine):
 
 def test_the_readme_takes_two_jobs_to_two_commits(machine, reader):
     type_all(machine, commands_of("README.md"), reader)
-    assert subjects(machine) == ["Change Fix.txt", "Change Document.txt"]
+    assert subjects(machine) == ["Change Fix.txt", "Change Document.txt", 'Revert "Change Fix.txt"']
     assert "Fix.txt" in git(machine, "show", "main:Document.txt")
     assert (machine.home / "checked").exists()
     # The reply's work was never merged, so `close --done` has spared it.
@@ -220,10 +220,20 @@ def ends_with_the_work_and_its_review(machine):
 
 def ends_with_a_pushed_branch_and_no_merge(machine):
     assert not subjects(machine)
-    assert subjects(machine, "origin/mw/sitemap") == ["Add a sitemap"]
-    assert (machine.home / "pull-request").read_text().startswith("pr create --head mw/sitemap")
+    assert subjects(machine, "origin/mw/sitemap") == ["Change Add.txt", "Change Leave.txt"]
+    assert [pull["headRefName"] for pull in json.loads((machine.home / "pulls.json").read_text())] == [
+        "mw/sitemap"
+    ]
     assert work_branches(machine) == ["mw/sitemap"]
     assert len(git(machine, "worktree", "list")) == 1
+
+
+def ends_with_the_work_reverted_and_merged_again(machine):
+    assert subjects(machine) == [
+        "Change Cache.txt",
+        'Revert "Change Cache.txt"',
+        "Change Cache.txt and Expire.txt",
+    ]
 
 
 JOBS = ["Fix the date parser", "Add a health check", "Drop the old flag"]
@@ -232,6 +242,7 @@ RECIPES = {
     "The same job for two agents": ends_with_the_chosen_work_alone,
     "A review that follows the work": ends_with_the_work_and_its_review,
     "A pull request in place of a merge": ends_with_a_pushed_branch_and_no_merge,
+    "A merge that you take back": ends_with_the_work_reverted_and_merged_again,
 }
 
 

@@ -4,6 +4,7 @@ import contextlib
 import os
 import subprocess
 import tempfile
+from collections.abc import Callable
 from typing import NamedTuple
 
 from mw_herdr_client.polling import polls
@@ -17,7 +18,6 @@ class Finished(NamedTuple):
 
     output: str
     failure: str
-    complaints: str = ""
 
 
 def run_with_time_limit(
@@ -27,6 +27,7 @@ def run_with_time_limit(
     stdin: bytes = b"",
     folder: str | None = None,
     environment: dict[str, str] | None = None,
+    reason_in: Callable[[str], str] = lambda complaints: complaints.rpartition("\n")[2],
 ) -> Finished:
     """Output goes to files, because a child that stays behind, as ssh's can, would hold a pipe open."""
     name = os.path.basename(argv[0])
@@ -55,5 +56,6 @@ def run_with_time_limit(
         )
     if process.returncode == 0:
         return Finished(text, "")
-    last_words = printable(complaints.strip().rpartition("\n")[2][:300])
-    return Finished(text, last_words or f"{name} exited {process.returncode}", complaints)
+    return Finished(
+        text, printable(reason_in(complaints.strip())[:300]) or f"{name} exited {process.returncode}"
+    )

@@ -46,10 +46,10 @@ def _gh(worktree: Worktree, *arguments: str, stdin: str = "") -> str:
         stdin=stdin.encode(errors="replace"),
         folder=worktree.project,
         environment=environment,
+        reason_in=lambda complaints: redact_secrets(re.sub(r"(?m)^Warning: .*\n", "", complaints)),
     )
     if done.failure:
-        said = " ".join(line for line in done.complaints.splitlines() if not line.startswith("Warning:"))
-        raise ExitError(f"no pull request was opened: {redact_secrets(said.strip())[:300] or done.failure}")
+        raise ExitError(f"no pull request was opened: {done.failure}")
     return done.output
 
 

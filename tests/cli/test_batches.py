@@ -228,3 +228,20 @@ def test_a_chain_is_built_on_what_each_task_has_now(cli, machine, jobs, reposito
         0,
         ["2", "1", "1", "3"],
     )
+
+
+def test_a_follower_lands_only_where_the_work_that_it_follows_is(cli, jobs, repository):
+    repository("branch", "release")
+    jobs(a="touch a")
+    jobs("--after=a", b="cp a b")
+    assert_refused(cli("merge", "b", "--into=release"), 1, "run: mw-cli merge a b --into=release")
+    assert (
+        "b: not merged: it starts from the work of a; once release has that" in cli("merge", "a", "b").stdout
+    )
+    assert repository("ls-tree", "--name-only", "release", "a", "b") == ""
+
+
+def test_a_task_that_breaks_anothers_own_check_is_told_whose(cli, jobs):
+    jobs("--check=test ! -e b", a="touch a")
+    jobs(b="touch b")
+    assert "b: not merged: a's check failed" in cli("merge", "--done").stdout

@@ -63,7 +63,7 @@ def test_from_a_push_through_a_review_to_a_squash(cli, machine, jobs, repository
 
     assert "unmerged" in cli("close", "--done").stderr
     repository.colleague(SQUASH)
-    assert cli("push", "--done").stdout.startswith("t: its work is merged into")
+    assert cli("push", "--done").stdout.startswith("t: its work is merged into origin/main already")
     assert (cli.status()["stage"], repository.branches()) == ("merged", ["main"])
     assert cli("reply", "t", "cp c e", "--wait").returncode == 0
     cli("push", "t")
@@ -192,3 +192,42 @@ def test_the_branch_goes_to_a_fork_if_the_operator_pushes_there(cli, jobs, repos
         cli("push", "t", "--pr").stdout == "t: pushed to mine/mw/t, +0 −0; https://hub.example.test/pull/1\n"
     )
     assert not repository("ls-remote", "origin", "mw/t")
+
+
+def test_what_a_forced_push_dropped_stays_off_the_branch_and_is_kept(cli, jobs, repository, pushed):
+    jobs(t="touch a")
+    cli("push", "t")
+    cli("reply", "t", "echo key >leak", "--wait")
+    cli("push", "t")
+    repository.colleague("git push -qf origin origin/mw/t~:refs/heads/mw/t")
+    cli("reply", "t", "touch b", "--wait")
+    cli("push", "t")
+    assert pushed() == (["Change a", "Change b"], ["a", "b"])
+    assert repository("show", f"{repository.branches()[-1]}:leak") == "key"
+
+
+def test_a_branch_that_was_deleted_or_taken_for_other_work_is_no_longer_ours(cli, jobs, repository, pushed):
+    jobs(t="touch a")
+    cli("push", "t")
+    repository.colleague("git push -q origin :mw/t")
+    assert cli("push", "t").stdout.startswith("t: pushed to origin/mw/t,")
+    repository.colleague(f"git switch -qC other main; {adding('theirs')}; git push -qf origin other:mw/t")
+    assert cli("push", "t").stdout.startswith("t: pushed to origin/mw/t-2,")
+    assert (pushed()[1], pushed("mw/t-2")[1]) == (["theirs"], ["a"])
+
+
+def test_no_agent_is_asked_to_settle_a_conflict_with_an_unpushed_commit(cli, jobs, repository):
+    jobs(t="echo more >>private")
+    assert_refused(cli("push", "t", "--fix"), 1, "builds on commits of yours that origin/main lacks: private")
+    assert (repository("ls-remote", "origin", "mw/t"), len(cli.status()["turns"])) == ("", 1)
+
+
+def test_a_squashed_pull_request_is_undone_once_it_has_been_pulled(cli, jobs, repository):
+    jobs(t="touch a")
+    cli("push", "t")
+    repository.colleague(SQUASH)
+    repository("fetch", "-q")
+    assert_refused(cli("undo", "t"), 1, "only the upstream of main has its work")
+    repository("pull", "-q", "--rebase")
+    assert (cli("undo", "t").returncode, repository("ls-files", "a")) == (0, "")
+    assert ("unmerged" in cli("close", "--done").stderr, cli.status()["stage"]) == (True, "held")

@@ -164,7 +164,7 @@ def test_a_conflict_stops_one_task_and_fix_has_its_agent_mend_it(cli, machine, r
     assert lines[3].endswith("with that of x: a.txt; to have its agent mend that, run: mw-cli merge y --fix")
     assert (lines[2], total) == (
         "idle: nothing to merge",
-        "2 merged, 1 with nothing to merge, 1 refused, after 0 checks",
+        "2 merged, 1 with nothing to merge, 1 refused, no check had to run",
     )
 
     assert_refused(cli("merge", "y", "--fix"), 1, "markers")

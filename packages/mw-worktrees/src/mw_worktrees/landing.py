@@ -41,7 +41,7 @@ def _note(offer: Offer, parent: str, commit: str) -> SavedWork:
     with opened(offer.worktree) as site:
         if offer.is_reversal:
             site.record(undo=commit)
-            return offer.work._replace(commit=commit)
+            return offer.work._replace(commit="" if commit == parent else commit)
         change = [offer.before, offer.after] if commit == parent else []
         site.record(landing=commit, landing_tip=offer.tip, landed_change=change)
         return work_in(site, View(parent, offer.before, offer.after, has_landed=True))

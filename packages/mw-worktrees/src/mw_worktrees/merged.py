@@ -52,7 +52,7 @@ def _suspects(site: Site, view: View, tip: str, before: str, after: str) -> Iter
         return
     if ledger.undo and not git.contains(tip, ledger.undo):
         # What it had before the undo says nothing, and an upstream may not have got the undo yet.
-        yield from [tip] if tip == site.target_tip() else []
+        yield from [tip] if tip == site.local_tip() else []
         return
     untouched = set(paths)
     for commit, touched in _history(git, tip, view.base, ledger.undo):

@@ -26,6 +26,8 @@ class Offer(NamedTuple):
     """What the agent's own commits say of it."""
     fault: WorktreeError | None = None
     """Why it can go nowhere."""
+    only_on: str = ""
+    """The upstream's name, if the work is merged there and the target has yet to pull it."""
     is_reversal: bool = False
     pushed: str = ""
     """A commit that its own has to build on too, since the remote branch is there."""
@@ -44,6 +46,8 @@ def offer_of(worktree: Worktree, *, is_dry: bool = False) -> Offer:
         ):
             work = work._replace(is_merged=True)
         offer = Offer(worktree, work, view.fork, view.tree, site.ledger.tip)
+        if view.has_landed and site.upstream and not site.git.contains(site.local_tip(), site.ledger.landing):
+            offer = offer._replace(only_on=site.upstream.name)
         try:
             require_whole(view)
             if work.left_out or site.ledger.conflicts:
@@ -58,8 +62,8 @@ def offer_of(worktree: Worktree, *, is_dry: bool = False) -> Offer:
 
 
 def reversal_of(worktree: Worktree) -> Offer:
-    """The change that takes merged work off the target again."""
-    with opened(worktree) as site:
+    """The change that takes merged work off the target again, and never off its upstream."""
+    with opened(worktree := worktree._replace(is_for_upstream=False)) as site:
         if not ((view := merged_work(site)) and view.has_landed):
             raise WorktreeError("git no longer tells which commit has its work", way_out="revert it by hand")
         ledger, (before, after) = site.ledger, landed_change(site)

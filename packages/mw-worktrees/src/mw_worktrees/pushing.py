@@ -1,5 +1,6 @@
 """Put a worktree's work on a branch of the remote, on top of the target's upstream."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from .branches import first_free, publish
@@ -41,15 +42,27 @@ def destination_of(offer: Offer) -> Destination:
     """It raises if the work conflicts with the upstream, as the pull request then would."""
     with opened(offer.worktree) as site:
         ledger, git, upstream, tip = site.ledger, site.git, _upstream(site), site.require_target()
+        if conflicts := git.merge(offer.before, offer.after, tip).conflicts:
+            _refuse_if_private(site, offer, conflicts)
+            raise ConflictError(f"the work conflicts with {upstream.name}", conflicts)
         if not (ledger.pushed and ledger.remote_branch) or git.contains(offer.before, ledger.pushed):
             folder = f"refs/remotes/{upstream.push_remote}/"
             taken = git("for-each-ref", "--format=%(refname)", folder).replace(folder, "").split()
             return Destination(upstream, tip, first_free(ledger.branch, taken))
-        if conflicts := git.merge(offer.before, offer.after, tip).conflicts:
-            raise ConflictError(f"the work conflicts with {upstream.name}", conflicts)
         # Of the work's base, only what the remote has already may go along.
         base = git("merge-base", offer.before, tip, ledger.pushed)
         return Destination(upstream, base, ledger.remote_branch, ledger.pushed)
+
+
+def _refuse_if_private(site: Site, offer: Offer, conflicts: Sequence[str]) -> None:
+    """To settle such a conflict, an agent would publish lines of the operator's unpushed commits."""
+    git, ledger = site.git, site.ledger
+    # Where the worktree follows others, the commits above `root` have their work.
+    start = ledger.root if offer.before == ledger.start and ledger.root else offer.before
+    public = git("merge-base", start, site.require_target(), *filter(None, [ledger.pushed]), ok=(0, 1))
+    if files := sorted(git.changes("diff-tree", public, start).keys() & conflicts if public else conflicts):
+        cause = f"the work builds on commits of yours that {site.target_name} lacks"
+        raise WorktreeError(cause, files, way_out="get those there first")
 
 
 def send(offer: Offer, destination: Destination, commit: str, hook_seconds: float) -> SavedWork:

@@ -1,12 +1,13 @@
 """Commit a worktree's work on its branch in the project, with what others have added to that branch."""
 
-from .branches import commit_work, publish, take_branch
+from .branches import commit_work, publish, rescue, take_branch
 from .conflicts import with_markers_left_out
 from .disk import holds_files
 from .handle import Worktree, worktree_in
 from .merged import with_landing_noted
 from .moving import move_onto
 from .opening import opened
+from .remote_branch import has_lost_some, news_on_the_remote
 from .site import Site
 from .work import SavedWork, View, as_saved, observe, work_in
 from .writing import write_changes
@@ -63,30 +64,19 @@ def save_work(site: Site) -> View:
     commit_work(site, view)
     if has_news:
         commit_work(site, view := _take_in(site, view, ledger.published, seen))
-    if theirs := _news_on_the_remote(site, view):
-        view = _take_in(site, view, site.git("merge-base", ledger.pushed, theirs), theirs)
+    view, dropped = with_landing_noted(site, view), ""
+    if theirs := news_on_the_remote(site, view):
+        dropped = ledger.pushed if has_lost_some(site, theirs) else ""
+        view = _take_in(site, view, ledger.pushed, theirs)
         site.record(pushed=theirs)
         commit_work(site, view)
+        view = with_landing_noted(site, view)
     if view.left_out != ledger.left_out:
         site.record(left_out=view.left_out)
     publish(site, seen)
-    return with_landing_noted(site, view)
-
-
-def _news_on_the_remote(site: Site, view: View) -> str:
-    """The tip of the pushed branch, as it was last fetched, if others have added to it."""
-    ledger, git = site.ledger, site.git
-    ours, name = ledger.sent or ledger.pushed, ledger.remote_branch or ledger.branch
-    if not (ours and site.upstream) or view.has_landed or git.contains(view.fork, ours):
-        return ""
-    if not (theirs := git.resolve(f"refs/remotes/{site.upstream.push_remote}/{name}")):
-        return ""
-    if git.contains(theirs, ours) and (ledger.sent or not ledger.remote_branch):
-        site.record(pushed=ours, sent="", remote_branch=name)
-        commit_work(site, view)
-    # Until it has been seen with a commit of ours, a branch of that name may be anyone's.
-    is_ours = ledger.pushed and ledger.remote_branch
-    return theirs if is_ours and not git.contains(ledger.pushed, theirs) else ""
+    if dropped:
+        rescue(site, [dropped])
+    return view
 
 
 def _take_in(site: Site, view: View, since: str, theirs: str) -> View:

@@ -1,7 +1,7 @@
 """A worktree as it is now: its project, its ledger and its folder."""
 
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cached_property
 
@@ -70,11 +70,14 @@ class Site:
 
     def target_tips(self) -> Iterator[str]:
         """Those of the target and of its upstream, as far as they exist. The one for the work is first."""
-        tips: list[Callable[[], str]] = [
-            lambda: self.git.resolve(f"refs/heads/{self.worktree.target}"),
-            lambda: self.git.resolve(self.upstream.ref) if self.upstream else "",
-        ]
+        tips = (self.local_tip, self._upstream_tip)
         return filter(None, (tip() for tip in (tips[::-1] if self.worktree.is_for_upstream else tips)))
+
+    def local_tip(self) -> str:
+        return self.git.resolve(f"refs/heads/{self.worktree.target}")
+
+    def _upstream_tip(self) -> str:
+        return self.git.resolve(self.upstream.ref) if self.upstream else ""
 
     def target_tip(self) -> str:
         return next(self.target_tips(), "")

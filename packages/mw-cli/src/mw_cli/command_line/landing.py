@@ -70,7 +70,7 @@ def land_and_tell(options: Options, chosen: LandingOptions) -> int:
 def _exit_code(result: Landed | ExitError) -> int:
     if isinstance(result, ExitError):
         return result.code
-    return result.trouble.code if result.trouble and result.remote_branch else 0
+    return result.trouble.code if result.trouble and result.effect is not Effect.MERGED else 0
 
 
 def _tell(tasks: list[Task], batch: Batch) -> None:
@@ -91,7 +91,9 @@ def _in_words(landed: Landed, verb: str) -> str:
             where = f"to {landed.remote_branch}" if landed.remote_branch else f"into {target}"
             return f"would {verb} {work.size} {where}"
         case Effect.MERGED:
-            words = merged if work.commit else f"its work is merged into {target} already"
+            words = (
+                merged if work.commit else f"its work is merged into {landed.remote_branch or target} already"
+            )
             return "; ".join([words, *trouble, *removal_notes(landed.removed)])
         case Effect.MERGED_EARLIER if work.commit:
             return f"nothing to {verb}; it was {merged}"
@@ -124,8 +126,8 @@ def _total(batch: Batch) -> str:
     )
     parts = [f"{counts[kind]} {kind}" for kind in (*kinds.values(), idle, refused) if counts[kind]]
     flaky = ", of which one passed only at its second try" if batch.was_flaky else ""
-    checks = "no hook or check was run" if is_dry else f"after {counted(batch.checks, 'check')}{flaky}"
-    return ", ".join([*parts, checks])
+    checks = f"after {counted(batch.checks, 'check')}{flaky}" if batch.checks else "no check had to run"
+    return ", ".join([*parts, "no hook or check was run" if is_dry else checks])
 
 
 class Steps:

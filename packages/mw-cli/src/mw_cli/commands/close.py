@@ -1,7 +1,7 @@
 """`mw-cli close`."""
 
 from mw_herdr_client.program import Options
-from mw_records import find_named, task_name, task_names
+from mw_records import Stage, find_named, stage_of, task_name, task_names
 
 from ..closing.closing import Closed, Closing, Extent, Skipped
 from ..command_line.option_values import refuse_both
@@ -70,7 +70,12 @@ def _why_skipped(skipped: Skipped) -> str:
     if skipped.has_living_agent:
         return f"not closed: {survivor_note(skipped.task)}"
     handle = handle_of(skipped.task)
-    ways_out = f"mw-cli merge {handle}, or keep its branch with: mw-cli close {handle}"
+    land = {
+        Stage.PUSHED: "git fetch once it is merged",
+        Stage.READY: f"mw-cli merge {handle}",
+        Stage.CONFLICT: f"mw-cli merge {handle} --fix",
+    }.get(stage_of(skipped.task), f"mw-cli merge {handle} --force")
+    ways_out = f"{land}, or keep its branch with: mw-cli close {handle}"
     return f"skipped {called(skipped.task)}, which has unmerged work; run: {ways_out}"
 
 

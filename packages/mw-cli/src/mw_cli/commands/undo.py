@@ -7,7 +7,7 @@ from mw_herdr_client.program import ExitError, Options
 from ..command_line.landing import INTERRUPTED, Steps, landing_options_of, target_in_words
 from ..command_line.removal_notes import removal_notes
 from ..command_line.telling import say
-from ..landing.batch import Batch, Effect
+from ..landing.batch import Batch
 from ..landing.undoing import undo
 from ..locating.lookup import Lookup
 from ..locating.naming import handle_of
@@ -41,7 +41,7 @@ def act(options: Options) -> int:
         raise ExitError(f"{handle_of(task)} was not undone: {result}", result.code)
     work = result.work
     reverted = f"reverted on {target_in_words(result)} as {work.commit[:12]}, {work.size}"
-    words = "it has been undone already" if result.effect is Effect.NOTHING else reverted
+    words = reverted if work.commit else "it has been undone already"
     say(
         "; ".join(
             [

@@ -22,7 +22,7 @@ from mw_records import (
     stage_of,
 )
 from mw_records.store import attached, change_private, record_work
-from mw_worktrees import Worktree, WorktreeError
+from mw_worktrees import ConflictError, Worktree, WorktreeError
 
 from ..locating.lookup import read_or_refuse
 from ..locating.naming import handle_of
@@ -90,10 +90,12 @@ def admit(tasks: Sequence[Task], batch: Batch) -> list[Entrant]:
         task, work = entrant.task, entrant.task.work or Work()
         if work.state != WorkState.UNMERGED:
             effect = Effect.MERGED_EARLIER if stage_of(task) is Stage.MERGED else Effect.NOTHING
-            batch.results[task.place] = Landed(effect, entrant.offer.worktree, work)
+            batch.results[task.place] = Landed(
+                effect, entrant.offer.worktree, work, remote_branch=entrant.offer.only_on
+            )
             continue
         try:
-            _refuse_unless_ready(task, batch.options)
+            _refuse_unless_ready(entrant, batch.options)
             if entrant.offer.fault:
                 raise entrant.offer.fault
             joining = {} if batch.options.pushes else entrants
@@ -145,12 +147,15 @@ def _store(place: TaskPlace, worktree: Worktree) -> None:
     change_private(place, changed)
 
 
-def _refuse_unless_ready(task: Task, options: LandingOptions) -> None:
+def _refuse_unless_ready(entrant: Entrant, options: LandingOptions) -> None:
+    task = entrant.task
     stage, handle, work = stage_of(task), handle_of(task), task.work or Work()
     was_reset_away = stage is Stage.HELD and work.taken_back is TakenBack.RESET
     if stage.allows(Action.MERGE) or (task.place in options.named and (options.force or was_reset_away)):
         return
     command = f"mw-cli {options.verb} {handle}{'' if was_reset_away else ' --force'}"
+    if isinstance(entrant.offer.fault, ConflictError):
+        raise ExitError(f"{entrant.offer.fault}; to have its agent mend that, run: {command} --fix")
     if stage is Stage.HELD:
         raise ExitError(f"it is held, because {'; '.join(work.holds)}; to land it even so, run: {command}")
     outcome, go_on = task.turns[-1].outcome, "retry" if stage.allows(Action.RETRY) else "reply"
@@ -166,9 +171,8 @@ def _followed(task: Task, worktree: Worktree, joining: dict[TaskPlace, Entrant])
             yield joining[place].task
             continue
         theirs = worktree_or_refuse(earlier := read_or_refuse(place))
-        if theirs.target == worktree.target:
-            theirs = theirs._replace(is_for_upstream=worktree.is_for_upstream)
-        if not mw_worktrees.is_merged(theirs, counts_either=theirs.target != worktree.target):
+        theirs = theirs._replace(target=worktree.target, is_for_upstream=worktree.is_for_upstream)
+        if not mw_worktrees.is_merged(theirs, counts_either=False):
             raise HeldUpError(earlier)
         if earlier.work and earlier.work.state == WorkState.EMPTY:  # It has only passed others' work on.
             places += [each for each in stacked_under(earlier) if each not in places]

@@ -8,8 +8,8 @@ from ..supervisor.ending import Ending
 class CheckFailedError(Exception):
     """The setup or the check fails once this work is there. With a `fault`, its agent could mend that."""
 
-    def __init__(self, ending: Ending) -> None:
-        super().__init__(ending.verdict.reason)
+    def __init__(self, ending: Ending, whose: str = "") -> None:
+        super().__init__(whose + ending.verdict.reason)
         self.fault = ending.to_repair and ending.to_repair._replace(was_on_a_commit=True)
 
 

@@ -1,11 +1,12 @@
 """Say why a task has not landed and what to type next, and remember that if its work is the cause."""
 
 import contextlib
+import shlex
 
 from mw_agents.verdict import most_telling_line
 from mw_herdr_client.program import ExitError
 from mw_herdr_client.text import redact_secrets
-from mw_records import RecordError, Task, WorkState, read_task
+from mw_records import Action, RecordError, Task, WorkState, read_task, stage_of
 from mw_records.store import record_work
 from mw_records.stored_text import DETAIL_BYTES, storable
 from mw_worktrees import CommitRefusedError, ConflictError, HalfWrittenError, RemoteError, WorktreeError
@@ -55,7 +56,7 @@ def _way_out(error: Exception, task: Task, batch: Batch) -> str:
     again, unchecked = f"then run: mw-cli {verb} {handle}", f"to {verb} without the check, add --no-check"
     match error:
         case HeldUpError():
-            return _way_past(error.earlier, task, verb)
+            return _way_past(error.earlier, task, batch)
         case ConflictError() if verb == "undo":
             return "revert it by hand, with git revert"
         case ConflictError() | CheckFailedError(fault=(_, *_)) if verb != "undo":
@@ -71,13 +72,14 @@ def _way_out(error: Exception, task: Task, batch: Batch) -> str:
     return f"to finish the job, mend that, {again}"
 
 
-def _way_past(earlier: Task, task: Task, verb: str) -> str:
-    handle, target = handle_of(task), worktree_or_refuse(task).target
-    if verb == "push":
-        return f"once the upstream of {target} has that, run: mw-cli push {handle}"
-    if earlier.work and earlier.work.state == WorkState.MERGED:
-        return f"once {target} has that, as after a pull, run: mw-cli merge {handle}"
-    return f"run: mw-cli merge {handle_of(earlier)} {handle}"
+def _way_past(earlier: Task, task: Task, batch: Batch) -> str:
+    verb, target = batch.options.verb, batch.options.into or worktree_or_refuse(task).target
+    is_ready = stage_of(earlier).allows(Action.MERGE) and earlier.place not in batch.results
+    if verb == "merge" and is_ready:
+        into = "" if worktree_or_refuse(earlier).target == target else f" --into={shlex.quote(target)}"
+        return f"run: mw-cli merge {handle_of(earlier)} {handle_of(task)}{into}"
+    where = f"the upstream of {target}" if verb == "push" else target
+    return f"once {where} has that, run: mw-cli {verb} {handle_of(task)}"
 
 
 def _remember(task: Task, cause: str) -> None:

@@ -17,7 +17,7 @@ from .refusing import refuse
 
 
 def undo(task: Task, batch: Batch) -> Landed | ExitError:
-    """The work that it gives has the commit that reverts. With no effect, it had been undone already."""
+    """The work that it gives has the commit that reverts, unless that had been done already."""
     with held_still([task], batch) as held:
         for each in held:
             try:
@@ -32,7 +32,7 @@ def undo(task: Task, batch: Batch) -> Landed | ExitError:
 def _undo(task: Task, batch: Batch) -> None:
     work = save_and_record(task, worktree := worktree_or_refuse(task))
     if work.taken_back is TakenBack.UNDONE:
-        batch.results[task.place] = Landed(Effect.NOTHING, worktree, work)
+        batch.results[task.place] = Landed(Effect.NOTHING, worktree, Work())
         return
     if work.state != WorkState.MERGED:
         raise ExitError(f"{worktree.target} does not have its work")

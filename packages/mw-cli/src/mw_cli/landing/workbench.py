@@ -149,7 +149,7 @@ class _Workbench:
 
     def run(self, trial: Trial) -> Outcome:
         """The target is tried even if it has passed before, since a service may have gone down since."""
-        checker, commit = self._checker_for(trial.check), self._commits[trial.tasks]
+        checker, commit = self._checkers[self._owner_of(trial.check)], self._commits[trial.tasks]
         is_second = trial in self._failures
         if trial.tasks and (
             commit in self._unchanged or checker.result_for(commit) in (Result.PASSED, Result.FLAKY)
@@ -173,25 +173,31 @@ class _Workbench:
             self._batch.was_flaky = True
         return Outcome.PASSED
 
-    def _checker_for(self, check: Hashable) -> Checker:
-        """It is that of the first task with this check, whose environment it therefore has."""
-        return next(checker for checker in self._checkers.values() if checker.recipe == check)
+    def _owner_of(self, check: Hashable) -> str:
+        """The first task with this check, whose environment it therefore has."""
+        return next(key for key, checker in self._checkers.items() if checker.recipe == check)
 
     def _in_words(self, line: tuple[str, ...]) -> str:
         names = [handle_of(self._entrants[key].task) for key in line]
         tasks = f"the {len(names)} tasks up to {names[-1]}" if names[2:] else " and ".join(names)
         return f"{self._ground.name} with {tasks}" if names else f"{self._ground.name} alone"
 
+    def _blame(self, key: str, trial: Trial) -> CheckFailedError:
+        """The check that it breaks may be another task's."""
+        owner = key if self._checkers[key].recipe == trial.check else self._owner_of(trial.check)
+        whose = "" if owner == key else f"{handle_of(self._entrants[owner].task)}'s "
+        return CheckFailedError(self._failures[trial], whose)
+
     def built(self, finding: Finding) -> Built:
         if whole := finding.broken:
-            reason = self._checker_for(whole.check).reason_without_blame(self._failures[whole])
+            reason = self._checkers[self._owner_of(whole.check)].reason_without_blame(self._failures[whole])
             raise BrokenTargetError(reason, self._entrants[whole.tasks[-1]].task)
         built, line = Built([], []), tuple[str, ...]()
         for key, entrant in self._entrants.items():
             if key in finding.line:
                 built.commits.append((entrant, self._commits[line := (*line, key)]))
             elif key in finding.blamed:
-                built.faults.append((entrant, CheckFailedError(self._failures[finding.blamed[key]])))
+                built.faults.append((entrant, self._blame(key, finding.blamed[key])))
             else:
                 missing = (HeldUpError(task) for task in entrant.after if task.place.key not in line)
                 built.faults.append((entrant, next(missing, None) or self._misfits[*line, key]))

@@ -245,3 +245,33 @@ def test_a_task_that_breaks_anothers_own_check_is_told_whose(cli, jobs):
     jobs("--check=test ! -e b", a="touch a")
     jobs(b="touch b")
     assert "b: not merged: a's check failed" in cli("merge", "--done").stdout
+
+
+def test_post_commit_runs_only_for_what_has_landed(cli, machine, jobs, check, repository):
+    check("[ ! -e a ] || [ ! -e b ]")
+    jobs(**touching("a", "b"))
+    repository.hook("pre-commit", 'echo "$0" >~/before')
+    repository.hook("post-commit", "git log -1 --format=%s >>~/published")
+    cli("merge", "--done")
+    assert (machine.home / "published").read_text() == "Change a\n"
+    assert (machine.home / "before").read_text() == f"{repository.folder}/.git/hooks/pre-commit\n"
+
+
+def test_an_edit_during_the_check_is_left_to_merge(cli, machine, jobs, check, repository):
+    jobs(**touching("t"))
+    check(HOLDING)
+    hold = machine.write("hold", "")
+    merging = machine.start("mw-cli", "merge", "t")
+    wait_for((machine.home / "checking").exists)
+    machine.write(f"{cli('path', 't').stdout.strip()}/late", "")
+    hold.unlink()
+    assert (merging.wait(60), cli.status()["stage"]) == (0, "ready")
+    assert (cli("merge", "--done").returncode, landed(repository)) == (0, ["t", "late"])
+
+
+def test_markers_that_an_attribute_shortens_never_land(cli, machine, jobs, repository):
+    repository.commit({".gitattributes": "a.txt conflict-marker-size=5\n"})
+    jobs(t="echo agent >a.txt")
+    repository.commit({"a.txt": "mine\n"})
+    machine.write("mend", "echo more >>a.txt")
+    assert_refused(cli("merge", "t", "--fix"), 1, "a.txt has conflict markers")

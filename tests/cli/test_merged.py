@@ -23,12 +23,37 @@ def test_work_that_the_target_once_had_is_merged_and_half_of_it_is_not(cli, jobs
     assert (repository.branches(), repository("show", "main:a")) == (["main", "mw/half"], "2")
 
 
-def test_a_follower_that_takes_back_what_it_follows_is_not_merged_by_that(cli, jobs, repository):
-    jobs(a="touch a scratch")
-    jobs("--after=a", b="rm scratch")
-    repository.commit({"mine": ""})
-    assert cli("merge", "--done").returncode == 0
-    assert repository("ls-files", "a", "scratch") == "a"
+def test_work_that_takes_something_back_is_not_on_a_branch_that_never_had_that(cli, jobs, repository):
+    repository.commit({"a.txt": "1\n2\n3\n4\n5\n"})
+    repository.add_remote()
+    repository.commit({"unpushed": ""})
+    jobs(a="printf 'debug\\n2\\n3\\n4\\n5\\n' >a.txt; touch a", c="rm unpushed")
+    jobs("--after=a", b="git checkout main -- a.txt")
+    repository.commit({"a.txt": "1\n2\n3\n4\nmine\n"})
+    assert cli("merge", "--done").stdout.count("merged into main as") == 3
+    assert (repository("ls-files", "a", "unpushed"), repository("show", "main:a.txt")) == (
+        "a",
+        "1\n2\n3\n4\nmine",
+    )
+
+
+def test_work_that_a_merge_driver_drops_is_not_merged(cli, jobs, repository):
+    repository("config", "merge.ours.driver", "true")
+    repository.commit({".gitattributes": "a.txt merge=ours\n"})
+    jobs(t="echo agent >a.txt")
+    repository.commit({"a.txt": "mine\n"})
+    repository("config", "merge.ours.driver", "cp %B %A")
+    assert "unmerged" in cli("close", "--done").stderr
+    repository("config", "merge.ours.driver", "true")
+    assert_refused(cli("merge", "t"), 1, "a merge driver drops all of the work")
+
+
+def test_a_reset_is_seen_behind_a_turn_that_changed_nothing(cli, jobs, repository):
+    jobs(t="touch a")
+    cli("merge", "t")
+    cli("reply", "t", "true", "--wait")
+    repository("reset", "-q", "--hard", "HEAD~")
+    assert (cli("merge", "t").returncode, repository("ls-files", "a")) == (0, "a")
 
 
 @pytest.mark.parametrize("command", ["merge", "close", "expire"])
@@ -83,7 +108,8 @@ def test_expiry_takes_a_task_that_others_have_merged(cli, machine, jobs, reposit
     assert (cli.stages(), repository.branches()) == ({"b": "ready"}, ["main", "mw/b"])
 
 
-def test_undo_reverts_one_task_of_a_batch_and_it_can_land_again(cli, jobs, repository):
+def test_undo_reverts_one_task_of_a_batch_and_it_can_land_again(cli, machine, jobs, repository):
+    machine.env |= dict.fromkeys(("GIT_AUTHOR_DATE", "GIT_COMMITTER_DATE"), "1800000000 +0000")
     jobs("--title=Add a", "--check=test -e a", a="echo 1 >a")
     jobs(b="touch b")
     assert_refused(cli("undo", "a"), 1, "main does not have its work")

@@ -55,7 +55,7 @@ def test_from_a_push_through_a_review_to_a_squash(cli, machine, jobs, repository
     assert (pull["title"], pull["body"], pull["baseRefName"]) == ("-Add a", "It was missing.", "main")
 
     repository.colleague(ON_THE_BRANCH.format(adding("b")))
-    assert cli("reply", "t", "cp b c", "--wait").returncode == 0
+    assert cli("reply", "t", "git checkout -q . && git clean -qf && cp b c", "--wait").returncode == 0
     assert cli.status()["stage"] == "ready"
     repository.colleague(ON_THE_BRANCH.format(adding("d")))
     cli("push", "t", "--message=Add c")
@@ -108,13 +108,20 @@ def test_a_branch_that_others_have_rebased_or_brought_up_to_date_is_built_on(cli
     assert cli.status()["worktree"]["files"] == 3
 
 
-def test_what_others_pushed_never_lands_with_markers(cli, jobs, repository, pushed):
-    jobs(t="echo 1 >a")
+@pytest.mark.parametrize(
+    ("theirs", "cause"),
+    [
+        (adding("a", 3), "conflict markers are left: a"),
+        ("git rm -q a; git commit -qm Drop", "not been resolved: a"),
+    ],
+)
+def test_a_conflict_with_what_others_pushed_is_not_pushed_over(cli, jobs, repository, pushed, theirs, cause):
+    jobs(t="echo 1 >a; touch b")
     cli("push", "t")
     cli("reply", "t", "echo 2 >a", "--wait")
-    repository.colleague(ON_THE_BRANCH.format(adding("a", 3)))
-    assert_refused(cli("push", "t"), 1, "conflict markers are left: a")
-    assert pushed()[0] == ["Change a", "Add a"]
+    repository.colleague(ON_THE_BRANCH.format(theirs))
+    assert_refused(cli("push", "t"), 1, cause)
+    assert len(pushed()[0]) == 2
 
 
 def test_someone_elses_branch_of_the_same_name_is_left_alone(cli, jobs, repository, pushed):
@@ -207,10 +214,11 @@ def test_what_a_forced_push_dropped_stays_off_the_branch_and_is_kept(cli, jobs, 
 
 
 def test_a_branch_that_was_deleted_or_taken_for_other_work_is_no_longer_ours(cli, jobs, repository, pushed):
-    jobs(t="touch a")
+    jobs(t="touch a key")
     cli("push", "t")
     repository.colleague("git push -q origin :mw/t")
-    assert cli("push", "t").stdout.startswith("t: pushed to origin/mw/t,")
+    cli("reply", "t", "rm key", "--wait")
+    assert (cli("push", "t").returncode, pushed()) == (0, (["Change a"], ["a"]))
     repository.colleague(f"git switch -qC other main; {adding('theirs')}; git push -qf origin other:mw/t")
     assert cli("push", "t").stdout.startswith("t: pushed to origin/mw/t-2,")
     assert (pushed()[1], pushed("mw/t-2")[1]) == (["theirs"], ["a"])
@@ -231,3 +239,33 @@ def test_a_squashed_pull_request_is_undone_once_it_has_been_pulled(cli, jobs, re
     repository("pull", "-q", "--rebase")
     assert (cli("undo", "t").returncode, repository("ls-files", "a")) == (0, "")
     assert ("unmerged" in cli("close", "--done").stderr, cli.status()["stage"]) == (True, "held")
+
+
+def test_a_backup_on_another_remote_is_not_what_was_pushed(cli, jobs, repository, hub, pushed):
+    repository("init", "-q", "--bare", backup := hub.with_name("backup"))
+    repository("remote", "add", "backup", backup)
+    jobs(t="touch a")
+    cli("push", "t")
+    cli("reply", "t", "git merge -q --no-edit main; touch b", "--wait")
+    repository("push", "-q", "backup", "--all")
+    assert (cli("push", "t").returncode, pushed()) == (0, (["Change a", "Change b"], ["a", "b"]))
+
+
+def test_a_worktree_that_is_behind_the_pushed_branch_reverts_nothing_upstream(cli, jobs, repository, pushed):
+    repository.colleague(f"{adding('theirs')}; git push -q")
+    jobs("--check=true", t="touch a")
+    cli("push", "t")
+    repository.write({"a": "mine"})
+    assert_refused(cli("merge", "t"), 1, "in the way")
+    cli("check", "t")
+    assert (cli("push", "t").returncode, pushed()) == (0, (["Change a"], ["a"]))
+
+
+def test_what_is_taken_back_after_a_push_is_work_too(cli, jobs, repository, pushed):
+    jobs(t="touch a oops", u="touch b")
+    cli("push", "--done")
+    cli("reply", "t", "rm oops", "--wait")
+    cli("reply", "u", "rm b", "--wait")
+    repository.colleague(SQUASH)
+    assert cli("push", "--done").returncode == 0
+    assert (pushed(), pushed("mw/u")) == ((["Change oops"], ["oops"]), (["Change b", "Change b"], []))

@@ -35,6 +35,8 @@ def commit_work(site: Site, view: View, *, afresh: bool = False) -> None:
             site.record(pushed=pushed)
         return
     message = site.worktree.title or describe(site, view.fork, view.tree).subject
+    if ledger.undo:  # If it were the very commit that had landed, the work would seem to be none.
+        message += f"\n\nThis work was taken back by {ledger.undo}."
     tip = git.commit_if_new(view.tree, pushed, view.fork, message=message)
     site.hold(view.base, tip)
     site.record(base=view.base, fork=view.fork, tip=tip, pushed=pushed)

@@ -1,19 +1,21 @@
 """Put an offer on top of a commit, as a draft and then as the operator would commit it."""
 
+import os
+import shlex
 import shutil
 from collections.abc import Mapping
 from contextlib import suppress
 from typing import NamedTuple
 
 from .check_folder import CheckFolder
-from .disk import write_whole
+from .disk import delete, write_whole
 from .errors import CommitRefusedError, ConflictError, WorktreeError, disk_errors
 from .git import each_after, run_as_operator
 from .handle import Worktree, repository_of
 from .offers import Offer
 from .work import SavedWork, files_between
 
-_HOOKS = ("pre-commit", "prepare-commit-msg", "commit-msg", "post-commit")
+_HOOKS = ("pre-commit", "prepare-commit-msg", "commit-msg")
 
 
 class Draft(NamedTuple):
@@ -42,7 +44,10 @@ class Committer:
         parents = git.independent(offer.pushed, onto)
         work = SavedWork(offer.work.branch, merged.tree, files_between(git, parents[0], merged.tree))
         if not (work.files or parents[1:]):
-            return None
+            if offer.pushed or self._project.has_change(onto, offer.before, offer.after):
+                return None
+            files = [file.path for file in offer.work.files]
+            raise ConflictError(f"a merge driver drops all of the work in favour of {called}", files)
         return Draft(
             offer.worktree.key, git.commit(merged.tree, *parents, message=work.subject), parents, work
         )
@@ -94,9 +99,8 @@ class Committer:
             shutil.copy2(f"{slot}/index", f"{checkout.git_folder}/index")
         checkout.files("read-tree", "--reset", "-i", tree)
         write_whole(f"{slot}/message", message)
-        settings = each_after(
-            "-c", [f"core.hooksPath={self._project.hooks_folder()}", "core.fsmonitor=false"]
-        )
+        settings = [f"core.hooksPath={self._hooks_before_a_commit(slot)}", "hook.post-commit.enabled=false"]
+        settings = each_after("-c", [*settings, "core.fsmonitor=false"])
         command = [*settings, "commit", "--quiet", "--cleanup=whitespace", f"--file={slot}/message"]
         failure = run_as_operator(command, folder.path, environment, lock=folder.lock, log=f"{slot}/log")
         if failure or (commit := checkout.head()) == parent:
@@ -104,3 +108,15 @@ class Committer:
         checkout.give_to_project(commit, *draft.parents)
         self._project.hold(draft.key, [commit])
         return commit
+
+    def _hooks_before_a_commit(self, slot: str) -> str:
+        """A folder without `post-commit`, which might publish a commit that has yet to be checked."""
+        theirs, ours = self._project.hooks_folder(), f"{slot}/hooks"
+        if not os.path.exists(f"{theirs}/post-commit"):
+            return theirs
+        delete(ours)
+        for name in (name for name in _HOOKS if os.access(f"{theirs}/{name}", os.X_OK)):
+            # Through a link, a hook would not find the files that it keeps beside itself.
+            write_whole(f"{ours}/{name}", f'#!/bin/sh\nexec {shlex.quote(f"{theirs}/{name}")} "$@"\n')
+            os.chmod(f"{ours}/{name}", 0o700)
+        return ours

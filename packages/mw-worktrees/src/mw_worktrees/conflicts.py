@@ -7,14 +7,15 @@ from .errors import ConflictError, LeftOutError
 from .site import Site
 from .work import View
 
-_MARKER = "^(<{7,}|>{7,}) "
+# An attribute can make them shorter. Those from our own merges are then known by the commit's id.
+_MARKER = "^((<{7,}|>{7,}) |(<+|>+) [0-9a-f]{40})"
 
 
 def require_no_conflict_left(site: Site, view: View) -> None:
     if marked := files_with_markers(site, view, site.target_tip() or view.base):
         raise ConflictError("conflict markers are left", marked)
     if untouched := unresolved(site, view):
-        raise ConflictError(f"a conflict with {site.target_name} has not been resolved", untouched)
+        raise ConflictError("a conflict has not been resolved", untouched)
 
 
 def with_markers_left_out(site: Site, view: View) -> View:
@@ -31,7 +32,7 @@ def require_whole(view: View) -> None:
 
 
 def unresolved(site: Site, view: View) -> list[str]:
-    """The files that conflicted when the target was brought in, and that nobody has touched since."""
+    """The files that conflicted when other work was brought in, and that nobody has touched since."""
     if not (conflicts := site.ledger.conflicts):
         return []
     edited = site.git.changes("diff-tree", site.ledger.conflicted_tree, view.tree)
@@ -41,7 +42,7 @@ def unresolved(site: Site, view: View) -> list[str]:
 def files_with_markers(site: Site, view: View, target: str) -> list[str]:
     def markers(tree: str, path: str) -> Counter[str]:
         text = site.git("cat-file", "blob", f"{tree}:{path}", ok=(0, 128))
-        return Counter(re.findall(_MARKER, text, re.MULTILINE))
+        return Counter(found[0] for found in re.finditer(_MARKER, text, re.MULTILINE))
 
     suspects = site.git.changes("diff-tree", "--text", f"-G{_MARKER}", view.fork, view.tree)
     return [

@@ -24,8 +24,10 @@ class Ledger:
     published: str = ""
     # The newest tip that a remote-tracking ref was seen to have, which is therefore never rewritten.
     pushed: str = ""
-    # The branch's name on the remote, and the commit that we have sent there without yet seeing it arrive.
+    # The branch's name on the remote, the tip there that the work includes, and a commit that we have sent
+    # there without yet seeing it arrive.
     remote_branch: str = ""
+    remote_tip: str = ""
     sent: str = ""
     # What the agent's own commits said of the work. Those under `converted` may be an earlier release's.
     message: str = ""

@@ -13,7 +13,8 @@ from .included import copy_included, included_paths
 from .ledger import Ledger
 from .opening import opened
 from .removing import delete_branch
-from .saving import has_branch, save_parent, save_work
+from .restoring import restore_branch
+from .saving import save_parent, save_work
 from .setup_changes import commit_of_setup
 from .site import Site
 from .snapshot import snapshot
@@ -42,7 +43,7 @@ def ensure(
                 save_work(site)
             site.checkout.copy_refs()
             return Found(is_new=False, is_set_up=ledger.set_up)
-        if has_branch(site) and save_work(site).has_landed:
+        if restore_branch(site) and save_work(site).has_landed:
             delete_branch(site)
         if holds_files(site.path):
             raise WorktreeError(f"{site.path} holds files, but is no worktree of {worktree.project}")

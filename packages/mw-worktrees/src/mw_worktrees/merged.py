@@ -3,9 +3,10 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from .branches import commit_work
 from .git import Git
 from .site import Site
-from .work import View, landed_change
+from .work import View, landed_change, since_landing
 
 
 class Arrival(NamedTuple):
@@ -24,12 +25,30 @@ def is_merged_on(site: Site, view: View, tips: Sequence[str]) -> bool:
 
 def with_landing_noted(site: Site, view: View) -> View:
     """Brings the ledger's landing up to date with what the operator or others have done to the target."""
+    ledger = site.ledger
     if view.was_undone:  # This is noted for good, since a rebase would give the undo another id.
-        site.record(landing="", landed_change=[], pushed="", remote_branch="", sent="")
-    if view.has_landed or not (arrival := arrival_of(site, view, list(site.target_tips()))):
+        site.record(landing="", landed_change=[], pushed="", remote_branch="", remote_tip="", sent="")
+    if view.has_landed:
+        if ledger.undo and site.git.contains(ledger.landing, ledger.undo):
+            site.record(undo="")
         return view
-    site.record(landing=arrival.commit, landing_tip=site.ledger.tip, landed_change=list(arrival.change))
-    return view._replace(has_landed=True)
+    tips = list(site.target_tips())
+    if arrival := arrival_of(site, view, tips):
+        site.record(landing=arrival.commit, landing_tip=ledger.tip, landed_change=list(arrival.change))
+        return view._replace(has_landed=True)
+    if tips and has_more_than_was_pushed(
+        site, view
+    ):  # What was pushed may have been merged without the rest.
+        pushed, fork = ledger.remote_tip, site.git("merge-base", ledger.remote_tip, *tips, ok=(0, 1))
+        if fork and (arrival := arrival_of(site, View(fork, fork, site.git.tree_of(pushed)), tips)):
+            site.record(landing=arrival.commit, landing_tip=pushed, landed_change=list(arrival.change))
+            commit_work(site, view := since_landing(site, view))
+    return view
+
+
+def has_more_than_was_pushed(site: Site, view: View) -> bool:
+    tip, git = site.ledger.remote_tip, site.git
+    return bool(tip) and not git.contains(view.fork, tip) and git.tree_of(tip) != view.tree
 
 
 def arrival_of(site: Site, view: View, tips: Sequence[str]) -> Arrival | None:
@@ -38,17 +57,29 @@ def arrival_of(site: Site, view: View, tips: Sequence[str]) -> Arrival | None:
     if ledger.landing and git.resolve(ledger.landing) and view.tree == git.tree_of(ledger.landing_tip):
         changes.append(landed_change(site))  # A hook may have altered the work on its way.
     for tip in dict.fromkeys(tips):
-        for before, after in changes:
-            for commit in _suspects(site, view, tip, before, after):
-                if git.merge(before, commit, after) == (git.tree_of(commit), ()):
-                    return Arrival(commit, (before, after))
+        for change in changes:
+            for commit in _suspects(site, view, tip, change):
+                if _has_come_to(site, view, commit, change):
+                    return Arrival(commit, change)
     return None
 
 
-def _suspects(site: Site, view: View, tip: str, before: str, after: str) -> Iterator[str]:
+def _has_come_to(site: Site, view: View, commit: str, change: Sequence[str]) -> bool:
+    git, has = site.git, site.project.has_change
+    if not has(commit, *change):
+        return False
+    # What the work has taken back since it was pushed does not show in the change as a whole.
+    if has_more_than_was_pushed(site, view) and not has(commit, site.ledger.remote_tip, view.tree):
+        return False
+    # Work that only takes something away seems to be on every commit that never had that.
+    earlier = (git("merge-base", commit, view.base, ok=(0, 1)), git.resolve(f"{commit}^"))
+    return not all(has(each, *change) for each in earlier if each)
+
+
+def _suspects(site: Site, view: View, tip: str, change: Sequence[str]) -> Iterator[str]:
     """The commits up to `tip` that may have the change, oldest first."""
     ledger, git = site.ledger, site.git
-    if tip == view.base or not (paths := set(git.changes("diff-tree", before, after))):
+    if git.contains(view.base, tip) or not (paths := set(git.changes("diff-tree", *change))):
         return
     if ledger.undo and not git.contains(tip, ledger.undo):
         # What it had before the undo says nothing, and an upstream may not have got the undo yet.
@@ -59,10 +90,7 @@ def _suspects(site: Site, view: View, tip: str, before: str, after: str) -> Iter
         untouched -= touched
         if not untouched and not touched.isdisjoint(paths):
             yield commit
-    # The work may have followed a renamed folder. But work that takes back some of the work which it follows
-    # would seem to be on any commit that has neither.
-    if not ledger.after:
-        yield tip
+    yield tip  # The work may have followed a renamed folder.
 
 
 def _history(git: Git, tip: str, *since: str) -> Iterator[tuple[str, set[str]]]:

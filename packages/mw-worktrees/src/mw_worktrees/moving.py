@@ -7,7 +7,7 @@ from .work import View
 from .writing import write_changes
 
 
-def move_onto(site: Site, view: View, base: str, tree: str) -> None:
+def move_onto(site: Site, view: View, base: str, tree: str, merged_in: str = "") -> None:
     """Makes `base` the base and `tree` the files, with a commit on HEAD as `git merge` would make one."""
     git, head = site.git, site.checkout.head() if site.has_folder else ""
     if head and not git.resolve(head):
@@ -15,7 +15,8 @@ def move_onto(site: Site, view: View, base: str, tree: str) -> None:
     # If HEAD kept commits of the target that the new base lacks, the work would seem to revert those.
     shared = (git("merge-base", head, tip, ok=(0, 1)) for tip in site.target_tips()) if head else ()
     parent = head if all(not commit or git.contains(base, commit) for commit in shared) else ""
-    move_to(site, view, git.commit_if_new(tree, parent, base, message=f"Merge {site.target_name}"), base)
+    message = f"Merge {site.ledger.remote_branch if merged_in else site.target_name}"
+    move_to(site, view, git.commit_if_new(tree, parent, merged_in, base, message=message), base)
 
 
 def move_to(site: Site, view: View, commit: str, base: str) -> None:

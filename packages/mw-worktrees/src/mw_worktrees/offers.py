@@ -6,10 +6,11 @@ from typing import NamedTuple
 from .conflicts import require_no_conflict_left, require_whole, with_markers_left_out
 from .errors import WorktreeError
 from .handle import Worktree
-from .merged import arrival_of
+from .merged import arrival_of, has_more_than_was_pushed
 from .opening import opened
 from .repository import HELD_REFS
-from .saving import has_branch, merged_work, save_work
+from .restoring import recall_merged_work, restore_branch
+from .saving import save_work
 from .site import Site
 from .work import SavedWork, View, describe, landed_change, observe, work_in
 
@@ -26,6 +27,7 @@ class Offer(NamedTuple):
     """What the agent's own commits say of it."""
     fault: WorktreeError | None = None
     """Why it can go nowhere."""
+    has_more_than_was_pushed: bool = False
     only_on: str = ""
     """The upstream's name, if the work is merged there and the target has yet to pull it."""
     is_reversal: bool = False
@@ -36,7 +38,7 @@ class Offer(NamedTuple):
 def offer_of(worktree: Worktree, *, is_dry: bool = False) -> Offer:
     """It saves the work first, unless it `is_dry`."""
     with opened(worktree) as site:
-        if not (view := _look(site) if is_dry else save_work(site) if has_branch(site) else None):
+        if not (view := _looked_at(site) if is_dry else _saved(site)):
             return Offer(worktree, SavedWork("", ""))
         work = work_in(site, with_markers_left_out(site, view))
         if (
@@ -46,6 +48,7 @@ def offer_of(worktree: Worktree, *, is_dry: bool = False) -> Offer:
         ):
             work = work._replace(is_merged=True)
         offer = Offer(worktree, work, view.fork, view.tree, site.ledger.tip)
+        offer = offer._replace(has_more_than_was_pushed=has_more_than_was_pushed(site, view))
         if view.has_landed and site.upstream and not site.git.contains(site.local_tip(), site.ledger.landing):
             offer = offer._replace(only_on=site.upstream.name)
         try:
@@ -64,7 +67,7 @@ def offer_of(worktree: Worktree, *, is_dry: bool = False) -> Offer:
 def reversal_of(worktree: Worktree) -> Offer:
     """The change that takes merged work off the target again, and never off its upstream."""
     with opened(worktree := worktree._replace(is_for_upstream=False)) as site:
-        if not ((view := merged_work(site)) and view.has_landed):
+        if not ((view := recall_merged_work(site)) and view.has_landed):
             raise WorktreeError("git no longer tells which commit has its work", way_out="revert it by hand")
         ledger, (before, after) = site.ledger, landed_change(site)
         if not site.git.contains(site.require_target(), ledger.landing):
@@ -79,8 +82,12 @@ def reversal_of(worktree: Worktree) -> Offer:
         return Offer(worktree, work, after, before, ledger.tip, message, is_reversal=True)
 
 
-def _look(site: Site) -> View | None:
-    return observe(site) if site.ledger.branch else merged_work(site)
+def _saved(site: Site) -> View | None:
+    return save_work(site) if restore_branch(site) else None
+
+
+def _looked_at(site: Site) -> View | None:
+    return observe(site) if site.ledger.branch else recall_merged_work(site)
 
 
 def _agents_message(site: Site, view: View) -> str:

@@ -32,7 +32,7 @@ class Destination(NamedTuple):
 def fetch(worktree: Worktree, *, only_if_pushed: bool = False) -> None:
     """The next save then takes in what others have pushed to its branch."""
     with opened(worktree) as site:
-        if only_if_pushed and not ((site.ledger.pushed or site.ledger.sent) and site.upstream):
+        if only_if_pushed and not ((site.ledger.pushed or site.ledger.remote_branch) and site.upstream):
             return
         upstream, branch = _upstream(site), site.ledger.remote_branch or site.ledger.branch
     fetch_branches(repository_of(worktree), upstream, branch)
@@ -45,13 +45,13 @@ def destination_of(offer: Offer) -> Destination:
         if conflicts := git.merge(offer.before, offer.after, tip).conflicts:
             _refuse_if_private(site, offer, conflicts)
             raise ConflictError(f"the work conflicts with {upstream.name}", conflicts)
-        if not (ledger.pushed and ledger.remote_branch) or git.contains(offer.before, ledger.pushed):
+        if not ledger.remote_tip or git.contains(offer.before, ledger.remote_tip):
             folder = f"refs/remotes/{upstream.push_remote}/"
             taken = git("for-each-ref", "--format=%(refname)", folder).replace(folder, "").split()
             return Destination(upstream, tip, first_free(ledger.branch, taken))
-        # Of the work's base, only what the remote has already may go along.
-        base = git("merge-base", offer.before, tip, ledger.pushed)
-        return Destination(upstream, base, ledger.remote_branch, ledger.pushed)
+        # This is the newest commit of the upstream that the work or the branch has, and so no private one.
+        base = git("merge-base", tip, offer.before, ledger.remote_tip)
+        return Destination(upstream, base, ledger.remote_branch, ledger.remote_tip)
 
 
 def _refuse_if_private(site: Site, offer: Offer, conflicts: Sequence[str]) -> None:
@@ -59,7 +59,7 @@ def _refuse_if_private(site: Site, offer: Offer, conflicts: Sequence[str]) -> No
     git, ledger = site.git, site.ledger
     # Where the worktree follows others, the commits above `root` have their work.
     start = ledger.root if offer.before == ledger.start and ledger.root else offer.before
-    public = git("merge-base", start, site.require_target(), *filter(None, [ledger.pushed]), ok=(0, 1))
+    public = git("merge-base", start, site.require_target(), *filter(None, [ledger.remote_tip]), ok=(0, 1))
     if files := sorted(git.changes("diff-tree", public, start).keys() & conflicts if public else conflicts):
         cause = f"the work builds on commits of yours that {site.target_name} lacks"
         raise WorktreeError(cause, files, way_out="get those there first")
@@ -70,10 +70,10 @@ def send(offer: Offer, destination: Destination, commit: str, hook_seconds: floa
     with opened(offer.worktree) as site:
         if (view := save_work(site)).tree != offer.after:
             raise WorktreeError("its work has changed meanwhile", way_out="look at that")
-        site.record(pushed=destination.pushed, remote_branch=destination.branch, sent=commit)
+        site.record(remote_branch=destination.branch, remote_tip=destination.pushed, sent=commit)
         if commit != site.ledger.tip:
             move_to(site, view, commit, destination.base)
-            site.record(tip=commit)
+            site.record(tip=commit, pushed=destination.pushed)
             publish(site, site.branch_tip())
     remote = destination.upstream.push_remote
     push_commit(repository_of(offer.worktree), remote, commit, destination.branch, hook_seconds)

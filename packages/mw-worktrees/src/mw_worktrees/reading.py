@@ -8,7 +8,7 @@ from .errors import WorktreeError
 from .handle import Worktree, repository_of
 from .merged import is_merged_on
 from .opening import opened
-from .saving import merged_work
+from .restoring import recall_merged_work
 from .site import Site
 from .work import observe
 
@@ -22,7 +22,7 @@ def is_merged(worktree: Worktree, *, counts_either: bool = True) -> bool:
         with opened(worktree) as site:
             if site.ledger.branch:
                 view, has_news = observe(site), site.branch_tip() not in ("", site.ledger.published)
-            elif merged := merged_work(site):
+            elif merged := recall_merged_work(site):
                 view, has_news = merged, False
             else:
                 return not holds_files(site.path)
@@ -39,7 +39,7 @@ def was_taken_off_the_target(worktree: Worktree) -> bool:
         if commit and git.contains(f"refs/heads/{worktree.target}", commit):  # This spares most of the work.
             return False
         with opened(worktree) as site:
-            view = merged_work(site)
+            view = recall_merged_work(site)
             return view is not None and not is_merged_on(site, view, list(site.target_tips()))
     return False
 

@@ -11,7 +11,8 @@ from .errors import LeftOutError, NoRepositoryError, WorktreeError, disk_errors
 from .handle import Worktree, mark_of
 from .opening import opened
 from .repository import HELD_REFS
-from .saving import has_branch, save_work
+from .restoring import restore_branch
+from .saving import save_work
 from .site import Site
 from .trash import Trash, throw_away_unsaved_files, trash_of
 
@@ -34,7 +35,7 @@ def remove(worktree: Worktree) -> Removal:
     unknown = f"git no longer knows the files in {worktree.path}"
     try:
         with opened(worktree) as site:
-            if has_branch(site):
+            if restore_branch(site):
                 return _remove(site, discards=False)
     except NoRepositoryError as error:
         unknown += f", as {error}"
@@ -48,7 +49,7 @@ def discard(worktree: Worktree) -> Removal:
     cause = "git no longer knew its files"
     try:
         with opened(worktree) as site:
-            if has_branch(site):
+            if restore_branch(site):
                 return _remove(site, discards=True)
     except WorktreeError as error:
         cause = str(error)

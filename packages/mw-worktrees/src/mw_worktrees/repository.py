@@ -64,6 +64,15 @@ class Repository(NamedTuple):
             git.stage(entries)
             return git("write-tree")
 
+    def has_change(self, commit: str, before: str, after: str) -> bool:
+        """Whether the change would add nothing to `commit`, other than because a merge driver drops it."""
+        unchanged = (self.git.tree_of(commit), ())
+        if self.git.merge(before, commit, after) != unchanged:
+            return False
+        drivers = self.settings("--name-only", "--get-regexp", r"^merge\..*\.driver$")
+        failing = self.git.setting(*(f"{driver}=false" for driver in drivers))
+        return not drivers or failing.merge(before, commit, after) == unchanged
+
     def hold(self, key: str, commits: Iterable[str]) -> None:
         """Keeps these commits from `git gc`, which knows nothing of those who borrow them."""
         lines = (f"update {HELD_REFS}/{key}/{commit} {commit}\n" for commit in set(commits) if commit)

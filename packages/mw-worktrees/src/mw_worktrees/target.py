@@ -107,7 +107,9 @@ def fast_forward(site: Site, old: str, new: str, lock: int) -> bool:
     if tip == old:
         files = [line.strip() for line in failure.splitlines() if line.startswith("\t")]
         raise WorktreeError(f"{target} could not be moved: {complaint(failure).rstrip(':')}", files)
-    return site.git.contains(tip, new)
+    if (has_moved := site.git.contains(tip, new)) and checkout and project.has_hook("post-commit"):
+        run_as_operator(["hook", "run", "post-commit"], checkout, os.environ, lock=lock, log=log)
+    return has_moved
 
 
 def require_nothing_half_written(project: Repository) -> None:

@@ -74,16 +74,16 @@ def observe(site: Site) -> View:
     files = snapshot(site, fork)
     tree = without_setup(site, fork, files.tree)
     left_out = "; ".join([*_unfinished_command(site), *files.left_out])
-    return _since_landing(site, View(base if site.git.contains(base, fork) else fork, fork, tree, left_out))
+    return since_landing(site, View(base if site.git.contains(base, fork) else fork, fork, tree, left_out))
 
 
 def as_saved(site: Site) -> View:
     if not (ledger := site.ledger).tip:
         raise WorktreeError(f"there is no worktree at {site.path}, and no branch with its work")
-    return _since_landing(site, View(ledger.base, ledger.fork, site.git.tree_of(ledger.tip), ledger.left_out))
+    return since_landing(site, View(ledger.base, ledger.fork, site.git.tree_of(ledger.tip), ledger.left_out))
 
 
-def _since_landing(site: Site, view: View) -> View:
+def since_landing(site: Site, view: View) -> View:
     ledger, git = site.ledger, site.git
     if not site.target_with(ledger.landing):
         return view
@@ -153,7 +153,7 @@ def work_in(site: Site, view: View) -> SavedWork:
         return work
     is_saved = not view.left_out and view.tree == site.git.tree_of(ledger.tip)
     return work._replace(
-        is_pushed=ledger.pushed == ledger.tip and is_saved,
+        is_pushed=(ledger.remote_tip or ledger.pushed) == ledger.tip and is_saved,
         was_undone=view.was_undone or bool(ledger.undo and not ledger.landing),
         has_lost_its_landing=bool(ledger.landing) and not site.target_with(ledger.landing),
     )

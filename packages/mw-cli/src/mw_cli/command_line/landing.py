@@ -10,7 +10,7 @@ from mw_records import Standing, Task
 from mw_worktrees import project_root
 
 from ..environment import working_folder
-from ..landing.batch import Batch, Effect, Landed, LandingOptions
+from ..landing.batch import Batch, Effect, Landed, LandingOptions, Verb
 from ..landing.rounds import is_left_to_land, land, landing_order
 from ..locating.naming import handle_of
 from .removal_notes import KEPT_SHELL, removal_notes
@@ -25,10 +25,10 @@ LANDING_HELP = """\
   --no-check          Do not run the check."""
 OUTPUT_LINES = 15
 INTERRUPTED = "interrupted; nothing has half landed, and the same command finishes the job"
-_PARTICIPLES = {"merge": "merged", "push": "pushed"}
+_PARTICIPLES = {Verb.MERGE: "merged", Verb.PUSH: "pushed"}
 
 
-def landing_options_of(options: Options, verb: str) -> LandingOptions:
+def landing_options_of(options: Options, verb: Verb) -> LandingOptions:
     for name in ("--message", "--into"):
         if options.get(name) is not None and not options[name].strip():
             raise UsageError(f"{name} must not be empty")
@@ -83,7 +83,7 @@ def _tell(tasks: list[Task], batch: Batch) -> None:
         warn(KEPT_SHELL)
 
 
-def _in_words(landed: Landed, verb: str) -> str:
+def _in_words(landed: Landed, verb: Verb) -> str:
     work, target, trouble = landed.work, target_in_words(landed), [str(landed.trouble)] * bool(landed.trouble)
     merged = f"merged into {target} as {work.commit[:12]}, {work.size}"
     match landed.effect:

@@ -4,6 +4,7 @@ from mw_herdr_client.program import Options
 
 from ..command_line.landing import LANDING_HELP, land_and_tell, landing_options_of
 from ..command_line.selecting import SELECTION_HELP
+from ..landing.batch import Verb
 
 USAGE = f"""Put the work of tasks on the branch that each was started from: one commit each, after one check.
 
@@ -28,4 +29,4 @@ Exits 1 if a task was refused, or 75 if it was only in use. The others are merge
 
 
 def act(options: Options) -> int:
-    return land_and_tell(options, landing_options_of(options, "merge"))
+    return land_and_tell(options, landing_options_of(options, Verb.MERGE))

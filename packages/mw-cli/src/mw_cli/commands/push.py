@@ -4,6 +4,7 @@ from mw_herdr_client.program import Options
 
 from ..command_line.landing import LANDING_HELP, land_and_tell, landing_options_of
 from ..command_line.selecting import SELECTION_HELP
+from ..landing.batch import Verb
 from ..landing.pull_requests import refuse_without_gh
 
 USAGE = f"""Push each task's work as a branch of its own, checked, for a target that takes pull requests.
@@ -30,6 +31,6 @@ Exits 1 if a task was refused, or 75 if it was only in use. A remote that is sil
 
 
 def act(options: Options) -> int:
-    if (chosen := landing_options_of(options, "push")).opens_pull_request:
+    if (chosen := landing_options_of(options, Verb.PUSH)).opens_pull_request:
         refuse_without_gh()
     return land_and_tell(options, chosen)

@@ -7,7 +7,7 @@ from mw_herdr_client.program import ExitError, Options
 from ..command_line.landing import INTERRUPTED, Steps, landing_options_of, target_in_words
 from ..command_line.removal_notes import removal_notes
 from ..command_line.telling import say
-from ..landing.batch import Batch
+from ..landing.batch import Batch, Verb
 from ..landing.undoing import undo
 from ..locating.lookup import Lookup
 from ..locating.naming import handle_of
@@ -31,7 +31,7 @@ Examples:
 
 
 def act(options: Options) -> int:
-    batch = Batch(landing_options_of(options, "undo"), Steps(is_shown=os.isatty(2)))
+    batch = Batch(landing_options_of(options, Verb.UNDO), Steps(is_shown=os.isatty(2)))
     refuse_unless_ours(task := Lookup().task(options["<task>"]))
     try:
         result = undo(task, batch)

@@ -88,7 +88,9 @@ def admit(tasks: Sequence[Task], batch: Batch) -> list[Entrant]:
     entrants: dict[TaskPlace, Entrant] = {}
     for entrant in filter(None, side_by_side(examined, tasks)):
         task, work = entrant.task, entrant.task.work or Work()
-        if work.state != WorkState.UNMERGED:
+        # Work that has been taken back altogether is still on the remote branch.
+        is_withdrawn = batch.options.pushes and stage_of(task) is Stage.UNCHANGED
+        if work.state != WorkState.UNMERGED and not (is_withdrawn and entrant.offer.has_more_than_was_pushed):
             effect = Effect.MERGED_EARLIER if stage_of(task) is Stage.MERGED else Effect.NOTHING
             batch.results[task.place] = Landed(
                 effect, entrant.offer.worktree, work, remote_branch=entrant.offer.only_on
@@ -151,7 +153,9 @@ def _refuse_unless_ready(entrant: Entrant, options: LandingOptions) -> None:
     task = entrant.task
     stage, handle, work = stage_of(task), handle_of(task), task.work or Work()
     was_reset_away = stage is Stage.HELD and work.taken_back is TakenBack.RESET
-    if stage.allows(Action.MERGE) or (task.place in options.named and (options.force or was_reset_away)):
+    if stage.allows(Action.MERGE) or stage is Stage.UNCHANGED:
+        return
+    if task.place in options.named and (options.force or was_reset_away):
         return
     command = f"mw-cli {options.verb} {handle}{'' if was_reset_away else ' --force'}"
     if isinstance(entrant.offer.fault, ConflictError):

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Collection, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
-from enum import Enum, auto
+from enum import Enum, StrEnum, auto
 from typing import NamedTuple, Protocol, TypeVar
 
 from mw_herdr_client.program import ExitError
@@ -17,9 +17,14 @@ _Result = TypeVar("_Result")
 _THREADS = 4
 
 
+class Verb(StrEnum):
+    MERGE = "merge"
+    PUSH = "push"
+    UNDO = "undo"
+
+
 class LandingOptions(NamedTuple):
-    verb: str
-    """The command, which a refusal tells the operator to run again."""
+    verb: Verb
     named: Collection[TaskPlace] = ()
     message: str = ""
     into: str = ""
@@ -31,7 +36,7 @@ class LandingOptions(NamedTuple):
 
     @property
     def pushes(self) -> bool:
-        return self.verb == "push"
+        return self.verb is Verb.PUSH
 
 
 class Progress(Protocol):
@@ -80,14 +85,6 @@ class Landed(NamedTuple):
     pull_request: str = ""
 
 
-class Fix(NamedTuple):
-    """The target has been merged into the task's worktree, and `message` asks its agent to mend the fault."""
-
-    task: Task
-    fault: str
-    message: bytes
-
-
 @dataclass
 class Batch:
     """It is filled in as the work goes on, so that an interrupted caller can still say what was done."""
@@ -98,9 +95,8 @@ class Batch:
     checks: int = 0
     was_flaky: bool = False
     has_kept_a_shell: bool = False
-    to_fix: list[Fix] = field(default_factory=list)
-    held_up: list[Task] = field(default_factory=list)
-    """The tasks that were refused only because one that they follow was."""
+    faults: dict[TaskPlace, Exception] = field(default_factory=dict)
+    """The cause behind each refusal."""
 
 
 def side_by_side(act: Callable[[_Item], _Result], items: Sequence[_Item]) -> list[_Result]:

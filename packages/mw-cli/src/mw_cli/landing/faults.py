@@ -1,6 +1,7 @@
 """Why a task that was in a batch has not landed, where git itself had no objection."""
 
 from mw_records import Task
+from mw_worktrees import ConflictError
 
 from ..supervisor.ending import Ending
 
@@ -26,3 +27,8 @@ class HeldUpError(Exception):
 
     def __init__(self, earlier: Task) -> None:
         self.earlier = earlier
+
+
+def can_be_mended(fault: Exception | None) -> bool:
+    """Whether the task's agent could do something about it."""
+    return isinstance(fault, ConflictError) or (isinstance(fault, CheckFailedError) and bool(fault.fault))

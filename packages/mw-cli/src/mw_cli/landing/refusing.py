@@ -6,28 +6,33 @@ import shlex
 from mw_agents.verdict import most_telling_line
 from mw_herdr_client.program import ExitError
 from mw_herdr_client.text import redact_secrets
-from mw_records import Action, RecordError, Task, WorkState, read_task, stage_of
+from mw_records import Action, RecordError, Task, WorkState, read_private, read_task, stage_of
 from mw_records.store import record_work
 from mw_records.stored_text import DETAIL_BYTES, storable
-from mw_worktrees import CommitRefusedError, ConflictError, HalfWrittenError, RemoteError, WorktreeError
+from mw_worktrees import (
+    CommitRefusedError,
+    ConflictError,
+    HalfWrittenError,
+    RemoteError,
+    WorktreeError,
+    target_name,
+)
 
 from ..locating.naming import handle_of
 from ..locating.refusals import cause_of
+from ..resuming.obstacles import obstacle_to_resuming
 from ..worktrees.stored import worktree_or_refuse
-from .batch import Batch
-from .faults import BrokenTargetError, CheckFailedError, HeldUpError
-from .fixing import way_to_fix
+from .batch import Batch, LandingOptions, Verb
+from .faults import BrokenTargetError, CheckFailedError, HeldUpError, can_be_mended
 
 
 def refuse(task: Task, error: Exception, batch: Batch) -> None:
-    """Call this while the task is held still. With `--fix`, its worktree is made ready for its agent."""
+    batch.faults[task.place] = error
     if isinstance(error, ExitError):
         batch.results[task.place] = error
         return
     if output := _output_of(error):
         batch.progress.refused_with(task, output)
-    if isinstance(error, HeldUpError):
-        batch.held_up.append(task)
     cause = _cause(error, task)
     if isinstance(error, ConflictError | CheckFailedError | CommitRefusedError) and not batch.options.is_dry:
         _remember(task, cause)
@@ -53,18 +58,19 @@ def _cause(error: Exception, task: Task) -> str:
 
 def _way_out(error: Exception, task: Task, batch: Batch) -> str:
     verb, handle = batch.options.verb, handle_of(task)
-    again, unchecked = f"then run: mw-cli {verb} {handle}", f"to {verb} without the check, add --no-check"
+    again = f"then run: mw-cli {verb} {handle}"
+    unchecked = f"; to {verb} without the check, add --no-check" if batch.options.check else ""
     match error:
         case HeldUpError():
             return _way_past(error.earlier, task, batch)
-        case ConflictError() if verb == "undo":
+        case _ if can_be_mended(error) and verb is not Verb.UNDO:
+            return _way_to_mend(task, batch.options)
+        case ConflictError():
             return "revert it by hand, with git revert"
-        case ConflictError() | CheckFailedError(fault=(_, *_)) if verb != "undo":
-            return way_to_fix(task, error, batch)
         case CheckFailedError():
-            return f"see: mw-cli logs {handle}; {unchecked}"
+            return f"see: mw-cli logs {handle}{unchecked}"
         case BrokenTargetError():
-            return f"see: mw-cli logs {handle_of(error.logged_in)}; {unchecked}"
+            return f"see: mw-cli logs {handle_of(error.logged_in)}{unchecked}"
         case HalfWrittenError():
             return f"copy any that you have edited since, and then finish it with: {error.way_out}"
         case WorktreeError():
@@ -72,13 +78,24 @@ def _way_out(error: Exception, task: Task, batch: Batch) -> str:
     return f"to finish the job, mend that, {again}"
 
 
+def _way_to_mend(task: Task, options: LandingOptions) -> str:
+    handle = handle_of(task)
+    if obstacle_to_resuming(task, read_private(task.place)):
+        target = shlex.quote(target_name(worktree_or_refuse(task)))
+        merging = f"git add -A && git commit -qm Work; git merge {target}"
+        return f'it has no agent to ask, so mend that after: cd "$(mw-cli path {handle})" && {merging}'
+    force = "" if stage_of(task).allows(Action.MERGE) else " --force"
+    into = f" --into={shlex.quote(options.into)}" if options.into and options.is_dry else ""
+    return f"to have its agent mend that, run: mw-cli {options.verb} {handle} --fix{force}{into}"
+
+
 def _way_past(earlier: Task, task: Task, batch: Batch) -> str:
     verb, target = batch.options.verb, batch.options.into or worktree_or_refuse(task).target
     is_ready = stage_of(earlier).allows(Action.MERGE) and earlier.place not in batch.results
-    if verb == "merge" and is_ready:
+    if verb is Verb.MERGE and is_ready:
         into = "" if worktree_or_refuse(earlier).target == target else f" --into={shlex.quote(target)}"
         return f"run: mw-cli merge {handle_of(earlier)} {handle_of(task)}{into}"
-    where = f"the upstream of {target}" if verb == "push" else target
+    where = f"the upstream of {target}" if verb is Verb.PUSH else target
     return f"once {where} has that, run: mw-cli {verb} {handle_of(task)}"
 
 

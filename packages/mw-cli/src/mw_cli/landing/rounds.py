@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import mw_worktrees
 from mw_herdr_client.program import ExitError
-from mw_records import RecordError, Stage, Task, read_task, stage_of
+from mw_records import RecordError, Stage, Task, TaskPlace, read_task, stage_of
 from mw_worktrees import WorktreeError
 
 from ..queue.dispatching import Queue
@@ -13,7 +13,8 @@ from ..reporting import show_row
 from ..worktrees.stored import worktree_at, worktree_or_refuse
 from .admission import admit, aimed, held_still
 from .batch import Batch
-from .fixing import have_them_fixed
+from .faults import HeldUpError
+from .fixing import have_them_fixed, prepare_fixes
 from .merging import merge
 from .pushing import push
 from .refusing import refuse
@@ -39,15 +40,16 @@ def landing_order(task: Task) -> tuple[int, int, str]:
 
 def land(tasks: Sequence[Task], batch: Batch) -> None:
     """`tasks` are in their `landing_order`. Afterwards the batch has a result for each."""
-    _round(tasks, batch)
-    if batch.options.fix and not batch.options.is_dry and (batch.to_fix or batch.held_up):
-        again = {task.place for task in (*have_them_fixed(batch), *batch.held_up)}
-        batch.options = batch.options._replace(fix=False)
-        _round([task for task in tasks if task.place in again], batch)
+    if messages := _round(tasks, batch, fixes=batch.options.fix and not batch.options.is_dry):
+        followers = [place for place, fault in batch.faults.items() if isinstance(fault, HeldUpError)]
+        again = {*have_them_fixed(messages, batch), *followers}
+        _round([task for task in tasks if task.place in again], batch, fixes=False)
 
 
-def _round(tasks: Sequence[Task], batch: Batch) -> None:
+def _round(tasks: Sequence[Task], batch: Batch, *, fixes: bool) -> dict[TaskPlace, bytes]:
+    """If it `fixes`, it gives the message for each agent that is to mend its work."""
     by_target: dict[tuple[str, str], list[Task]] = {}
+    messages: dict[TaskPlace, bytes] = {}
     for task in tasks:
         batch.results.pop(task.place, None)
         try:
@@ -58,8 +60,10 @@ def _round(tasks: Sequence[Task], batch: Batch) -> None:
     for together in by_target.values():
         with held_still(together, batch) as held:
             _land_together(held, batch)
+            messages |= prepare_fixes(held, batch) if fixes else {}
         if not batch.options.is_dry:
             _announce(held)
+    return messages
 
 
 def _land_together(tasks: Sequence[Task], batch: Batch) -> None:

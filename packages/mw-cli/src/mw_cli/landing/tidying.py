@@ -7,10 +7,13 @@ from collections.abc import Sequence
 from mw_herdr_client.program import ExitError
 from mw_records import Task
 from mw_records.store import record_work
+from mw_worktrees import WorktreeError
 
 from ..closing.removal import remove_worktree
 from ..environment import socket_of
+from ..locating.lookup import read_or_refuse
 from ..reporting import remove_rows
+from ..worktrees.saving import save_and_record
 from .batch import Batch, Effect, Landed, side_by_side
 
 
@@ -28,8 +31,10 @@ def tidy(tasks: Sequence[Task], batch: Batch) -> None:
     batch.has_kept_a_shell |= remove_rows(rows)
     for (task, _), landed in zip(due, tidied, strict=True):
         batch.results[task.place] = landed
-        with contextlib.suppress(OSError):  # The next merge then looks at it once more.
+        with contextlib.suppress(OSError, ExitError, WorktreeError):  # The next merge looks at it once more.
             record_work(task.place, landed.work._replace(is_tidied=not os.path.lexists(landed.worktree.path)))
+            if landed.removed and landed.removed.removal.kept_branch:  # It may have been edited meanwhile.
+                save_and_record(read_or_refuse(task.place), landed.worktree)
 
 
 def _without_its_worktree(task: Task, landed: Landed) -> Landed:

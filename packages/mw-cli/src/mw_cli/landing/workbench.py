@@ -136,11 +136,13 @@ class _Workbench:
         checker, folder, branch = self._checkers[entrant.key], self._folder, self._ground.branch
         self._batch.progress.step(f"committing {handle_of(entrant.task)}")
 
-        def set_up(commit: str, occasion: str = "") -> Ending:
-            trial = checking.Trial(commit, branch, occasion)
+        def set_up(commit: str, occasion: str = "", *, is_second: bool = False) -> Ending:
+            trial = checking.Trial(commit, branch, occasion, is_second)
             return unless_interrupted(checker.prepare(folder, trial, self._turn.beginning))
 
-        if not (ending := set_up(draft.commit)).is_done:
+        if (ending := set_up(draft.commit)).to_repair:
+            ending = set_up(draft.commit, is_second=True)
+        if not ending.is_done:
             if not set_up(self._ground.way.tip, "without the work").is_done:
                 raise BrokenTargetError(checker.reason_without_blame(ending), entrant.task)
             raise CheckFailedError(ending)

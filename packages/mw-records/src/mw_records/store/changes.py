@@ -3,6 +3,7 @@
 import contextlib
 import fcntl
 import os
+import threading
 from collections.abc import Callable, Iterator
 
 import orjson
@@ -25,22 +26,22 @@ class NameTakenError(Exception):
     """A stored task has the name already."""
 
 
-_held: set[str] = set()
+_held: set[tuple[int, str]] = set()
 
 
 @contextlib.contextmanager
 def locked(folder: str) -> Iterator[None]:
-    """A process may take a lock that it holds already, so that it can make several changes as one."""
-    if folder in _held:
+    """A thread may take a lock that it holds already, so that it can make several changes as one."""
+    if (holding := (threading.get_ident(), folder)) in _held:
         yield
         return
     descriptor = os.open(folder, os.O_RDONLY)
     try:
         fcntl.flock(descriptor, fcntl.LOCK_EX)
-        _held.add(folder)
+        _held.add(holding)
         yield
     finally:
-        _held.discard(folder)
+        _held.discard(holding)
         os.close(descriptor)
 
 

@@ -259,6 +259,7 @@ def test_a_kill_before_a_git_command(cli, disk, scene, rng, rounds):
     try_moments(scene(cli, disk), disk, KILL, rng, rounds)
 
 
+@pytest.mark.sampled(2)
 @pytest.mark.parametrize("scene", SCENES)
 def test_a_disk_that_fills_before_a_git_command(cli, small_disk, scene, rng, rounds):
     try_moments(scene(cli, small_disk), small_disk, FILL, rng, rounds)

@@ -42,9 +42,7 @@ def test_work_that_a_merge_driver_drops_is_not_merged(cli, jobs, repository):
     repository.commit({".gitattributes": "a.txt merge=ours\n"})
     jobs(t="echo agent >a.txt")
     repository.commit({"a.txt": "mine\n"})
-    repository("config", "merge.ours.driver", "cp %B %A")
     assert "unmerged" in cli("close", "--done").stderr
-    repository("config", "merge.ours.driver", "true")
     assert_refused(cli("merge", "t"), 1, "a merge driver drops all of the work")
 
 

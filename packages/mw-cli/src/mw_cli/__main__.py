@@ -23,9 +23,9 @@ Every day:
   open        Go to a task's pane, or to the next that needs you.
   close       Remove a task's row, worktree and records.
 
-More for a task:  result, status, logs, path, check, undo, retry, cancel, attach, run
-This machine:     demo, doctor, setup, skill, completion
-A pool:           workers, pick, watch
+One task:  result, status, logs, path, check, undo, retry, cancel, attach, run
+Machine:   demo, doctor, setup, skill, completion
+A pool:    workers, pick, watch
 
 Each has its own --help. --version shows the version.
 

@@ -39,7 +39,7 @@ class Committer:
     def draft(self, offer: Offer, onto: str, called: str) -> Draft | None:
         """It is `None` if there is nothing new to commit. `called` has the words for `onto`."""
         git = self._project.git
-        if (merged := git.merge(offer.before, offer.after, onto)).conflicts:
+        if (merged := git.merge(offer.before, offer.after, onto, into_theirs=True)).conflicts:
             raise ConflictError(f"the work conflicts with {called}", merged.conflicts)
         parents = git.independent(offer.pushed, onto)
         work = SavedWork(offer.work.branch, merged.tree, files_between(git, parents[0], merged.tree))

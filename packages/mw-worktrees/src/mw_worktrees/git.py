@@ -177,8 +177,8 @@ class Git(NamedTuple):
         is_committed = len(parents) == 1 and self.tree_of(parents[0]) == tree
         return parents[0] if is_committed else self.commit(tree, *parents, message=message)
 
-    def merge(self, base: str, ours: str, theirs: str) -> Merge:
-        """The tree that has what both sides changed since `base`."""
+    def merge(self, base: str, ours: str, theirs: str, *, into_theirs: bool = False) -> Merge:
+        """The tree that has what both sides changed since `base`. The direction matters to a merge driver."""
         base, ours, theirs = self("rev-parse", *(f"{each}^{{tree}}" for each in (base, ours, theirs))).split()
         if base == ours or theirs in (base, ours):
             return Merge(theirs if base == ours else ours)
@@ -186,6 +186,7 @@ class Git(NamedTuple):
         git = self.using(**_OUR_IDENTITY)
         root = git.commit(base, message="base")
         sides = [git.commit(tree, root, message="side") for tree in (ours, theirs)]
+        sides = sides[::-1] if into_theirs else sides
         done = self._run(
             ["merge-tree", "--write-tree", "-z", "--name-only", "--no-messages", *sides], "", (0, 1)
         )

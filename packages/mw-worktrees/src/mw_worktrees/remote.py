@@ -66,7 +66,7 @@ def _run(project: Repository, remote: str, command: list[str], seconds: float) -
         raise RemoteError(f"git {command[0]} {remote} failed: {_reason(printed)}", printed)
 
 
-def _ends(process: subprocess.Popen[bytes], output: int, seconds: float) -> bool:
+def _ends(process: "subprocess.Popen[bytes]", output: int, seconds: float) -> bool:
     """It waits for as long as something is printed in every stretch of that many seconds."""
     size, silent_seconds, pause = 0, 0.0, min(seconds, 1.0)
     while silent_seconds < seconds:

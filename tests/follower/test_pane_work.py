@@ -75,6 +75,20 @@ def test_from_setup_to_a_merge(machine, real_herdr, cli):
     assert (repository.subjects(), repository("show", "HEAD:c.txt")) == (["Count on"], "new")
 
 
+def test_m_pushes_where_the_project_lands_so(machine, real_herdr, cli):
+    (repository := Repository(machine)).add_remote()
+    cli.settings('[projects."~/shop"]\nland = "push"')
+    cli.finish("do echo new >c.txt", "--worktree")
+    with looking_at_the_task(machine, real_herdr) as screen:
+        screen.shows("d diff  m push")
+        screen.press("m")
+        screen.shows("Push this work?")
+        screen.press("y")
+        for text in ("in 1 file, pushed, on mw/t", "d diff  r reply", "+1 −0 · pushed"):
+            screen.shows(text)
+    assert (repository("show", "origin/mw/t:c.txt"), repository.subjects()) == ("new", [])
+
+
 @pytest.mark.parametrize(("key", "first_ending"), [("Enter", "done"), ("C-t", "cancelled")])
 def test_r_on_a_running_task_queues_or_interrupts(machine, real_herdr, cli, key, first_ending):
     cli.start("hold")

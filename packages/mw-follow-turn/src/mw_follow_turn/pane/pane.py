@@ -5,8 +5,9 @@ import os
 import select
 import signal
 import time
+from dataclasses import replace
 
-from mw_records import RecordError, Task, Turn, read_private
+from mw_records import RecordError, Task, Turn, read_private, read_task
 
 from ..transcript import Look
 from ..transcript.headings import task_heading
@@ -91,6 +92,8 @@ class Pane:
         if not os.path.isdir(self._task.place.folder):  # Only the screen still has the transcript.
             return
         task, turn = self._history.follower.task, self._history.follower.turn
+        with contextlib.suppress(RecordError):  # A key's command may have pushed the work, or been refused.
+            self._task = task = replace(task, work=read_task(task.place).work)
         budget = min(self._history.budget_to_draw_it_again(), MAX_REDRAW_BYTES)
         self._history = History(task, turn, self._look, budget)
         self._screen.clear()

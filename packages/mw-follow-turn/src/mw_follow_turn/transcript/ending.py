@@ -36,7 +36,8 @@ def changes_block(work: Work, look: Look) -> str:
     """List the files that a task has changed in its worktree."""
     if not (work.files or work.left_out):
         return ""
-    where = f"merged into {work.target}" if work.state == WorkState.MERGED else f"on {work.branch}"
+    on_its_branch = f"{'pushed, ' if work.is_pushed else ''}on {work.branch}"
+    where = f"merged into {work.target}" if work.state == WorkState.MERGED else on_its_branch
     more = work.files - len(work.first_files)
     lines = [
         *work.first_files,

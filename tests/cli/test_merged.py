@@ -163,3 +163,11 @@ def test_an_undo_holds_though_the_upstream_has_the_work_and_a_rebase_rewrites_it
     repository("pull", "-q", "--rebase")
     assert "unmerged" in cli("close", "--done").stderr
     assert (cli("merge", "t", "--force").returncode, repository("ls-files", "a")) == (0, "a")
+
+
+def test_a_task_stays_merged_when_the_one_that_it_landed_in_edits_its_work(cli, jobs, repository):
+    jobs(outer="touch a")
+    cli.finish("touch b junk", "--worktree", cwd=cli("path", "outer").stdout.strip())
+    cli("merge", "t")
+    cli("reply", "outer", "rm junk", "--wait")
+    assert (cli("merge", "--done").returncode, repository("ls-files", "b", "junk")) == (0, "b")

@@ -218,6 +218,7 @@ def test_a_branch_that_was_deleted_or_taken_for_other_work_is_no_longer_ours(cli
     cli("push", "t")
     repository.colleague("git push -q origin :mw/t")
     cli("reply", "t", "rm key", "--wait")
+    assert_refused(cli("push", "--done"), 1, "it is held, because its remote branch has been deleted")
     assert (cli("push", "t").returncode, pushed()) == (0, (["Change a"], ["a"]))
     repository.colleague(f"git switch -qC other main; {adding('theirs')}; git push -qf origin other:mw/t")
     assert cli("push", "t").stdout.startswith("t: pushed to origin/mw/t-2,")
@@ -269,3 +270,47 @@ def test_what_is_taken_back_after_a_push_is_work_too(cli, jobs, repository, push
     repository.colleague(SQUASH)
     assert cli("push", "--done").returncode == 0
     assert (pushed(), pushed("mw/u")) == ((["Change oops"], ["oops"]), (["Change b", "Change b"], []))
+
+
+def test_a_true_merge_counts_whatever_a_reviewer_did_and_can_be_undone(cli, jobs, repository, pushed):
+    jobs(t="touch a junk")
+    cli("push", "t")
+    repository.colleague(ON_THE_BRANCH.format("git rm -q junk; git commit -qm Drop"))
+    repository.colleague(SQUASH.replace("--squash", "--no-ff --no-commit"))
+    repository("pull", "-q", "--prune", "--rebase")
+    assert cli("merge", "--done").stdout == "t: its work is merged into main already\n"
+    assert (cli("undo", "t").returncode, repository("ls-files", "a", "junk")) == (0, "")
+    assert cli("diff", "t", "--", "--name-only").stdout.split() == ["a", "junk"]
+
+
+def test_a_commit_that_is_amended_away_during_a_turn_is_not_the_agents_work(
+    cli, machine, jobs, repository, pushed
+):
+    jobs(t="touch a")
+    repository.commit({"secret": "", "other": ""})
+    amend = f"cd {repository.folder}; git rm -q secret; git commit -q --amend --no-edit"
+    cli("reply", "t", f"git merge -q main && ({amend})", "--wait")
+    assert (cli("push", "t").returncode, pushed()[1]) == (0, ["a"])
+
+
+def test_the_operator_merges_a_diverged_main_into_the_branch(cli, jobs, repository, pushed):
+    jobs(t="touch a")
+    repository.colleague(f"{adding('theirs')}; git push -q")
+    cli("push", "t")
+    repository("switch", "-q", "mw/t")
+    repository("merge", "-q", "--no-edit", "main")
+    repository.commit({"b": ""})
+    repository("switch", "-q", "main")
+    assert (cli("push", "t").returncode, pushed()[1]) == (0, ["a", "b"])
+
+
+def test_a_follower_is_fixed_though_what_it_follows_was_reviewed_squashed_and_changed(
+    cli, machine, jobs, repository, pushed
+):
+    jobs(t="echo 1 >a")
+    jobs("--after=t", u="echo 1 >b")
+    cli("push", "t")
+    repository.colleague(ON_THE_BRANCH.format(adding("a", 2)))
+    repository.colleague(f"{SQUASH.removesuffix(' :mw/t')}; {adding('a', 3)}; {adding('b', 3)}; git push -q")
+    machine.write("mend", "echo both >b")
+    assert (cli("push", "u", "--fix").returncode, pushed("mw/u")[1]) == (0, ["b"])

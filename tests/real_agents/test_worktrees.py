@@ -24,7 +24,9 @@ def test_local_instructions_and_settings_apply_and_are_no_part_of_the_work(machi
     repository.write({path: settings if isinstance(settings, str) else json.dumps(settings)})
     repository.write({instructions: "Speak of zinnias."})
     machine.write(".pi/agent/trust.json", json.dumps({str(machine.folder): True}))
-    first = model.on("Begin", cli.shell("echo new >new"), "Begun.")
+    first = model.on(
+        "Begin", cli.shell("echo new >new"), "Begun.\n\n```commit\nAdd a file\n\nIt is new.\n```"
+    )
     second = model.on("Carry on", "Finished.")
 
     succeed(machine, "start", cli.name, "Begin", "--name=job", "--worktree", "--", *cli.permissive)
@@ -35,3 +37,5 @@ def test_local_instructions_and_settings_apply_and_are_no_part_of_the_work(machi
     for request in (first.requests[0], second.requests[0]):
         assert (request.holds("zinnias"), request.model) == (True, MODEL)
     assert repository("show", "--format=", "--name-only") == "new"
+    assert first.requests[0].holds("whose language is `commit`")
+    assert repository("log", "-1", "--format=%B") == "Add a file\n\nIt is new."

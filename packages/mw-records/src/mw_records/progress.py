@@ -14,10 +14,11 @@ class WorkState(StrEnum):
 
 
 class TakenBack(StrEnum):
-    """How the operator took merged work off its target again."""
+    """How someone took work off its target, or off the remote."""
 
     UNDONE = "undone"
     RESET = "reset"
+    DELETED = "deleted"
 
 
 class Work(NamedTuple):
@@ -55,6 +56,7 @@ class Work(NamedTuple):
         words = {
             TakenBack.UNDONE: "its merge was undone",
             TakenBack.RESET: f"it was merged, but {self.target} no longer has it",
+            TakenBack.DELETED: "its remote branch has been deleted, and not all of it was merged",
         }
         return [words[self.taken_back]] if self.taken_back else []
 

@@ -29,6 +29,7 @@ class Ledger:
     remote_branch: str = ""
     remote_tip: str = ""
     sent: str = ""
+    has_lost_its_branch: bool = False
     # What the agent's own commits said of the work. Those under `converted` may be an earlier release's.
     message: str = ""
     converted: list[str] = field(default_factory=list)

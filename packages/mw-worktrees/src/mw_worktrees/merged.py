@@ -18,9 +18,23 @@ class Arrival(NamedTuple):
 
 def is_merged_on(site: Site, view: View, tips: Sequence[str]) -> bool:
     """Whether one of these commits has all the work, as each does when there is none."""
-    if view.has_landed and any(site.git.contains(tip, site.ledger.landing) for tip in tips):
+    if view.has_landed and any(site.has(tip, site.ledger.landing) for tip in tips):
         return True
     return view.tree == site.git.tree_of(view.fork) or arrival_of(site, view, tips) is not None
+
+
+def note_a_true_merge(site: Site) -> None:
+    """If the target has a commit of the branch itself, that is merged, whatever was done to it on the way."""
+    ledger, git = site.ledger, site.git
+    for commit in dict.fromkeys([ledger.tip, ledger.pushed, ledger.remote_tip]):
+        if commit == ledger.fork or not site.target_with(commit) or git.contains(ledger.fork, commit):
+            continue
+        if not (
+            git.contains(ledger.landing_tip, commit) and (ledger.undo or site.target_with(ledger.landing))
+        ):
+            change = [git("merge-base", ledger.fork, commit), commit]
+            site.record(landing=commit, landing_tip=commit, landed_change=change)
+        return
 
 
 def with_landing_noted(site: Site, view: View) -> View:
@@ -29,6 +43,8 @@ def with_landing_noted(site: Site, view: View) -> View:
     if view.was_undone:  # This is noted for good, since a rebase would give the undo another id.
         site.record(landing="", landed_change=[], pushed="", remote_branch="", remote_tip="", sent="")
     if view.has_landed:
+        if ledger.has_lost_its_branch:
+            site.record(has_lost_its_branch=False)
         if ledger.undo and site.git.contains(ledger.landing, ledger.undo):
             site.record(undo="")
         return view
@@ -36,9 +52,8 @@ def with_landing_noted(site: Site, view: View) -> View:
     if arrival := arrival_of(site, view, tips):
         site.record(landing=arrival.commit, landing_tip=ledger.tip, landed_change=list(arrival.change))
         return view._replace(has_landed=True)
-    if tips and has_more_than_was_pushed(
-        site, view
-    ):  # What was pushed may have been merged without the rest.
+    # What was pushed may have been merged without the rest.
+    if tips and has_more_than_was_pushed(site, view):
         pushed, fork = ledger.remote_tip, site.git("merge-base", ledger.remote_tip, *tips, ok=(0, 1))
         if fork and (arrival := arrival_of(site, View(fork, fork, site.git.tree_of(pushed)), tips)):
             site.record(landing=arrival.commit, landing_tip=pushed, landed_change=list(arrival.change))

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from .conflicts import require_no_conflict_left, require_whole, with_markers_left_out
 from .errors import WorktreeError
 from .handle import Worktree
-from .merged import arrival_of, has_more_than_was_pushed
+from .merged import arrival_of, has_more_than_was_pushed, note_a_true_merge
 from .opening import opened
 from .repository import HELD_REFS
 from .restoring import recall_merged_work, restore_branch
@@ -70,7 +70,7 @@ def reversal_of(worktree: Worktree) -> Offer:
         if not ((view := recall_merged_work(site)) and view.has_landed):
             raise WorktreeError("git no longer tells which commit has its work", way_out="revert it by hand")
         ledger, (before, after) = site.ledger, landed_change(site)
-        if not site.git.contains(site.require_target(), ledger.landing):
+        if not site.has(site.require_target(), ledger.landing):
             raise WorktreeError(f"only the upstream of {worktree.target} has its work", way_out="pull that")
         work = describe(site, after, before)
         shown = site.git("rev-list", "-1", "--no-commit-header", "--format=%s", ledger.landing)
@@ -87,7 +87,10 @@ def _saved(site: Site) -> View | None:
 
 
 def _looked_at(site: Site) -> View | None:
-    return observe(site) if site.ledger.branch else recall_merged_work(site)
+    if not site.ledger.branch:
+        return recall_merged_work(site)
+    note_a_true_merge(site)
+    return observe(site)
 
 
 def _agents_message(site: Site, view: View) -> str:

@@ -123,9 +123,13 @@ class PrivateRepository(NamedTuple):
             if stands_for and not os.path.lexists(f"{self.git_folder}/{ref}"):
                 write_whole(f"{self.git_folder}/{ref}", f"ref: {stands_for}\n")
 
+    def copied_refs(self) -> dict[str, str]:
+        """The project's refs, as they were when they were last copied."""
+        return _refs_in(f"{self.git_folder}/{_COPIED_REFS}")
+
     def own_tips(self) -> list[str]:
         """Those of its branches and tags that are not as they were copied from the project."""
-        copied = _refs_in(f"{self.git_folder}/{_COPIED_REFS}")
+        copied = self.copied_refs()
         listed = self.plumbing("for-each-ref", "--format=%(objectname) %(refname)", "refs/heads", "refs/tags")
         return [commit for commit, ref in re.findall(r"(\w+) (.+)", listed) if copied.get(ref) != commit]
 

@@ -6,7 +6,7 @@ from contextlib import suppress
 from .disk import holds_files
 from .errors import WorktreeError
 from .handle import Worktree, repository_of
-from .merged import is_merged_on
+from .merged import is_merged_on, note_a_true_merge
 from .opening import opened
 from .restoring import recall_merged_work
 from .site import Site
@@ -21,6 +21,7 @@ def is_merged(worktree: Worktree, *, counts_either: bool = True) -> bool:
     try:
         with opened(worktree) as site:
             if site.ledger.branch:
+                note_a_true_merge(site)
                 view, has_news = observe(site), site.branch_tip() not in ("", site.ledger.published)
             elif merged := recall_merged_work(site):
                 view, has_news = merged, False

@@ -4,7 +4,7 @@ from .branches import commit_work, publish, rescue, take_branch
 from .conflicts import with_markers_left_out
 from .disk import holds_files
 from .handle import Worktree, worktree_in
-from .merged import with_landing_noted
+from .merged import note_a_true_merge, with_landing_noted
 from .opening import opened
 from .restoring import restore_branch, with_reset_work_back
 from .site import Site
@@ -28,6 +28,7 @@ def save_parent(worktree: Worktree) -> None:
 
 def save_work(site: Site) -> View:
     """Afterwards the ledger's tip has the work, and the ledger knows whether that is pushed or merged."""
+    note_a_true_merge(site)
     view = with_reset_work_back(site, observe(site))
     if not site.ledger.published:
         take_branch(site)

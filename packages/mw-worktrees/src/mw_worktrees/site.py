@@ -8,10 +8,10 @@ from functools import cached_property
 from .disk import delete, holds_files
 from .errors import WorktreeError
 from .git import Git
-from .handle import Worktree, ledger_folder, write_mark
+from .handle import Worktree, ledger_folder, worktree_in, write_mark
 from .ledger import read_ledger, write_ledger
 from .private import PrivateRepository
-from .repository import Repository, Upstream
+from .repository import HELD_REFS, Repository, Upstream
 
 
 class Site:
@@ -85,7 +85,18 @@ class Site:
     def target_with(self, commit: str) -> str:
         """The first of the `target_tips` that has this commit, or ""."""
         tips = self.target_tips() if commit else ()
-        return next((tip for tip in tips if self.git.contains(tip, commit)), "")
+        return next((tip for tip in tips if self.has(tip, commit)), "")
+
+    def has(self, tip: str, commit: str) -> bool:
+        """Another worktree's branch is rewritten at each save, but it holds every commit that it took in."""
+        if self.git.contains(tip, commit):
+            return True
+        parent = self.worktree.parent and worktree_in(self.worktree.parent)
+        if not (parent and self.git.resolve(commit)):
+            return False
+        return bool(
+            self.git("for-each-ref", "--count=1", f"--contains={commit}", f"{HELD_REFS}/{parent.key}")
+        )
 
     def require_target(self) -> str:
         if not (tip := self.target_tip()):

@@ -4,7 +4,7 @@ from .branches import commit_work
 from .conflicts import unresolved
 from .moving import move_onto
 from .site import Site
-from .work import View
+from .work import View, fork_of
 from .writing import write_changes
 
 
@@ -47,7 +47,7 @@ def _merged(site: Site, view: View, since: str, ours: str, theirs: str) -> str:
 
 def _brought_in(site: Site, view: View, since: str, theirs: str) -> str:
     """The commit of the target that they have merged in or rebased onto, which is no part of the work."""
-    commit = site.git("merge-base", theirs, view.base, *site.target_tips(), ok=(0, 1))
+    commit = fork_of(site, site.git, theirs, [view.base, *site.target_tips()])
     return "" if any(site.git.contains(each, commit) for each in (since, view.base) if commit) else commit
 
 
@@ -73,7 +73,7 @@ def news_on_the_remote(site: Site, view: View) -> str:
         return ""
     if seen or (theirs and _is_the_same_work(site, view, theirs)):
         return theirs
-    site.record(remote_branch="", remote_tip="", pushed="", sent="")
+    site.record(remote_branch="", remote_tip="", pushed="", sent="", has_lost_its_branch=True)
     commit_work(site, view, afresh=True)
     return ""
 

@@ -31,6 +31,8 @@ class SavedWork(NamedTuple):
     commit: str = ""
     """The one with which we have merged it, if the target still has that."""
     is_pushed: bool = False
+    has_lost_its_branch: bool = False
+    """Someone has deleted the branch that it was pushed to."""
     was_undone: bool = False
     has_lost_its_landing: bool = False
     """The target lacks the commit that was made for it, which has been reset away or never got there."""
@@ -90,7 +92,11 @@ def since_landing(site: Site, view: View) -> View:
     if ledger.undo and not git.contains(ledger.landing, ledger.undo) and site.target_with(ledger.undo):
         return view._replace(was_undone=True)
     if view.tree == git.tree_of(ledger.landing_tip):
-        return view._replace(has_landed=True)
+        # After a true merge HEAD is in the target's history, and the work would seem to be none.
+        is_saved = view.tree == git.tree_of(ledger.tip)
+        return (View(ledger.base, ledger.fork, view.tree, view.left_out) if is_saved else view)._replace(
+            has_landed=True
+        )
     if git.contains(view.fork, ledger.landing):
         return view
     # The work went on after it had landed, so only what came since is still to land, on top of that.
@@ -100,15 +106,21 @@ def since_landing(site: Site, view: View) -> View:
 
 def _fork(site: Site) -> str:
     """The commit at which HEAD forks from the base, or from the target if the agent has brought that in."""
-    head, base, git = site.checkout.head(), site.ledger.base, site.git
-    if head == base:
-        return base
-    # The operator's unpushed commits must not pass for work that is to be pushed.
+    if (head := site.checkout.head()) == site.ledger.base:
+        return head
+    # The operator's unpushed commits must not pass for work, even once they have been rewritten.
     targets = list(site.target_tips())[: 2 if site.worktree.is_for_upstream else 1]
-    reading = site.checkout.with_our_objects(git)
-    forks = reading("merge-base", "--all", head, base, *targets, ok=(0, 1, 128)).split() if head else []
-    if len(forks) < 2:
-        return forks[0] if forks else site.ledger.fork
+    as_copied = site.checkout.copied_refs().get(f"refs/heads/{site.worktree.target}", "")
+    targets += [as_copied] if as_copied not in ("", *targets) and site.git.resolve(as_copied) else []
+    reading = site.checkout.with_our_objects(site.git)
+    return (head and fork_of(site, reading, head, [site.ledger.base, *targets])) or site.ledger.fork
+
+
+def fork_of(site: Site, reading: Git, head: str, bases: Sequence[str]) -> str:
+    """A commit with all that `head` has of these, of which the first is the base, or ""."""
+    git, base = site.git, bases[0]
+    if len(forks := reading("merge-base", "--all", head, *bases, ok=(0, 1, 128)).split()) < 2:
+        return "".join(forks)
     if set(forks) == set(git("rev-parse", f"{base}^@").split()):
         return base
     # HEAD has both the target, and a base that the target lacks. Neither is any part of the work.
@@ -154,6 +166,7 @@ def work_in(site: Site, view: View) -> SavedWork:
     is_saved = not view.left_out and view.tree == site.git.tree_of(ledger.tip)
     return work._replace(
         is_pushed=(ledger.remote_tip or ledger.pushed) == ledger.tip and is_saved,
+        has_lost_its_branch=ledger.has_lost_its_branch,
         was_undone=view.was_undone or bool(ledger.undo and not ledger.landing),
         has_lost_its_landing=bool(ledger.landing) and not site.target_with(ledger.landing),
     )

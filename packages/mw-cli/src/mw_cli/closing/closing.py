@@ -156,7 +156,8 @@ class Closing:
         if not (is_named or self._extent is Extent.ALL) and target_lacks_its_work(task):
             if not self._is_dry:
                 record_what_git_says(task.place)
-            raise _PassedOverError(Skipped(task, has_living_agent=False))
+            if target_lacks_its_work(task := read_task(task.place)):
+                raise _PassedOverError(Skipped(task, has_living_agent=False))
         self._refuse_if_built_on(task)
 
     def _refuse_if_built_on(self, task: Task) -> None:

@@ -27,7 +27,7 @@ from mw_worktrees import ConflictError, Worktree, WorktreeError
 from ..locating.lookup import read_or_refuse
 from ..locating.naming import handle_of
 from ..locating.refusals import BeingMergedError, refuse_if_busy
-from ..worktrees.saving import described
+from ..worktrees.saving import described, record_what_git_says
 from ..worktrees.stored import stacked_under, worktree_or_refuse
 from .batch import Batch, Effect, Entrant, Landed, LandingOptions, side_by_side
 from .faults import HeldUpError
@@ -102,7 +102,7 @@ def admit(tasks: Sequence[Task], batch: Batch) -> list[Entrant]:
                 raise entrant.offer.fault
             joining = {} if batch.options.pushes else entrants
             entrants[task.place] = entrant._replace(
-                after=list(_followed(task, entrant.offer.worktree, joining))
+                after=list(_followed(task, entrant.offer.worktree, joining, is_dry=batch.options.is_dry))
             )
         except (ExitError, WorktreeError, HeldUpError) as error:
             refuse(task, error, batch)
@@ -152,12 +152,12 @@ def _store(place: TaskPlace, worktree: Worktree) -> None:
 def _refuse_unless_ready(entrant: Entrant, options: LandingOptions) -> None:
     task = entrant.task
     stage, handle, work = stage_of(task), handle_of(task), task.work or Work()
-    was_reset_away = stage is Stage.HELD and work.taken_back is TakenBack.RESET
+    only_needs_naming = stage is Stage.HELD and work.taken_back in (TakenBack.RESET, TakenBack.DELETED)
     if stage.allows(Action.MERGE) or stage is Stage.UNCHANGED:
         return
-    if task.place in options.named and (options.force or was_reset_away):
+    if task.place in options.named and (options.force or only_needs_naming):
         return
-    command = f"mw-cli {options.verb} {handle}{'' if was_reset_away else ' --force'}"
+    command = f"mw-cli {options.verb} {handle}{'' if only_needs_naming else ' --force'}"
     if isinstance(entrant.offer.fault, ConflictError):
         raise ExitError(f"{entrant.offer.fault}; to have its agent mend that, run: {command} --fix")
     if stage is Stage.HELD:
@@ -167,13 +167,17 @@ def _refuse_unless_ready(entrant: Entrant, options: LandingOptions) -> None:
     raise ExitError(f"{cause}, or land it as it is with: {command}")
 
 
-def _followed(task: Task, worktree: Worktree, joining: dict[TaskPlace, Entrant]) -> Iterator[Task]:
+def _followed(
+    task: Task, worktree: Worktree, joining: dict[TaskPlace, Entrant], *, is_dry: bool
+) -> Iterator[Task]:
     """Those among `joining` from whose work it starts. It raises if it needs the work of any other task."""
     places = stacked_under(task)
     for place in places:  # The list grows as it is walked.
         if place in joining:
             yield joining[place].task
             continue
+        if not is_dry:  # What others have pushed to its branch may be what was merged.
+            record_what_git_says(place)
         theirs = worktree_or_refuse(earlier := read_or_refuse(place))
         theirs = theirs._replace(target=worktree.target, is_for_upstream=worktree.is_for_upstream)
         if not mw_worktrees.is_merged(theirs, counts_either=False):

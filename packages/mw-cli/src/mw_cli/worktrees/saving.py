@@ -58,6 +58,8 @@ def described(found: mw_worktrees.SavedWork, task: Task, worktree: Worktree) -> 
         return before._replace(is_tidied=before.is_tidied and not os.path.lexists(worktree.path))
     lines = (f"{file.path} +{file.insertions} −{file.deletions}" for file in found.files[:LISTED_FILES])
     taken_back = _how_taken_back(found) if was_merged else before.taken_back
+    if found.has_lost_its_branch and not was_merged:
+        taken_back = TakenBack.DELETED
     is_new_work = was_merged and not taken_back
     work = Work(
         branch=storable(found.branch, DETAIL_BYTES) or before.branch,

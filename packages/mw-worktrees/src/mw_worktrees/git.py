@@ -145,6 +145,11 @@ class Git(NamedTuple):
         lines = (line.split("\t", 1) for line in self.fields("ls-tree", "-r", "-z", "--full-tree", tree))
         return {path: " ".join(summary.split()[::2]) for summary, path in lines}
 
+    def blob_ids(self, paths: Iterable[str]) -> list[str]:
+        """What these files would be stored as. Nothing is stored."""
+        lines = "".join(f"{quoted(path)}\n" for path in paths)
+        return self("hash-object", "--stdin-paths", stdin=lines).split()
+
     def changes(self, command: str, *arguments: str) -> dict[str, Change]:
         """What `diff-tree` or `diff-index` finds, by path."""
         fields = self.fields(command, "-r", "-z", "--no-renames", "--ignore-submodules=none", *arguments)

@@ -4,7 +4,7 @@ import os
 from collections import Counter
 from collections.abc import Mapping
 
-from .git import Git, quoted
+from .git import Git
 
 MAX_NEW_FILES = 10_000
 MAX_NEW_BYTES = 100 * 2**20
@@ -16,9 +16,7 @@ def excess(git: Git, changed: Mapping[str, str]) -> tuple[set[str], str]:
     if len(growth) <= MAX_NEW_FILES and sum(growth.values()) <= MAX_NEW_BYTES:
         return set(), ""
     files = [path for path in changed if not os.path.islink(f"{git.folder}/{path}")]
-    contents = git(
-        "hash-object", "--stdin-paths", stdin="".join(f"{quoted(path)}\n" for path in files)
-    ).split()
+    contents = git.blob_ids(files)
     sizes = _sizes(git, [*contents, *(changed[path].split()[1] for path in files if changed[path])])
     new = {path for path, content in zip(files, contents, strict=True) if content not in sizes}
     growth = {path: growth[path] - sizes.get(changed[path].partition(" ")[2], 0) for path in new}

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from .branches import commit_work
 from .git import Git
 from .site import Site
-from .work import View, landed_change, since_landing
+from .work import View, has_work, landed_change, since_landing
 
 
 class Arrival(NamedTuple):
@@ -20,7 +20,7 @@ def is_merged_on(site: Site, view: View, tips: Sequence[str]) -> bool:
     """Whether one of these commits has all the work, as each does when there is none."""
     if view.has_landed and any(site.has(tip, site.ledger.landing) for tip in tips):
         return True
-    return view.tree == site.git.tree_of(view.fork) or arrival_of(site, view, tips) is not None
+    return not has_work(site, view) or arrival_of(site, view, tips) is not None
 
 
 def note_a_true_merge(site: Site) -> None:

@@ -6,13 +6,13 @@ from typing import NamedTuple
 from .conflicts import require_no_conflict_left, require_whole, with_markers_left_out
 from .errors import WorktreeError
 from .handle import Worktree
-from .merged import arrival_of, has_more_than_was_pushed, note_a_true_merge
+from .merged import arrival_of, has_more_than_was_pushed
 from .opening import opened
 from .repository import HELD_REFS
-from .restoring import recall_merged_work, restore_branch
+from .restoring import look_at_work, recall_merged_work, restore_branch
 from .saving import save_work
 from .site import Site
-from .work import SavedWork, View, describe, landed_change, observe, work_in
+from .work import SavedWork, View, describe, landed_change, work_in
 
 
 class Offer(NamedTuple):
@@ -38,7 +38,7 @@ class Offer(NamedTuple):
 def offer_of(worktree: Worktree, *, is_dry: bool = False) -> Offer:
     """It saves the work first, unless it `is_dry`."""
     with opened(worktree) as site:
-        if not (view := _looked_at(site) if is_dry else _saved(site)):
+        if not (view := look_at_work(site) if is_dry else _saved(site)):
             return Offer(worktree, SavedWork("", ""))
         work = work_in(site, with_markers_left_out(site, view))
         if (
@@ -84,13 +84,6 @@ def reversal_of(worktree: Worktree) -> Offer:
 
 def _saved(site: Site) -> View | None:
     return save_work(site) if restore_branch(site) else None
-
-
-def _looked_at(site: Site) -> View | None:
-    if not site.ledger.branch:
-        return recall_merged_work(site)
-    note_a_true_merge(site)
-    return observe(site)
 
 
 def _agents_message(site: Site, view: View) -> str:

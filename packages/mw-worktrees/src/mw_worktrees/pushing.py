@@ -70,10 +70,14 @@ def send(offer: Offer, destination: Destination, commit: str, hook_seconds: floa
     with opened(offer.worktree) as site:
         if (view := save_work(site)).tree != offer.after:
             raise WorktreeError("its work has changed meanwhile", way_out="look at that")
-        site.record(remote_branch=destination.branch, remote_tip=destination.pushed, sent=commit)
         site.record(
-            undo="", has_lost_its_branch=False
-        )  # Only what happens from here on says if it is merged.
+            remote_branch=destination.branch,
+            remote_tip=destination.pushed,
+            sent=commit,
+            # Only what happens from here on says whether it is merged.
+            undo="",
+            has_lost_its_branch=False,
+        )
         if commit != site.ledger.tip:
             move_to(site, view, commit, destination.base)
             site.record(tip=commit, pushed=destination.pushed)

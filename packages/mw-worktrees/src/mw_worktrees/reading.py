@@ -6,9 +6,9 @@ from contextlib import suppress
 from .disk import holds_files
 from .errors import WorktreeError
 from .handle import Worktree, repository_of
-from .merged import is_merged_on, note_a_true_merge
+from .merged import is_merged_on
 from .opening import opened
-from .restoring import recall_merged_work
+from .restoring import look_at_work, recall_merged_work
 from .site import Site
 from .work import observe
 
@@ -20,13 +20,9 @@ def is_merged(worktree: Worktree, *, counts_either: bool = True) -> bool:
     """
     try:
         with opened(worktree) as site:
-            if site.ledger.branch:
-                note_a_true_merge(site)
-                view, has_news = observe(site), site.branch_tip() not in ("", site.ledger.published)
-            elif merged := recall_merged_work(site):
-                view, has_news = merged, False
-            else:
+            if not (view := look_at_work(site)):
                 return not holds_files(site.path)
+            has_news = bool(site.ledger.branch) and site.branch_tip() not in ("", site.ledger.published)
             tips = list(site.target_tips())[: 2 if counts_either else 1]
             return not (view.left_out or has_news) and is_merged_on(site, view, tips)
     except WorktreeError:

@@ -15,6 +15,7 @@ from .restoring import restore_branch
 from .saving import save_work
 from .site import Site
 from .trash import Trash, throw_away_unsaved_files, trash_of
+from .work import has_work
 
 _LEFT_DETACHED_HEAD = re.compile(r"\tcheckout: moving from ([0-9a-f]{40,}) to ")
 
@@ -76,7 +77,7 @@ def _remove(site: Site, *, discards: bool) -> Removal:
     view, ledger = save_work(site), site.ledger
     if view.left_out and not discards:
         raise LeftOutError(view.left_out)
-    is_unmerged = not view.has_landed and view.tree != site.git.tree_of(view.fork)
+    is_unmerged = not view.has_landed and has_work(site, view)
     is_in_use = bool(site.project.checkout_of(ledger.branch))
     if is_unmerged and is_in_use and site.git.tree_of(ledger.published) != view.tree:
         rescue(site, [ledger.tip])

@@ -1,10 +1,10 @@
 """Give a worktree its work back after a merge, when the target no longer has that."""
 
 from .branches import commit_work, take_branch
-from .merged import arrival_of, with_landing_noted
+from .merged import arrival_of, note_a_true_merge, with_landing_noted
 from .moving import move_to
 from .site import Site
-from .work import View, as_saved
+from .work import View, as_saved, has_work, observe
 
 
 def restore_branch(site: Site) -> bool:
@@ -15,6 +15,14 @@ def restore_branch(site: Site) -> bool:
             commit_work(site, view, afresh=True)
         take_branch(site)
     return bool(site.ledger.branch)
+
+
+def look_at_work(site: Site) -> View | None:
+    """The work as it is now, or as it was merged if the branch has gone. Only the ledger may change."""
+    if not site.ledger.branch:
+        return recall_merged_work(site)
+    note_a_true_merge(site)
+    return observe(site)
 
 
 def recall_merged_work(site: Site) -> View | None:
@@ -30,7 +38,7 @@ def recall_merged_work(site: Site) -> View | None:
 def with_reset_work_back(site: Site, view: View) -> View:
     """A worktree that was made again after a merge has that work in its base, and may have no other."""
     commit = site.worktree.merged_as
-    if not commit or view.left_out or view.tree != site.git.tree_of(view.fork) or site.target_with(commit):
+    if not commit or view.left_out or has_work(site, view) or site.target_with(commit):
         return view
     tips, forgotten = list(site.target_tips()), _forgotten_work(site)
     if not (tips and forgotten) or arrival_of(site, forgotten, tips):

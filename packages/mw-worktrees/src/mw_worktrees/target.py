@@ -8,7 +8,7 @@ from typing import NamedTuple
 from .checkouts import command_under_way, git_folder, linked_git_folders
 from .disk import delete, obstacle, read_line, write_whole
 from .errors import HalfWrittenError, InTheWayError, WorktreeError
-from .git import Git, complaint, nul_ended, quoted, run_as_operator
+from .git import Git, complaint, nul_ended, run_as_operator
 from .repository import Repository
 from .site import Site
 
@@ -76,10 +76,8 @@ class Way(NamedTuple):
         if hidden := [
             path for path in changes if path in self.unwatched and os.path.isfile(f"{checkout}/{path}")
         ]:
-            now = git("hash-object", "--stdin-paths", stdin="".join(f"{quoted(path)}\n" for path in hidden))
-            files.update(
-                path for path, blob in zip(hidden, now.split(), strict=True) if blob != self.unwatched[path]
-            )
+            now = zip(hidden, git.blob_ids(hidden), strict=True)
+            files.update(path for path, blob in now if blob != self.unwatched[path])
         needed = {obstacle(checkout, path) or path for path, change in changes.items() if not change.old}
         occupied = [path for path in needed if os.path.lexists(f"{checkout}/{path}")]
         for start in range(0, len(occupied), 200):

@@ -85,6 +85,10 @@ def as_saved(site: Site) -> View:
     return since_landing(site, View(ledger.base, ledger.fork, site.git.tree_of(ledger.tip), ledger.left_out))
 
 
+def has_work(site: Site, view: View) -> bool:
+    return view.tree != site.git.tree_of(view.fork)
+
+
 def since_landing(site: Site, view: View) -> View:
     ledger, git = site.ledger, site.git
     if not site.target_with(ledger.landing):

@@ -189,8 +189,10 @@ def test_no_paste_or_sentence_runs_anything(machine, task):
         screen.press("x")
         screen.shows("Press y for yes")
         screen.paste("y\nr\na\nc\ny\n")
-        screen.press("add a retry to x", "Enter", "cy", "Enter")
-        screen.shows("Typing is ignored")
+        screen.shows(ENDED_KEYS)  # Typing that is read together with the paste would only end the question.
+        sentence = ("add a retry to x", "Enter", "cy", "Enter")
+        # The notice is brief, so on a busy machine we may look too late and have to type again.
+        wait_for(lambda: screen.press(*sentence) or "Typing is ignored" in screen.screen())
         screen.shows(ENDED_KEYS)
         screen.press("y")
         time.sleep(0.8)

@@ -31,6 +31,14 @@ class Trust(NamedTuple):
     environment: Mapping[str, str] = {}
 
 
+class Sandbox(NamedTuple):
+    """How an agent can work unasked inside its maker's own sandbox."""
+
+    flags: Sequence[str] = ()
+    lack: str = ""
+    """Where there are no such flags, this says why, as in "it has no sandbox"."""
+
+
 class Site(NamedTuple):
     """Where an agent is about to run. Its own settings are looked for from here, as it will look for them."""
 
@@ -121,6 +129,7 @@ class Agent(NamedTuple):
     """Gives the flags that would allow a denied tool for a turn, given those that it was denied under."""
     grant: Callable[[list[Attempt], list[Flag]], list[str]] = lambda *_: []
     """Gives the narrowest rules that allow these calls. It leaves out a call that no narrow rule can."""
+    sandbox: Callable[[Site], Sandbox] = lambda _: Sandbox(lack="it has no sandbox")
     account_keys: Callable[[Request, str], list[str]] | None = None
     """Gives verbose patterns for the keys of the account that a turn used. Without it, all its keys count."""
     on_screen: Callable[[Request], Invocation] = Request.with_flags

@@ -28,6 +28,7 @@ from .outcome import (
 from .private import (
     Attachment as Attachment,
     Carried as Carried,
+    Denial as Denial,
     Launch as Launch,
     Private as Private,
     Rules as Rules,

@@ -48,6 +48,14 @@ class Session(NamedTuple):
     totals: dict[str, float]
 
 
+class Denial(NamedTuple):
+    """A call that an agent was not allowed to make."""
+
+    call: str
+    has_rule: bool
+    """A narrow rule allows it, so `reply --allow` can."""
+
+
 class StoredWorktree(NamedTuple):
     """`project` is the root of the operator's checkout, and `base` the commit that they chose, if any."""
 
@@ -96,6 +104,8 @@ class Private(NamedTuple):
     """The provider or kind of key that the agent's stream last named."""
     grant_flags: tuple[str, ...] = ()
     """The narrowest rules that would allow what the newest turn was denied."""
+    denials: tuple[Denial, ...] = ()
+    """The newest turn's."""
     worktree: StoredWorktree | None = None
     rules: Rules = Rules()
     subject: str = ""

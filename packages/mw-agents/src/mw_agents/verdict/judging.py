@@ -4,50 +4,23 @@ import re
 import signal
 import time
 from collections.abc import Sequence
-from typing import NamedTuple
 
-from mw_records import OutcomeKind, Question
+from mw_records import OutcomeKind
 
-from ..events import RUN, Attempt, Usage
-from ..flags import words_of
 from ..stream_summary import StreamSummary
 from ..streams.errors import UNEXPLAINED
-from ..table import AGENTS, COMMAND
+from ..table import AGENTS
 from .closing_question import closing_question, needed_decision
 from .exit import Exit
+from .permissions import denials_in_words, with_permissions
 from .stderr_reason import most_telling_line
 from .summary import shortened, summary_of, to_the_point
 from .usage_limit import limit_reason, reset_time
+from .verdict import Verdict
 
 _OPERATORS_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGQUIT)
 _FARTHEST_RESET_SECONDS = 10 * 365 * 86_400
 _JSON_FLAGS = ("--json", "--experimental-json", "json", "stream-json")
-
-
-class Verdict(NamedTuple):
-    """Nothing here is scrubbed yet, so whoever stores or sends it has to do that."""
-
-    kind: OutcomeKind
-    summary: str = ""
-    questions: tuple[Question, ...] = ()
-    reason: str = ""
-    files_changed: tuple[str, ...] = ()
-    allow_flags: tuple[str, ...] = ()
-    """The agent's flags that would allow for one turn the tools that it was denied, or its plan."""
-    agent: str = COMMAND
-    message: str = ""
-    commit_message: str = ""
-    session_id: str = ""
-    usage: Usage = Usage()
-    totals: dict[str, float] = {}  # noqa: RUF012 (it is never changed in place)
-    grant_flags: tuple[str, ...] = ()
-    """The narrowest rules for the denied calls. A call is left out if only a far wider flag allows it."""
-    way_out_flags: tuple[str, ...] = ()
-    """The flag with which the operator may let the agent work in a folder that it does not trust."""
-    resets_at_millis: int = 0
-    """When the usage limit that failed this turn resets, or 0."""
-    account: str = ""
-    """The provider or the source of the key, where the stream names one."""
 
 
 def judge(exit: Exit, stream: StreamSummary, command: Sequence[str] = (), stdin: bytes = b"") -> Verdict:
@@ -62,7 +35,7 @@ def judge(exit: Exit, stream: StreamSummary, command: Sequence[str] = (), stdin:
     elif exit.status or stream.error:
         verdict = _failure(exit.status, stream, given)
     elif stream.has_events:
-        verdict = _with_permissions(_from_events(stream), stream, command)
+        verdict = with_permissions(_from_events(stream), stream, command)
         if stream.obstacle:  # A hook's reason may quote the prompt that it refused.
             verdict = verdict._replace(summary=shortened(_without_prompt(stream.obstacle, given)))
     elif _was_asked_for_events(stream.agent, command):
@@ -159,7 +132,7 @@ def _from_events(stream: StreamSummary) -> Verdict:
         questions = stream.asked.questions or filter(None, [closing_question(stream.last_message)])
         return Verdict(OutcomeKind.NEEDS_INPUT, summary, tuple(questions))
     if stream.standing_denial:
-        return Verdict(OutcomeKind.BLOCKED, _denied([*stream.denials, stream.standing_denial]))
+        return Verdict(OutcomeKind.BLOCKED, denials_in_words([*stream.denials, stream.standing_denial]))
     if not stream.closed_normally:
         return Verdict(OutcomeKind.UNKNOWN)
     if not (stream.last_message or stream.has_acted):
@@ -169,35 +142,3 @@ def _from_events(stream: StreamSummary) -> Verdict:
             return Verdict(OutcomeKind.NEEDS_INPUT, summary_of(message), (question,))
     note = " (a background command was stopped)" if stream.has_stopped_a_task else ""
     return Verdict(OutcomeKind.DONE, f"{summary}{note}".lstrip())
-
-
-def _with_permissions(verdict: Verdict, stream: StreamSummary, command: Sequence[str]) -> Verdict:
-    """Add the flags that would allow what was denied, and say so if a turn went on without a command."""
-    agent, denials = AGENTS[stream.agent], list(stream.denials)
-    awaited = [*denials, stream.proposal] if stream.proposal else denials
-    if not awaited:
-        return verdict
-    present = agent.flags.flags_in(command[1:])
-
-    def new_among(words: list[str]) -> tuple[str, ...]:
-        offers = agent.flags.flags_in([*dict.fromkeys(words)])
-        return tuple(words_of(offer for offer in offers if agent.flags.adds_permission(offer, present)))
-
-    verdict = verdict._replace(grant_flags=new_among(agent.grant(denials, present)))
-    if verdict.kind != OutcomeKind.DONE:
-        allowing = [word for attempt in awaited for word in agent.allow(attempt, present)]
-        return verdict._replace(allow_flags=new_among(allowing))
-    if any(denial.call.verb == RUN for denial in denials):
-        return verdict._replace(summary=f"{verdict.summary} (a command was denied)".lstrip())
-    return verdict
-
-
-def _denied(denials: list[Attempt]) -> str:
-    *others, last = dict.fromkeys(denial.tool for denial in denials)
-    if others:
-        return shortened(f"{', '.join(others)} and {last} were denied")
-    denial = denials[-1]
-    subject = denial.call.subject.strip().partition("\n")[0]
-    if denial.call.verb != RUN and subject.startswith("/"):  # A whole path would be scrubbed to nothing.
-        subject = subject.rpartition("/")[2]
-    return shortened(f"{denial.tool} was denied: {subject}" if subject else f"{denial.tool} was denied")

@@ -1,11 +1,10 @@
 """Send the operator's message to a task, or leave it for when the task's turn is done."""
 
 import os
-import shlex
 from typing import NamedTuple
 
 from mw_herdr_client.program import ExitError, UsageError
-from mw_records import Action, Private, Stage, Task, read_private, read_task, stage_of
+from mw_records import Action, Private, Task, read_task, stage_of
 from mw_records.store import change_private, locked
 
 from ..cancelling import cancel_turn
@@ -16,6 +15,7 @@ from ..running.detached import run_detached
 from ..running.request import TurnRequest
 from ..viewing.questions import numbered_options, open_questions
 from .follow_up import follow_up
+from .granting import flags_to_grant
 
 # The private file holds them all, and has to stay readable.
 MOST_LEFT_BYTES = 2 * 1024 * 1024
@@ -50,7 +50,7 @@ def reply(task: Task, message: bytes, options: ReplyOptions) -> Replied:
     resumption = resumption_of(
         now, Action.REPLY, may_be_running=options.interrupt, any_account=options.any_account
     )
-    granted = _grant(now) if options.allow else ()
+    granted = flags_to_grant(now) if options.allow else ()
     request = follow_up(
         task, resumption, message, extra_flags=options.flags, lasting_flags=granted, timeout=options.timeout
     )
@@ -97,15 +97,3 @@ def _leave_message(task: Task, message: bytes) -> bool:
 
         change_private(task.place, add)
     return True
-
-
-def _grant(task: Task) -> tuple[str, ...]:
-    private = read_private(task.place)
-    if private.grant_flags:
-        return private.grant_flags
-    if not (private.allow_flags and stage_of(task) is Stage.WAITING):
-        raise ExitError(f"the last turn of {called(task)} was denied nothing that a flag could grant")
-    command = shlex.join(["mw-cli", "reply", handle_of(task), "Go on.", "--", *private.allow_flags])
-    raise ExitError(
-        f"{task.turns[-1].agent} has no narrow rule for that; if you accept a wider one, run: {command}"
-    )

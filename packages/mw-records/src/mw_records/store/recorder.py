@@ -100,7 +100,7 @@ class TurnRecorder:
                 if follow_up.ends:
                     format.end_turn(status, follow_up.ends[0].ids.job_id, follow_up.ends[1])
                 private = follow_up.change(read_private(self.place))
-                private = private._replace(questions=(), allow_flags=(), grant_flags=())
+                private = private._replace(questions=(), allow_flags=(), grant_flags=(), denials=())
                 self._begin_job(status, private)
                 dropped = format.drop_oldest_turns(status)
                 self._update_meta(follow_up.title)

@@ -1,6 +1,6 @@
 """Everything that we know about agents. Each agent is one value in one file, listed in `table`."""
 
-from .agent import Agent as Agent, Invocation as Invocation, Site as Site
+from .agent import Agent as Agent, Invocation as Invocation, Sandbox as Sandbox, Site as Site
 from .credentials import holds_credential as holds_credential, is_credential as is_credential
 from .flags import NotResumableError as NotResumableError
 from .stream import StreamReader as StreamReader

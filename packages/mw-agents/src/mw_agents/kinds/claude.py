@@ -8,10 +8,11 @@ import orjson
 from mw_records import Json
 
 from ..accounts import AWS_KEYS, file_text
-from ..agent import Agent, Invocation, Request, instruct_in_system_prompt
+from ..agent import Agent, Invocation, Request, Sandbox, Site, instruct_in_system_prompt
 from ..events import RUN, Attempt
 from ..flags import Flag, FlagTable
 from ..rules import path_pattern, simple_commands, written_files
+from ..sandboxing import lack_on_linux, writable_caches
 from ..streams.fields import content_text, text
 from ..streams.messages import MessagesReader
 from ..streams.tools import ASK, PROPOSE, TODO
@@ -92,6 +93,22 @@ def _rules_for(attempt: Attempt) -> list[str]:
         return [rule("Read" if verb == "Read" else "Edit", path_pattern(subject))]
     host = re.match(r"https?://([\w.-]+)", subject) if verb == "Fetch" else None
     return [rule(attempt.tool, f"domain:{host[1]}") if host else attempt.tool]
+
+
+def _sandbox(site: Site) -> Sandbox:
+    if lack := lack_on_linux(site, "bwrap", "socat"):
+        return Sandbox(lack=lack)
+    caches = writable_caches(site)
+    sandbox = {
+        "enabled": True,
+        "autoAllowBashIfSandboxed": True,
+        "failIfUnavailable": True,
+        "allowUnsandboxedCommands": False,
+        "filesystem": {"allowWrite": caches.folders},
+        "network": {"allowLocalBinding": True},
+    }
+    settings = orjson.dumps({"sandbox": sandbox, "env": caches.variables}).decode()
+    return Sandbox(["--permission-mode=acceptEdits", f"--settings={settings}"])
 
 
 def _account_keys(request: Request, account: str) -> list[str]:
@@ -177,6 +194,7 @@ AGENT = Agent(
     missing_session="no conversation found",
     allow=_allow,
     grant=_grant,
+    sandbox=_sandbox,
     account_keys=_account_keys,
     on_screen=_on_screen,
     awaits_prompt=_awaits_prompt,

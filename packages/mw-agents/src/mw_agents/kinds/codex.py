@@ -8,9 +8,19 @@ import orjson
 from mw_records import Carried, Json
 
 from ..accounts import file_text, keys_of_provider, member
-from ..agent import Agent, Invocation, Request, Site, Trust, instruct_after_prompt, standing_instruction
+from ..agent import (
+    Agent,
+    Invocation,
+    Request,
+    Sandbox,
+    Site,
+    Trust,
+    instruct_after_prompt,
+    standing_instruction,
+)
 from ..events import RUN, Attempt, Call, Notice, Plan, Reasoning, Result, Return, Usage
 from ..flags import Flag, FlagTable, words_of
+from ..sandboxing import writable_caches
 from ..stream_summary import StreamSummary
 from ..streams.errors import error_sentence
 from ..streams.fields import arguments_text, content_text, exit_code, figure, text
@@ -267,6 +277,17 @@ def _grant(attempts: list[Attempt], flags: list[Flag]) -> list[str]:
     return [word for attempt in attempts for word in _allow(attempt, flags) if word == _WORKSPACE_WRITE]
 
 
+def _sandbox(site: Site) -> Sandbox:
+    """Without the network, a test could not even start a server on loopback."""
+    folders, variables = writable_caches(site)
+    settings = [
+        "sandbox_workspace_write.network_access=true",
+        *(f"shell_environment_policy.set.{name}={_quoted(path)}" for name, path in variables.items()),
+    ]
+    writable = [f"--add-dir={folder}" for folder in folders]
+    return Sandbox([_WORKSPACE_WRITE, *writable, *(f"--config={setting}" for setting in settings)])
+
+
 def _on_screen(request: Request) -> Invocation:
     """Codex's shared server would keep the session after the screen has closed, and so refuse a reply."""
     is_placed = request.named("--remote") or request.named("--no-daemon")
@@ -334,6 +355,7 @@ AGENT = Agent(
     logins="$HOME/.codex $CODEX_HOME",
     allow=_allow,
     grant=_grant,
+    sandbox=_sandbox,
     account_keys=_account_keys,
     on_screen=_on_screen,
     rearrange=_rearrange,

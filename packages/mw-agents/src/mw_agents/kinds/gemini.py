@@ -2,19 +2,22 @@
 
 import os
 import re
+import sys
 from typing import ClassVar
 
 from mw_records import Carried, Json
 
 from ..accounts import GOOGLE_VARIABLES, file_text, json_settings, member
-from ..agent import Agent, Site, Trust, instruct_after_prompt
+from ..agent import Agent, Sandbox, Site, Trust, instruct_after_prompt
 from ..events import RUN, Attempt, Notice, Usage
 from ..flags import Flag, FlagTable
 from ..rules import is_redirected, simple_commands
+from ..sandboxing import lack_on_linux
 from ..streams.errors import error_sentence
 from ..streams.fields import figure, text
 from ..streams.tools import ASK, PROPOSE, TODO, ToolReader
 
+_PYTHON_FILES = (".venv", "pyproject.toml", "requirements.txt")
 _BY_A_HOOK = r"Agent execution (?:blocked|stopped)(?: by hook)?:? ?"
 _BY_A_GUARD = r"(?i)loop detected|stopping execution|session turns|token limit|max_tokens"
 
@@ -113,10 +116,31 @@ def _grant(attempts: list[Attempt], _: list[Flag]) -> list[str]:
     return [f"--allowed-tools={rule}" for rule in rules]
 
 
+def _sandbox(site: Site) -> Sandbox:
+    """No flag turns its sandbox on. The project's settings and the system's can turn it off again."""
+    own = f"{_home(site)}/.gemini/settings.json"
+    system = "/Library/Application Support/GeminiCli" if sys.platform == "darwin" else "/etc/gemini-cli"
+    others = [
+        f"{site.folder}/.gemini/settings.json",
+        site.environ.get("GEMINI_CLI_SYSTEM_SETTINGS_PATH") or f"{system}/settings.json",
+    ]
+    for path in [own, *(other for other in others if "toolSandboxing" in file_text(other))]:
+        if member(json_settings(file_text(path)), "security", "toolSandboxing") is not True:
+            return Sandbox(lack=f"its sandbox is off until you set security.toolSandboxing to true in {path}")
+    # It hides each link that leads out of the folder, and bwrap cannot mount on one, so no command starts.
+    if sys.platform == "linux" and any(os.path.exists(f"{site.folder}/{name}") for name in _PYTHON_FILES):
+        return Sandbox(lack="its sandbox runs no command in a folder that has a Python virtual environment")
+    lack = lack_on_linux(site, "bwrap")
+    return Sandbox([] if lack else ["--approval-mode=yolo"], lack)
+
+
+def _home(site: Site) -> str:
+    return site.environ.get("GEMINI_CLI_HOME") or site.home
+
+
 def _trust(site: Site) -> Trust:
     """Of the rules for the folders above the project, the longest decides."""
-    home = site.environ.get("GEMINI_CLI_HOME") or site.home
-    path = site.environ.get("GEMINI_CLI_TRUSTED_FOLDERS_PATH") or f"{home}/.gemini/trustedFolders.json"
+    path = site.environ.get("GEMINI_CLI_TRUSTED_FOLDERS_PATH") or f"{_home(site)}/.gemini/trustedFolders.json"
     rules = json_settings(file_text(path))
     for folder in sorted(rules, key=len, reverse=True) if isinstance(rules, dict) else ():
         rule = member(rules, folder)
@@ -156,4 +180,5 @@ AGENT = Agent(
     logins="$HOME/.gemini $GEMINI_CLI_HOME/.gemini",
     allow=lambda attempt, _: [f"--allowed-tools={attempt.tool}"],
     grant=_grant,
+    sandbox=_sandbox,
 )

@@ -2,15 +2,17 @@
 
 import re
 import shlex
+import sys
 from typing import ClassVar
 
 from mw_records import Json
 
-from ..accounts import file_text, keys_of_provider
-from ..agent import Agent, Request, instruct_in_system_prompt
+from ..accounts import file_text, json_settings, keys_of_provider, member
+from ..agent import Agent, Request, Sandbox, Site, instruct_in_system_prompt
 from ..events import RUN, Attempt, Usage
 from ..flags import Flag, FlagTable
 from ..rules import path_pattern, simple_commands, written_files
+from ..sandboxing import lack_on_linux
 from ..streams.fields import figure
 from ..streams.messages import MessagesReader
 from ..streams.tools import ASK, PROPOSE, TODO
@@ -86,6 +88,19 @@ def _as_compared(command: str) -> str:
         return command
 
 
+def _sandbox(site: Site) -> Sandbox:
+    """No flag turns its sandbox on, and a project's settings can turn it neither on nor off."""
+    if sys.platform != "linux":
+        return Sandbox(lack="its sandbox for tools works only on Linux")
+    path = f"{site.environ.get('QWEN_HOME') or f'{site.home}/.qwen'}/settings.json"
+    policy = member(json_settings(file_text(path)), "tools", "executionSandbox")
+    if member(policy, "filesystem") != "workspace-write" or not member(policy, "network"):
+        wanted = '{"filesystem": "workspace-write", "network": "open"}'
+        return Sandbox(lack=f"its sandbox needs you to set tools.executionSandbox to {wanted} in {path}")
+    lack = lack_on_linux(site, "bwrap")
+    return Sandbox([] if lack else ["--approval-mode=yolo"], lack)
+
+
 def _account_keys(request: Request, _: str) -> list[str]:
     settings = "".join(
         file_text(each, ".qwen/settings.json") for each in (request.site.folder, request.site.home)
@@ -133,5 +148,6 @@ AGENT = Agent(
     missing_session="no saved session found",
     allow=_allow,
     grant=_grant,
+    sandbox=_sandbox,
     account_keys=_account_keys,
 )

@@ -1,52 +1,34 @@
 """Write herdr's config, and put it back if herdr objects to the result."""
 
 import contextlib
-import os
-import stat
-from pathlib import Path
 
 from mw_herdr_client import Client, HerdrError, current_socket
 from mw_herdr_client.program import ExitError
-from mw_records.files import make_folder, replace_file
 
+from . import operators_file
 from .installation import backup_path, config_path, read_config, run_herdr
 
 
 def is_writable() -> bool:
-    """Whether we may change the file. We could replace a read-only one, but its owner wants it kept."""
-    target = config_path().resolve()
-    folders = (_nearest_that_exists(path.parent) for path in (target, backup_path()))
-    return all(map(_may_write, [*folders, *([target] if target.exists() else [])]))
+    return all(map(operators_file.is_writable, (config_path(), backup_path())))
 
 
 def write(text: str, herdr: str | None) -> None:
-    target = config_path().resolve()  # A link into the operator's dotfiles must stay a link.
-    existed, first_time = target.exists(), not backup_path().exists()
-    old, mode = read_config().encode(), stat.S_IMODE(target.stat().st_mode) if existed else 0o600
+    old, existed, first_time = read_config(), config_path().exists(), not backup_path().exists()
     objections_before = _objections(herdr)
-    make_folder(str(target.parent))
     if first_time:
-        replace_file(str(backup_path()), old)
-    replace_file(str(target), text.encode(), mode)
+        operators_file.write(backup_path(), old)
+    operators_file.write(config_path(), text)
     if objections := _objections(herdr) - objections_before:
         if existed:
-            replace_file(str(target), old, mode)
+            operators_file.write(config_path(), old)
         else:
-            target.unlink()
+            config_path().resolve().unlink()
         if first_time:
             backup_path().unlink()
         _reload()
         reasons = "; ".join(sorted(objections))
         raise ExitError(f"herdr did not accept the result, so {config_path()} was put back: {reasons}")
-
-
-def _nearest_that_exists(folder: Path) -> Path:
-    return next(path for path in (folder, *folder.parents) if path.exists())
-
-
-def _may_write(path: Path) -> bool:
-    # The system lets root write to anything, so the mode is looked at as well.
-    return os.access(path, os.W_OK) and bool(path.stat().st_mode & 0o222)
 
 
 def _objections(herdr: str | None) -> set[str]:

@@ -2,14 +2,14 @@
 
 import difflib
 import os
-import sys
 from collections.abc import Callable
 from typing import NamedTuple
 
-from mw_herdr_client.program import ExitError, UsageError
+from mw_herdr_client.program import ExitError
 from mw_herdr_client.text import printable
 
 from . import config_file, herdr_config, plugin_link, skill_files
+from .asking import answer_to, is_yes, required_answer_to, show
 from .installation import (
     backup_path,
     config_path,
@@ -112,11 +112,8 @@ def _carry_out(plan: Plan, *, confirmed: bool) -> bool:
         if not plan.by_hand:
             print("Nothing to change.")
         return True
-    _print([line for change in plan.changes for line in change.description])
-    agreed = confirmed or _ask("Go ahead?")
-    if agreed is None:
-        raise UsageError("there was no answer; pass --yes to go ahead without one")
-    if not agreed:
+    show([line for change in plan.changes for line in change.description])
+    if not (confirmed or is_yes(required_answer_to("Go ahead? [y/N]"))):
         print("Nothing was changed.")
         return False
     for change in plan.changes:
@@ -130,8 +127,8 @@ def _offer_the_skill(*, confirmed: bool) -> None:
     if not (paths := skill_files.missing_or_outdated()):
         return
     print("A skill can teach your agents to hand work to headless ones (read it with: mw-cli skill).")
-    _print([f"  {path}{' (replacing the one that is there)' if path.exists() else ''}" for path in paths])
-    if confirmed or _ask("Install it?"):
+    show([f"  {path}{' (replacing the one that is there)' if path.exists() else ''}" for path in paths])
+    if confirmed or is_yes(answer_to("Install it? [y/N]")):
         skill_files.install(paths)
         print("The skill is installed.")
     else:
@@ -139,20 +136,5 @@ def _offer_the_skill(*, confirmed: bool) -> None:
 
 
 def _finish(plan: Plan) -> int:
-    _print(plan.by_hand)
+    show(plan.by_hand)
     return os.EX_CONFIG if plan.by_hand else 0
-
-
-def _ask(question: str) -> bool | None:
-    """The answer, or `None` if stdin has ended."""
-    print(f"{question} [y/N] ", end="", flush=True)
-    answer = sys.stdin.readline() if sys.stdin else ""
-    if not (answer and sys.stdin.isatty()):
-        # A terminal echoes the Enter that ends an answer. Without one, we end the question's line ourselves.
-        print()
-    return answer.strip().lower() in ("y", "yes") if answer else None
-
-
-def _print(lines: list[str]) -> None:
-    for line in lines:
-        print(printable(line))

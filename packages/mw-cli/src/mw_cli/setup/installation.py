@@ -10,6 +10,7 @@ from mw_herdr_client import Client, HerdrError, current_socket
 from mw_herdr_client.places import config_home
 
 from ..time_limit import Finished, run_with_time_limit
+from . import operators_file
 from .toml_text import parse
 
 HERDR_SECONDS = 10.0
@@ -46,8 +47,7 @@ def backup_path() -> Path:
 
 
 def read_config() -> str:
-    """The text with its line endings as they are. A config that does not exist is empty."""
-    return config_path().read_bytes().decode() if config_path().exists() else ""
+    return operators_file.read(config_path())
 
 
 def read_backup() -> str | None:

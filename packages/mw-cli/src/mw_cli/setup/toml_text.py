@@ -31,10 +31,10 @@ def setting(document: Any, key: Key) -> Any:
 
 
 def with_setting(text: str, key: Key, value: object, comment: str = "") -> str:
-    """`text` with a setting that it did not have. `comment` follows it, except in an inline table."""
+    """`text` with that setting. `comment` follows it, except in an inline table."""
     intended = parse(text)
     _put(intended, key, value)
-    line = f"{'.'.join(key)} = {tomlkit.item(value).as_string()}{comment}\n"
+    line = f"{tomlkit.key(key).as_string()} = {tomlkit.item(value).as_string()}{comment}\n"
     item = setting(tomlkit.parse(line), key)
     # A table that is made of dotted keys, which tomlkit cannot extend, can gain another in the first line.
     return _edited(text, intended, _in_place(lambda toml: _put(toml, key, item)), lambda rest: line + rest)

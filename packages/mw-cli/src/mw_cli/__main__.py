@@ -12,6 +12,9 @@ from .commands import NAMES
 USAGE = """Usage:
   mw-cli <command> [<argument>...]
 
+Once for each project:
+  init        Find its setup and check, try them, and save them.
+
 Every day:
   start       Start an agent on a task, and return at once.
   list        List tasks, with those that need you first.

@@ -49,12 +49,15 @@ class Settings(NamedTuple):
         return bool(self.max_running or self.of_agent(kind).max_running)
 
     def of_project(self, folder: str) -> ProjectSettings:
+        return ProjectSettings(**self.given_for(folder))
+
+    def given_for(self, folder: str) -> dict[str, Any]:
         """The tables of this folder and of those above it, where the nearer outranks the farther."""
         by_folder = {_identity(os.path.expanduser(key)): table for key, table in self.projects.items()}
         keys: dict[str, Any] = {}
         for each in map(_identity, _lineage(folder)) if by_folder else ():
             keys |= by_folder.get(each, {})
-        return ProjectSettings(**keys)
+        return keys
 
 
 def _lineage(folder: str) -> list[Path]:

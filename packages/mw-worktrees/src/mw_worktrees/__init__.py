@@ -6,6 +6,7 @@ from .checkouts import (
     common_folder as common_folder,
     main_checkout as main_checkout,
 )
+from .committed import CommittedFiles as CommittedFiles, uncommitted_paths as uncommitted_paths
 from .committing import Committer as Committer, Draft as Draft
 from .errors import (
     CommitRefusedError as CommitRefusedError,

@@ -15,7 +15,7 @@ from .results import Result, Results
 
 PAUSE_SECONDS = 0.1
 CHECKING, WAITING = "checking", "waiting to be checked"
-_IF_CONFINED = "; if its confinement is the cause, see the settings writable, readable and confine"
+IF_CONFINED = "if its confinement is the cause, see the settings writable, readable and confine"
 
 
 class StoppedError(Exception):
@@ -59,7 +59,7 @@ class Checker:
         self._results = Results(f"{self.folders.path}/results", self.recipe)
 
     def reason_without_blame(self, failed: Ending) -> str:
-        advice = _IF_CONFINED if self._shell.settings.confine else ""
+        advice = f"; {IF_CONFINED}" if self._shell.settings.confine else ""
         return f"{failed.verdict.reason} (it fails without this work too{advice})"
 
     def result_for(self, commit: str) -> Result | None:

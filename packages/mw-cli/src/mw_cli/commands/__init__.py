@@ -3,5 +3,5 @@
 NAMES = (
     *("start", "run", "wait", "result", "reply", "cancel", "attach", "list", "status", "logs", "close"),
     *("diff", "check", "merge", "push", "undo", "retry", "open", "path"),
-    *("demo", "doctor", "setup", "skill", "completion", "workers", "pick", "watch"),
+    *("init", "demo", "doctor", "setup", "skill", "completion", "workers", "pick", "watch"),
 )

@@ -12,6 +12,7 @@ from mw_records import Json
 from ..command_line.telling import warn
 from ..doctor.confinement import confinement_in
 from ..doctor.examination import Examination, examine
+from ..doctor.project import check_project
 from ..environment import working_folder
 from ..findings import print_section
 from ..pool.config import Config
@@ -39,7 +40,7 @@ def act(options: Options) -> int:
     loaded, fault = _settings_or_fault()
     settings, here = _differing_from_defaults(loaded), working_folder()
     confinement = confinement_in(here, loaded.of_project(here))
-    examination.findings.extend(confinement.findings)
+    examination.findings.extend([*confinement.findings, *([] if fault else check_project(here, loaded))])
     if options["--json"]:
         scrubbed = {key: scrub(value) for key, value in settings.items()}
         print_json(_as_json(examination) | {"settings": scrubbed, "confinement": confinement.means})

@@ -25,11 +25,11 @@ def plan_of(task: Task) -> PhasePlan:
 
 
 @contextlib.contextmanager
-def between_turns(task: Task, observer: Observer | None = None) -> Iterator[RunningTurn]:
+def between_turns(task: Task | None, observer: Observer | None = None) -> Iterator[RunningTurn]:
     """What runs in it is logged after the newest turn. Ctrl-C ends that, and raises `KeyboardInterrupt`."""
     with contextlib.closing(Signals()) as signals:
         turn = RunningTurn(None, signals, observer or Observer(), None)
-        turn.log_folder = log_folder_of(task)
+        turn.log_folder = log_folder_of(task) if task else ""
         try:
             yield turn
         except StoppedError:

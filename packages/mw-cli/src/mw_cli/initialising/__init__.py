@@ -1,0 +1,1 @@
+"""`mw-cli init`: propose a project's settings, try them, and save them."""

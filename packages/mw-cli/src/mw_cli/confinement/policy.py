@@ -35,7 +35,11 @@ _DARWIN_USER_FOLDERS = (65537, 65538)
 _CACHES_OF_TOOLS = {
     "sh": "$XDG_CACHE_HOME/",
     "npm": "$HOME/.npm/",
-    "pip": "$XDG_CACHE_HOME/pip/",
+    "node": "$XDG_CACHE_HOME/node/ $XDG_CACHE_HOME/node-gyp/",
+    "pnpm": "$XDG_CACHE_HOME/pnpm/",
+    "yarn": "$XDG_CACHE_HOME/yarn/ $HOME/.yarn/berry/",
+    "python3": "$XDG_CACHE_HOME/pip/",
+    "poetry": "$XDG_CACHE_HOME/pypoetry/",
     "go": "$XDG_CACHE_HOME/go-build/ $GOPATH/pkg/",
     "cargo": """
         $CARGO_HOME/registry/ $CARGO_HOME/git/
@@ -44,16 +48,17 @@ _CACHES_OF_TOOLS = {
 }
 _CACHES = """
     $GOCACHE $GOMODCACHE $PIP_CACHE_DIR $npm_config_cache
-    $HOME/.yarn/berry $HOME/.bun/install/cache $HOME/.gradle/caches $HOME/.m2/repository
+    $HOME/.yarn/berry $HOME/.gradle/caches $HOME/.m2/repository
 """
-# uv and pnpm hard-link their caches into every environment, and pre-commit runs the code in its own. A write
-# to one would reach the operator's checkout, so a confined command gets caches of ours in their place.
+# uv, pnpm and Bun hard-link their caches into every environment, and pre-commit runs the code in its own. A
+# write to one would reach the operator's checkout, so a confined command gets caches of ours in their place.
 _SHARED_CACHES = "$XDG_CACHE_HOME/uv $XDG_CACHE_HOME/pre-commit $UV_CACHE_DIR $PRE_COMMIT_HOME"
 _OUR_CACHES = {
     "UV_CACHE_DIR": "uv",
     "UV_TOOL_DIR": "uv-tools",
     "PRE_COMMIT_HOME": "pre-commit",
     "PNPM_HOME": "pnpm",
+    "BUN_INSTALL_CACHE_DIR": "bun",
 }
 _DEFAULTS = {
     "XDG_CACHE_HOME": ".cache",

@@ -51,7 +51,7 @@ class Recipe(NamedTuple):
 
 def recipe_for(files: Files) -> Recipe:
     """Every language that has tests is set up and checked. make is asked only if none has."""
-    found = []
+    found: list[Recipe] = []
     for language in (_python, _node, _cargo, _go):
         try:
             found += filter(None, [language(files)])

@@ -48,6 +48,7 @@ class Repository(NamedTuple):
 
     @contextmanager
     def scratch_index(self, tree: str, folder: str = "") -> Iterator[Git]:
+        os.makedirs(self.our_folder, exist_ok=True)  # The project may never have had a worktree.
         index = f"{self.our_folder}/index-{os.urandom(6).hex()}"
         try:
             git = self.git_for_files(folder or self.root, index)

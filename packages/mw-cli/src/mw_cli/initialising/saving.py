@@ -9,7 +9,7 @@ from mw_herdr_client.program import ExitError
 from ..settings import settings_path
 from ..setup import operators_file
 from ..setup.asking import show
-from ..setup.toml_text import with_setting
+from ..setup.toml_text import with_setting_at_an_end
 from .proposal import Entry
 
 
@@ -27,5 +27,5 @@ def save(entries: Sequence[Entry]) -> None:
 
 def _with_entries(text: str, entries: Sequence[Entry]) -> str:
     for entry in entries:
-        text = with_setting(text, entry.key, entry.value)
+        text = with_setting_at_an_end(text, entry.key, entry.value)
     return text

@@ -40,6 +40,21 @@ def with_setting(text: str, key: Key, value: object, comment: str = "") -> str:
     return _edited(text, intended, _in_place(lambda toml: _put(toml, key, item)), lambda rest: line + rest)
 
 
+def with_setting_at_an_end(text: str, key: Key, value: object) -> str:
+    """It goes first or last where it can. In between, tomlkit would part a table from the comment above."""
+    intended, lines = parse(text), with_setting("", key, value)
+    _put(intended, key, value)
+
+    def rewrite(rest: str) -> str:
+        parts = (rest, lines) if key[1:] else (lines, rest)
+        return "\n".join(part.removesuffix("\n") + "\n" for part in parts if part)
+
+    try:
+        return _edited(text, intended, rewrite)
+    except UnsafeEditError:
+        return with_setting(text, key, value)
+
+
 def without_setting(text: str, key: Key) -> str:
     """`text` without that setting, and without the tables that held nothing else."""
     intended = parse(text)

@@ -1,6 +1,5 @@
 """Endings that need more than an outcome: a lingering agent, a signal, a limit, denials and distrust."""
 
-import json
 from datetime import UTC, datetime
 
 import pytest
@@ -117,7 +116,7 @@ def denied(tool, **arguments):
 
 THREE = [
     *denied("Bash", command="make"),
-    *denied("Edit", file_path="a.py"),
+    *denied("Edit", file_path="/shop/a.py"),
     *denied("WebFetch", url="https://a.example/b"),
 ]
 
@@ -127,7 +126,7 @@ def test_every_denied_tool_is_named_and_allowed():
     assert verdict.summary == "Bash, Edit and WebFetch were denied"
     assert verdict.allow_flags == ("--allowedTools=Bash", "--allowedTools=WebFetch")
     rules = [flag.removeprefix("--allowedTools=") for flag in verdict.grant_flags]
-    assert rules == ["Bash(make)", "Edit(./a.py)", "WebFetch(domain:a.example)"]
+    assert rules == ["Bash(make)", "Edit(//shop/a.py)"]
 
 
 def test_a_turn_that_went_on_without_a_command_says_so():
@@ -137,41 +136,20 @@ def test_a_turn_that_went_on_without_a_command_says_so():
 
 
 @pytest.mark.parametrize(
-    ("command", "rules"),
+    ("flags", "allow"),
     [
-        ("make a,b && echo 'x; y' 2>&1 | tail", ["Bash(make a,b)", "Bash(echo 'x; y' 2>&1)", "Bash(tail)"]),
-        ("make >log 2>/dev/null", ["Bash(make >log 2>/dev/null)", "Edit(./log)"]),
-        ("cat <<END\nrm -r data\nEND", []),
+        ("-s read-only", "--sandbox=workspace-write"),
+        ("-s workspace-write", "--sandbox=danger-full-access"),
+        ("--full-auto", "--sandbox=danger-full-access"),
+        ("-c sandbox_mode=workspace-write", "--sandbox=danger-full-access"),
+        ("--sandbox=danger-full-access", ""),
+        ("--yolo", ""),
     ],
 )
-def test_a_command_is_granted_part_by_part(command, rules):
-    flags = verdict_of([INIT, *denied("Bash", command=command), *GOOD]).grant_flags
-    assert flags == tuple(f"--allowedTools={rule}" for rule in rules)
-
-
-def test_a_rule_that_claude_would_split_goes_into_its_settings():
-    events = [INIT, *denied("Bash", command="echo ') Bash x'"), *GOOD]
-    (flag,) = verdict_of(events, command=["claude", "--settings", '{"model": "m"}']).grant_flags
-    settings = {"model": "m", "permissions": {"allow": ["Bash(echo '\\) Bash x')"]}}
-    assert json.loads(flag.removeprefix("--settings=")) == settings
-    assert verdict_of(events, command=["claude", "--settings", "mine.json"]).grant_flags == ()
-
-
-@pytest.mark.parametrize(
-    ("flags", "allow", "grant"),
-    [
-        ("-s read-only", "--sandbox=workspace-write", "--sandbox=workspace-write"),
-        ("-s workspace-write", "--sandbox=danger-full-access", ""),
-        ("--full-auto", "--sandbox=danger-full-access", ""),
-        ("-c sandbox_mode=workspace-write", "--sandbox=danger-full-access", ""),
-        ("--sandbox=danger-full-access", "", ""),
-        ("--yolo", "", ""),
-    ],
-)
-def test_no_hint_repeats_or_lowers_codexs_sandbox(flags, allow, grant):
+def test_no_hint_repeats_or_lowers_codexs_sandbox(flags, allow):
     events = [THREAD, codex_ran("touch a", "a: Read-only file system", 1), COMPLETED]
     verdict = verdict_of(events, command=["codex", *flags.split()])
-    assert (" ".join(verdict.allow_flags), " ".join(verdict.grant_flags)) == (allow, grant)
+    assert (" ".join(verdict.allow_flags), verdict.grant_flags) == (allow, ())
 
 
 @pytest.mark.parametrize(

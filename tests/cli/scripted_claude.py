@@ -68,7 +68,7 @@ elif word == "ask":
     }
     answer = json.dumps({"status": "needs_input", "summary": "One choice.", "questions": [question]})
 elif word == "deny":
-    use = {"type": "tool_use", "id": "t", "name": "Edit", "input": {"file_path": "a.py"}}
+    use = {"type": "tool_use", "id": "t", "name": "Edit", "input": {"file_path": os.path.abspath("a.py")}}
     emit(type="assistant", message={"content": [use]})
     refusal = {"type": "tool_result", "tool_use_id": "t", "content": "No.", "is_error": True}
     emit(type="user", message={"content": [refusal]})

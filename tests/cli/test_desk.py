@@ -74,15 +74,13 @@ def test_open_without_a_herdr_names_another_way(cli):
     assert_refused(cli("open", "t"), 69, "mw-cli logs t")
 
 
-def test_allow_grants_for_the_rest_of_the_task(cli):
+def test_allow_grants_for_the_rest_of_the_task(cli, machine):
     cli.finish("deny")
     allowed = cli("reply", "t", "--allow", "--wait")
-    (rule,) = allowed.stderr.rpartition("task: ")[2].replace("'", "").split()
+    assert allowed.stderr == "Granted for the rest of the task: Edit a.py\n"
     cli("reply", "t", "more", "--wait")
-    assert ("Edit" in rule, [rule in call["arguments"] for call in cli.calls(3)]) == (
-        True,
-        [False, True, True],
-    )
+    rule = f"--allowedTools=Edit(/{machine.folder}/a.py)"
+    assert [rule in call["arguments"] for call in cli.calls(3)] == [False, True, True]
     assert_refused(cli("reply", "t", "--allow"), 1, "denied nothing")
 
 

@@ -58,9 +58,8 @@ def test_a_task_from_run_is_answered_by_its_hint_without_its_prompt(cli):
 def test_after_a_denial_the_hint_allows_that_one_tool(cli):
     waited = cli.finish("deny")
     assert (
-        waited.stderr
-        == cli("status", "t").stderr
-        == "To allow it for one turn: mw-cli reply t 'Go on.' -- --allowedTools=Edit\n"
+        waited.stderr == cli("status", "t").stderr == "Denied: Edit a.py\n"
+        "To allow it for one turn: mw-cli reply t 'Go on.' -- --allowedTools=Edit\n"
         "For the whole task: mw-cli reply t --allow\n"
     )
 

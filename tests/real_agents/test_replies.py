@@ -6,8 +6,6 @@ import shutil
 
 import pytest
 
-from mw_agents import AGENTS, Site, StreamReader
-from mw_agents.verdict import Exit, judge
 from tests.real_agents.clis import API_KEY, CLIS
 from tests.real_agents.scripted_model import structured_result
 from tests.real_agents.tasks import finish_first_turn, stored_tasks, succeed
@@ -131,37 +129,3 @@ def test_the_hint_after_a_denial_lets_the_agent_do_the_work(machine, model, name
     (flags,) = re.findall(r"mw-cli reply job .* -- (.*)", status.stdout + status.stderr)
     succeed(machine, "reply", "job", "Try again", "--wait", "--", *shlex.split(flags))
     assert (machine.folder / "made").exists()
-
-
-# Each command makes the files that are named in it.
-COMMANDS = {
-    "plain": "touch plain",
-    "one two": "touch one && touch two",
-    "quoted": "touch 'quoted' \"(in) brackets\"",
-    "piped": "echo 'a; b' 2>&1 | tee piped",
-    "redirected": "echo a > redirected",
-    "a,b": "touch a,b",
-}
-
-
-@pytest.mark.parametrize("name", ["claude", "gemini", "qwen"])
-def test_the_grants_allow_what_was_denied_and_nothing_else(machine, model, name):
-    machine.write("shop/.qwen/settings.json", '{"tools": {"approvalMode": "default"}}')
-    agent, cli = AGENTS[name], CLIS[name]
-    calls = [cli.shell(command) for command in COMMANDS.values()]
-    model.on("Make them", *calls, "I was not allowed to.")
-    model.on("Try again", *calls, cli.shell("touch other"), "They are made.")
-
-    def turn(prompt, flags):
-        invocation = agent.start(flags, prompt.encode(), Site(name, str(machine.folder), machine.env))
-        done = machine.run(name, *invocation.arguments, stdin=invocation.stdin.decode())
-        reader = StreamReader(name)
-        reader.feed(done.stdout.encode())
-        reader.close()
-        return judge(Exit(done.returncode), reader.summary(), [name, *invocation.arguments])
-
-    turn("Try again", agent.with_flags([], turn("Make them", []).grant_flags))
-
-    beyond_its_rules = {"piped", "redirected", "a,b"} if name == "gemini" else set()
-    expected = {*" ".join(COMMANDS).split(), "(in) brackets"} - beyond_its_rules
-    assert {path.name for path in machine.folder.glob("[!.]*")} == expected

@@ -11,6 +11,7 @@ import tomlkit
 
 from mw_agents import AGENTS, Site
 from tests.real_agents.clis import CLIS, install
+from tests.real_agents.dialects import Call
 from tests.real_agents.interactive import AgentScreen
 from tests.real_agents.tasks import finish_first_turn, stored_tasks, succeed, transcripts
 from tests.support import views
@@ -97,6 +98,21 @@ def test_it_runs_the_projects_tools_unasked_and_writes_nothing_of_the_operators(
     assert (folder / "tried").exists()
     assert [path.read_text() for path in theirs] == ["", "", ""]
     assert stored_tasks(machine)["job"].ended_as == "done"
+
+
+def test_claudes_sandbox_outlasts_a_grant_that_goes_into_its_settings(machine, model):
+    use_sandbox(machine, "claude")
+    granted, theirs = machine.home / "(away)/notes, old", machine.write("sibling/file", "")
+    write = Call("Write", {"file_path": str(granted), "content": "new"})
+    script = machine.write("stray.sh", f"echo stray >{theirs}\ntouch tried\n")
+    model.on("Begin", write, "I was not allowed to.")
+    model.on("Try again", write, CLIS["claude"].shell(f"sh {script}"), "Finished.")
+    succeed(machine, "start", "claude", "Begin", "--name=job")
+    assert machine.run("mw-cli", "wait", "job").returncode == 2
+
+    succeed(machine, "reply", "job", "Try again", "--allow", "--wait")
+
+    assert (granted.read_text(), theirs.read_text(), (machine.folder / "tried").exists()) == ("new", "", True)
 
 
 @pytest.mark.parametrize("name", ["claude", "codex"])

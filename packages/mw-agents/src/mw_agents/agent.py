@@ -128,7 +128,9 @@ class Agent(NamedTuple):
     allow: Callable[[Attempt, list[Flag]], list[str]] = lambda *_: []
     """Gives the flags that would allow a denied tool for a turn, given those that it was denied under."""
     grant: Callable[[list[Attempt], list[Flag]], list[str]] = lambda *_: []
-    """Gives the narrowest rules that allow these calls. It leaves out a call that no narrow rule can."""
+    """Gives rules that allow these calls and no others. It leaves out a call that has no such rule."""
+    join_grant: Callable[[list[Flag], list[Flag]], list[str]] = lambda granted, _: words_of(granted)
+    """Gives a grant's flags, joined with any of the task's own that they would otherwise replace."""
     sandbox: Callable[[Site], Sandbox] = lambda _: Sandbox(lack="it has no sandbox")
     account_keys: Callable[[Request, str], list[str]] | None = None
     """Gives verbose patterns for the keys of the account that a turn used. Without it, all its keys count."""

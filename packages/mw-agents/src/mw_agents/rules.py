@@ -1,38 +1,75 @@
-"""Take a denied command apart as the agents do, so that rules can allow it and nothing else."""
+"""The shapes of command and path for which a rule allows that call and no other. All others get no rule."""
 
+import os
 import re
-from itertools import pairwise
+import shlex
 
 _QUOTED = r"""'[^']*+' | "(?:[^"\\]|\\.)*+" | \\."""
 # One command of a list or a pipeline. The `&` of `2>&1` does not end it.
 _SIMPLE_COMMAND = rf"(?sx) (?: {_QUOTED} | \$\([^()]*+\) | [<>]& | &> | [^;&|\n] )++"
-_WORD = rf"(?sx) >>? | (?: {_QUOTED} | [^\s>] )++"
 _LONGEST_COMMAND = 4000
+
+# The shell expands nothing in such a word. A `*` is left out even in quotes, as it is a wildcard in a rule.
+_WORD = r"""(?: [\w@%+=:,./~^-] | '[^'*\\]*+' | "[^"*\\$`]*+" )++"""
+_SILENCER = r"(?: 2>&1 | [12]?>[ ]?/dev/null )"
+_COMMAND = rf"{_WORD} (?: [ ]+ (?: {_SILENCER} | {_WORD} ) )*+"
+_PLAIN_LINE = rf"""(?x)
+    (?P<commands> {_COMMAND} (?: [ ]* (?:&&|\|\||;) [ ]* {_COMMAND} )*+ )    # cd web && npm test 2>&1
+    (?: [ ]* \| [ ]* (?:head|tail|grep|wc) (?: [ ]+ {_WORD} )*+ )*+          # | tail -20
+"""
+# An agent may pipe anything into a command that it is allowed, so none may take its orders from stdin.
+_TAKES_ORDERS = r"""(?x)
+      xargs | parallel | eval | su | ssh | at | batch | ed | ex | vim? | gdb | lldb | patch | apply | am
+    | psql | mysql | mariadb | sqlite3? | duckdb | mongosh | redis-cli
+    | irb | ipython3? | repl | console | shell
+"""
+_NAMES_STDIN = r"(?x) (?:.*= | -\w+)? - | .*/(?:dev|proc)/(?!null$).* | --stdin.* | --interactive | --pdb"
+# One of these is safe only if its program follows at once, as in `sh setup.sh` or `python -m pytest`.
+_INTERPRETER = r"""(?x)
+      (?:ba|da|z|k|c|tc|a|fi|pw)?sh | (?:python|pypy|perl|ruby|php|lua)[\d.]*
+    | node(?:js)? | deno | tsx | ts-node | R | Rscript | julia | tclsh | osascript | swift | source
+"""
+_ITS_PROGRAM = r"""(?x)
+    (?: (?!-) \S*[./]\S+ | -m [ ] (?!code\b|pdb\b|asyncio\b|IPython\b) \S+ | (?:--)?test | build | task )
+    (?: [ ] | $ )
+"""
+# These start a shell of their own when given one of those flags, as in `sudo -s` and `docker run -it`.
+_LAUNCHER, _SHELL_FLAG = "sudo|doas|env|docker|podman|kubectl", "-[a-z]?[isS][a-z]?"
+_PLAIN_PATH = r"(?:/[\w .,@+=()\[\]-]+)+(?<! )"
 
 
 def simple_commands(command: str) -> list[str]:
-    """The agents want a rule for each of these. A script, or a command with a here-document, gives none."""
+    """The commands of a list or a pipeline. A script, or a command with a here-document, gives none."""
     if len(command) > _LONGEST_COMMAND or "<<" in re.sub(_QUOTED, "", command, flags=re.VERBOSE):
         return []
     return [part.strip() for part in re.findall(_SIMPLE_COMMAND, command) if part.strip()]
 
 
-def is_redirected(command: str) -> bool:
-    return re.search("[<>]", re.sub(_QUOTED, "", command, flags=re.VERBOSE)) is not None
+def exact_command(line: str) -> str:
+    """What an exact rule has to name, or nothing. The filters at the end of a line need no rule."""
+    plain = re.fullmatch(_PLAIN_LINE, line.strip())
+    commands = simple_commands(plain["commands"]) if plain else []
+    if not (plain and commands) or any(_obeys_stdin(shlex.split(command)) for command in commands):
+        return ""
+    return plain["commands"]
 
 
-def written_files(command: str, writers: tuple[str, ...] = ()) -> list[str]:
-    """The files that a simple command redirects to, or all its operands if it is one of `writers`."""
-    words = re.findall(_WORD, command)
-    files = [
-        word.strip("'\"")
-        for before, word in pairwise(words)
-        if before in (">", ">>") or (words[0] in writers and word[0] not in "->")
-    ]
-    return [file for file in files if file and not file.startswith(("&", "/dev/"))]
+def exact_path(path: str) -> str:
+    """One file as Claude's and Qwen's rules name it, or nothing. A folder's rule would cover all within."""
+    if not re.fullmatch(_PLAIN_PATH, path) or os.path.realpath(path) != path or os.path.isdir(path):
+        return ""
+    return "/" + re.sub(r"[][()]", r"\\\g<0>", path)  # In a rule, `//` is the root.
 
 
-def path_pattern(path: str) -> str:
-    """A path as Claude's and Qwen's rules take it, where `//` is the root and `[id]` would be a pattern."""
-    path = re.sub(r"[][*?()]", r"\\\g<0>", path.removeprefix("./"))
-    return f"/{path}" if path.startswith("/") else path if path.startswith("~/") else f"./{path}"
+def _obeys_stdin(words: list[str]) -> bool:
+    """Any word may be the program, as in `uv run python` or `timeout 9 sh`."""
+    for at, word in enumerate(words):
+        name, rest = os.path.basename(word), words[at + 1 :]
+        if (
+            re.fullmatch(_TAKES_ORDERS, name)
+            or re.fullmatch(_NAMES_STDIN, word)
+            or (re.fullmatch(_INTERPRETER, name) and not re.match(_ITS_PROGRAM, " ".join(rest)))
+            or (re.fullmatch(_LAUNCHER, name) and any(re.fullmatch(_SHELL_FLAG, each) for each in rest))
+        ):
+            return True
+    return False

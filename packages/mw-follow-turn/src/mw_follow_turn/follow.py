@@ -20,6 +20,7 @@ from mw_records import (
 from mw_records.logs import CHUNK_BYTES, Log, LogReader, UnreadableLogError
 
 from .activity import Activity
+from .denials import denial_lines
 from .transcript import Look, Transcript
 from .transcript.headings import turn_heading
 
@@ -127,7 +128,9 @@ class Follower:
         rest += self._transcript.close()
         if (work := self.task.work) and turn.job_id == self.task.all_turns[-1].job_id:
             rest += self._transcript.changes(work)
-        return rest + self._transcript.outcome(turn, self._questions())
+        is_newest = all(each.number <= turn.number for each in self.task.turns)
+        questions, denials = (self._questions(), denial_lines(self.task)) if is_newest else ([], [])
+        return rest + self._transcript.outcome(turn, questions, denials)
 
     def log_bytes(self) -> int:
         """Return the size of both logs, or 0 if they cannot be read, which `new_text` will say."""
@@ -184,8 +187,7 @@ class Follower:
 
     def _questions(self) -> list[Question]:
         """The record's questions are scrubbed, so they are a last resort, and for a terminal only."""
-        is_superseded = any(turn.number > self.turn.number for turn in self.task.turns)
-        if self.turn.state != "needs_input" or is_superseded:
+        if self.turn.state != "needs_input":
             return []
         in_own_words = read_private(self.task.place).questions if self.task.ours else ()
         return list(in_own_words) or (self.task.questions if self._is_for_a_terminal else [])

@@ -54,6 +54,8 @@ class Denial(NamedTuple):
     call: str
     has_rule: bool
     """A narrow rule allows it, so `reply --allow` can."""
+    wider_flags: tuple[str, ...] = ()
+    """Where it has no rule, these would allow it, and other calls too."""
 
 
 class StoredWorktree(NamedTuple):

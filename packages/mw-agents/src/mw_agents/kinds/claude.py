@@ -10,10 +10,10 @@ from mw_records import Json
 from ..accounts import AWS_KEYS, file_text
 from ..agent import Agent, Invocation, Request, Sandbox, Site, instruct_in_system_prompt
 from ..events import RUN, Attempt
-from ..flags import Flag, FlagTable
-from ..rules import path_pattern, simple_commands, written_files
+from ..flags import Flag, FlagTable, words_of
+from ..rules import exact_command, exact_path
 from ..sandboxing import lack_on_linux, writable_caches
-from ..streams.fields import content_text, text
+from ..streams.fields import content_text, file_path, text
 from ..streams.messages import MessagesReader
 from ..streams.tools import ASK, PROPOSE, TODO
 
@@ -67,32 +67,41 @@ def _allow(attempt: Attempt, _: list[Flag]) -> list[str]:
 
 
 def _grant(attempts: list[Attempt], flags: list[Flag]) -> list[str]:
-    rules = [rule for attempt in attempts for rule in _rules_for(attempt)]
+    rules = list(filter(None, map(_rule_for, attempts)))
     # `--allowedTools` is split at a space or comma after any `)`, so such a rule has to go in the settings.
     awkward = [rule for rule in rules if re.search(r"\)[^(]*[ ,]", rule)]
     granted = [f"--allowedTools={rule}" for rule in rules if rule not in awkward]
+    return [*granted, *_settings_allowing(awkward, [])] if _settings_allowing(awkward, flags) else granted
+
+
+def _join_grant(granted: list[Flag], lasting: list[Flag]) -> list[str]:
+    """Claude reads only its last `--settings`, so a grant's has to hold all that the task's did."""
+    settings = [flag for flag in granted if flag.name == "--settings"]
+    rules = [rule for flag in settings for rule in orjson.loads(flag.value)["permissions"]["allow"]]
+    return [*words_of(flag for flag in granted if flag not in settings), *_settings_allowing(rules, lasting)]
+
+
+def _settings_allowing(rules: list[str], flags: list[Flag]) -> list[str]:
+    """The `--settings` among `flags` with the rules added, or nothing if it can gain none."""
     try:
         settings = orjson.loads(next((flag.value for flag in flags[::-1] if flag.name == "--settings"), "{}"))
         allowed = settings.setdefault("permissions", {}).setdefault("allow", [])
-        allowed += (added := [rule for rule in awkward if rule not in allowed])
+        allowed += (added := [rule for rule in rules if rule not in allowed])
     except (ValueError, TypeError, AttributeError):  # The operator's settings are a file, which must stay.
-        return granted
-    return [*granted, f"--settings={orjson.dumps(settings).decode()}"] if added else granted
+        return []
+    return [f"--settings={orjson.dumps(settings).decode()}"] if added else []
 
 
-def _rules_for(attempt: Attempt) -> list[str]:
-    def rule(tool: str, content: str) -> str:
-        return tool + "(" + re.sub(r"[\\()]", r"\\\g<0>", content) + ")"
-
-    verb, subject, _ = attempt.call
+def _rule_for(attempt: Attempt) -> str:
+    """The rule for any other tool could name only the whole tool, or a whole domain."""
+    verb = attempt.call.verb
     if verb == RUN:
-        commands = simple_commands(subject)
-        files = [rule("Edit", path_pattern(file)) for command in commands for file in written_files(command)]
-        return [*(rule("Bash", command) for command in commands), *files]
-    if verb in ("Read", "Write", "Edit") and subject:
-        return [rule("Read" if verb == "Read" else "Edit", path_pattern(subject))]
-    host = re.match(r"https?://([\w.-]+)", subject) if verb == "Fetch" else None
-    return [rule(attempt.tool, f"domain:{host[1]}") if host else attempt.tool]
+        tool, content = "Bash", exact_command(attempt.call.subject)
+    elif verb in ("Read", "Write", "Edit"):
+        tool, content = "Read" if verb == "Read" else "Edit", exact_path(file_path(attempt.arguments))
+    else:
+        return ""
+    return content and tool + "(" + re.sub(r"[\\()]", r"\\\g<0>", content) + ")"
 
 
 def _sandbox(site: Site) -> Sandbox:
@@ -194,6 +203,7 @@ AGENT = Agent(
     missing_session="no conversation found",
     allow=_allow,
     grant=_grant,
+    join_grant=_join_grant,
     sandbox=_sandbox,
     account_keys=_account_keys,
     on_screen=_on_screen,

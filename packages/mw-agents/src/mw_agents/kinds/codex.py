@@ -273,10 +273,6 @@ def _allow(attempt: Attempt, flags: list[Flag]) -> list[str]:
     return words_of(wider[:1]) if attempt.tool in ("apply_patch", "shell") else []
 
 
-def _grant(attempts: list[Attempt], flags: list[Flag]) -> list[str]:
-    return [word for attempt in attempts for word in _allow(attempt, flags) if word == _WORKSPACE_WRITE]
-
-
 def _sandbox(site: Site) -> Sandbox:
     """Without the network, a test could not even start a server on loopback."""
     folders, variables = writable_caches(site)
@@ -354,7 +350,6 @@ AGENT = Agent(
     local_files="AGENTS.md AGENTS.override.md .codex .agents/skills",
     logins="$HOME/.codex $CODEX_HOME",
     allow=_allow,
-    grant=_grant,
     sandbox=_sandbox,
     account_keys=_account_keys,
     on_screen=_on_screen,

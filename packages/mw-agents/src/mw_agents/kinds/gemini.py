@@ -10,8 +10,7 @@ from mw_records import Carried, Json
 from ..accounts import GOOGLE_VARIABLES, file_text, json_settings, member
 from ..agent import Agent, Sandbox, Site, Trust, instruct_after_prompt
 from ..events import RUN, Attempt, Notice, Usage
-from ..flags import Flag, FlagTable
-from ..rules import is_redirected, simple_commands
+from ..flags import FlagTable
 from ..sandboxing import lack_on_linux
 from ..streams.errors import error_sentence
 from ..streams.fields import figure, text
@@ -106,16 +105,6 @@ class GeminiReader(ToolReader):
         self._spend(Usage(*[figure(event.get("stats"), name) for name in names]))
 
 
-def _grant(attempts: list[Attempt], _: list[Flag]) -> list[str]:
-    """Gemini splits a rule at any comma, and no rule allows a redirection, so those commands get none."""
-    rules = [attempt.tool for attempt in attempts if attempt.call.verb != RUN]
-    for call, tool, _arguments in attempts:
-        commands = simple_commands(call.subject) if call.verb == RUN else []
-        if not any("," in command or "\n" in command or is_redirected(command) for command in commands):
-            rules += [f"{tool}({command})" for command in commands]
-    return [f"--allowed-tools={rule}" for rule in rules]
-
-
 def _sandbox(site: Site) -> Sandbox:
     """No flag turns its sandbox on. The project's settings and the system's can turn it off again."""
     own = f"{_home(site)}/.gemini/settings.json"
@@ -178,7 +167,7 @@ AGENT = Agent(
     trust=_trust,
     local_files="GEMINI.md .gemini .geminiignore",
     logins="$HOME/.gemini $GEMINI_CLI_HOME/.gemini",
+    # It has no `grant`, because its flags name a whole tool, or a command with any further arguments.
     allow=lambda attempt, _: [f"--allowed-tools={attempt.tool}"],
-    grant=_grant,
     sandbox=_sandbox,
 )

@@ -1,7 +1,6 @@
 """Qwen Code, which prints Claude's events and has tools named like Gemini's."""
 
 import re
-import shlex
 import sys
 from typing import ClassVar
 
@@ -11,14 +10,14 @@ from ..accounts import file_text, json_settings, keys_of_provider, member
 from ..agent import Agent, Request, Sandbox, Site, instruct_in_system_prompt
 from ..events import RUN, Attempt, Usage
 from ..flags import Flag, FlagTable
-from ..rules import path_pattern, simple_commands, written_files
+from ..rules import exact_path
 from ..sandboxing import lack_on_linux
-from ..streams.fields import figure
+from ..streams.fields import figure, file_path
 from ..streams.messages import MessagesReader
 from ..streams.tools import ASK, PROPOSE, TODO
 
 _TOKEN_COUNTS = ("input_tokens", "cache_read_input_tokens", "output_tokens")
-_WRITERS = ("touch", "mkdir", "rm", "rmdir", "cp", "mv", "ln", "tee", "chmod", "sed")
+_FILE_TOOLS = {"Read": ("read_file",), "Write": ("edit", "write_file"), "Edit": ("edit",)}
 _COMMAND_REPORT = r"(?s)\nOutput: (.*)\nError: [^\n]*\nExit Code: (\d{1,3})\n"
 
 
@@ -65,27 +64,13 @@ def _allow(attempt: Attempt, _: list[Flag]) -> list[str]:
 
 
 def _grant(attempts: list[Attempt], _: list[Flag]) -> list[str]:
-    rules, files = [], []
-    for (verb, subject, _depth), tool, _arguments in attempts:
-        if verb == RUN:
-            commands = simple_commands(subject)
-            rules += [f"{tool}({_as_compared(command)})" for command in commands]
-            files += [file for command in commands for file in written_files(command, _WRITERS)]
-        elif verb in ("Write", "Edit"):
-            files.append(subject)
-        else:
-            rules.append(tool)
-    rules += [f"{tool}({path_pattern(file)})" for file in files for tool in ("edit", "write_file")]
-    # Qwen splits a rule at any comma, so a wildcard has to stand for that.
-    return [f"--allowed-tools={rule.replace(',', '*')}" for rule in rules]
-
-
-def _as_compared(command: str) -> str:
-    """Qwen drops a command's quotes and leading variables before it compares the command with a rule."""
-    try:
-        return re.sub(r"^(?:\w+=\S* )+", "", " ".join(shlex.split(command)))
-    except ValueError:
-        return command
+    """Only a file gets a rule, as a command's would allow any further arguments. A comma splits a rule."""
+    return [
+        f"--allowed-tools={tool}({path})"
+        for attempt in attempts
+        for tool in _FILE_TOOLS.get(attempt.call.verb, ())
+        if (path := exact_path(file_path(attempt.arguments))) and "," not in path
+    ]
 
 
 def _sandbox(site: Site) -> Sandbox:

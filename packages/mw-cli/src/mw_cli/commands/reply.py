@@ -2,8 +2,8 @@
 
 import os
 
+from mw_follow_turn.denials import denial_line
 from mw_herdr_client.program import ExitError, Options, complain
-from mw_herdr_client.text import printable
 from mw_records import Action, Task, stage_of
 
 from ..command_line.account import may_use_any_account
@@ -108,5 +108,7 @@ def _tell(task: Task, replied: Replied) -> None:
         return
     if replied.request.notice:
         complain(replied.request.notice)
-    if replied.granted:
-        complain(f"Granted for the rest of the task: {printable(' '.join(replied.granted))}")
+    for denial in replied.granted.denials:
+        complain(
+            f"Granted for the rest of the task: {denial.call}" if denial.has_rule else denial_line(denial)
+        )

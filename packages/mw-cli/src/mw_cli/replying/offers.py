@@ -3,6 +3,7 @@
 import shlex
 from typing import NamedTuple
 
+from mw_follow_turn.denials import denial_line
 from mw_records import Question, Stage, Task, read_private, stage_of
 
 from ..viewing.questions import open_questions
@@ -31,7 +32,8 @@ def offers_for(task: Task, options: ReplyOptions) -> Offers:
         return Offers(questions, {})
     question = f"Go on for one turn with {shlex.join(private.allow_flags)}"
     permissions = {GO_ON: options._replace(flags=[*options.flags, *private.allow_flags])}
-    if private.grant_flags:
+    if any(denial.has_rule for denial in private.denials):
         question += f", or for good with {shlex.join(private.grant_flags)}"
         permissions[GO_ON_FOR_GOOD] = options._replace(allow=True)
-    return Offers([*questions, Question(f"{question}?", list(permissions))], permissions)
+    denied = [Question(denial_line(denial), []) for denial in private.denials]
+    return Offers([*questions, *denied, Question(f"{question}?", list(permissions))], permissions)

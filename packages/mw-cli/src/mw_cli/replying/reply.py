@@ -15,7 +15,7 @@ from ..running.detached import run_detached
 from ..running.request import TurnRequest
 from ..viewing.questions import numbered_options, open_questions
 from .follow_up import follow_up
-from .granting import flags_to_grant
+from .granting import Grant, grant_for
 
 # The private file holds them all, and has to stay readable.
 MOST_LEFT_BYTES = 2 * 1024 * 1024
@@ -34,8 +34,7 @@ class ReplyOptions(NamedTuple):
 class Replied(NamedTuple):
     request: TurnRequest | None
     """It is `None` if no turn has begun, because the message waits for the present one to end."""
-    granted: tuple[str, ...] = ()
-    """The flags that the task keeps from now on."""
+    granted: Grant = Grant()
 
 
 def reply(task: Task, message: bytes, options: ReplyOptions) -> Replied:
@@ -50,9 +49,14 @@ def reply(task: Task, message: bytes, options: ReplyOptions) -> Replied:
     resumption = resumption_of(
         now, Action.REPLY, may_be_running=options.interrupt, any_account=options.any_account
     )
-    granted = flags_to_grant(now) if options.allow else ()
+    granted = grant_for(now) if options.allow else Grant()
     request = follow_up(
-        task, resumption, message, extra_flags=options.flags, lasting_flags=granted, timeout=options.timeout
+        task,
+        resumption,
+        message,
+        extra_flags=options.flags,
+        lasting_flags=granted.flags,
+        timeout=options.timeout,
     )
     if options.interrupt:
         cancel_turn(task.place)

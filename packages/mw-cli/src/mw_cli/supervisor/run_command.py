@@ -4,7 +4,7 @@ import contextlib
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from mw_agents import AGENTS, StreamReader, StreamSummary, agent_named, holds_credential
+from mw_agents import AGENTS, StreamReader, StreamSummary, agent_named
 from mw_agents.verdict import Exit, Verdict, judge
 from mw_records import Carried, OutcomeKind, Session
 from mw_records.files import replace_file
@@ -70,15 +70,11 @@ def _record_session(recorder: TurnRecorder, verdict: Verdict) -> None:
     recorder.record_session(
         Session(verdict.session_id, verdict.totals) if verdict.session_id else None,
         questions=own_words(verdict.questions),
-        allow_flags=_storable(verdict.allow_flags or verdict.way_out_flags),
-        grant_flags=_storable(verdict.grant_flags),
+        allow_flags=verdict.allow_flags or verdict.way_out_flags,
+        grant_flags=verdict.grant_flags,
+        denials=verdict.denials,
         **({"account": verdict.account} if verdict.account else {}),
     )
-
-
-def _storable(flags: tuple[str, ...]) -> tuple[str, ...]:
-    """A rule for a command quotes that command, which may hold a credential."""
-    return () if any(map(holds_credential, flags)) else flags
 
 
 class _Output:

@@ -3,6 +3,7 @@
 import shlex
 
 from mw_agents import AGENTS
+from mw_follow_turn.denials import denial_lines
 from mw_records import Stage, Task, read_private, read_unsent, stage_of
 
 from ..locating.naming import handle_of
@@ -37,12 +38,18 @@ def how_to_answer(task: Task) -> str:
 
 
 def how_to_allow(task: Task) -> str:
-    can_grant = task.ours and is_blocked(task) and read_private(task.place).grant_flags
-    return f"For the whole task: mw-cli reply {handle_of(task)} --allow" if can_grant else ""
+    denials = read_private(task.place).denials if task.ours and is_blocked(task) else ()
+    if not any(denial.has_rule for denial in denials):
+        return ""
+    which = "" if all(denial.has_rule for denial in denials) else ", those with a narrow rule"
+    return f"For the whole task{which}: mw-cli reply {handle_of(task)} --allow"
 
 
 def hints(task: Task) -> list[str]:
-    return list(filter(None, [how_to_answer(task), how_to_allow(task), draft_note(task.place)]))
+    return [
+        *denial_lines(task),
+        *filter(None, [how_to_answer(task), how_to_allow(task), draft_note(task.place)]),
+    ]
 
 
 def options_to_choose_from(task: Task) -> list[str]:

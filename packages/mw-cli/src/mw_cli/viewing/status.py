@@ -1,8 +1,10 @@
 """The lines that `mw-cli status` prints."""
 
+from mw_follow_turn.denials import denial_lines
 from mw_follow_turn.follow import doing_now
 from mw_records import (
     Attachment,
+    Standing,
     Task,
     Turn,
     WakeState,
@@ -56,6 +58,8 @@ def status_lines(task: Task) -> list[str]:
         # The outcome line has said a single question already, but not its options.
         lines += [f"  ? {question.text}"] if questions[1:] or question.text not in lines[-1] else []
         lines += [f"    {number}. {option}" for number, option in enumerate(question.options, 1)]
+    if stage_of(task).standing not in (Standing.WAITING, Standing.FAILED):  # Their hints list the denials.
+        lines += denial_lines(task)
     return lines
 
 

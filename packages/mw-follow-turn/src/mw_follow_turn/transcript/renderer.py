@@ -85,12 +85,15 @@ class Renderer:
         block = changes_block(work, self._look)
         return self._begin("changes") + block if block else ""
 
-    def outcome(self, turn: Turn, questions: Sequence[Question] = ()) -> str:
+    def outcome(self, turn: Turn, questions: Sequence[Question] = (), denials: Sequence[str] = ()) -> str:
         """Draw the ending and the outcome line. `questions` are shown unless the stream had its own."""
         self._ended_turn = turn
         if questions and not self._has_asked and not any(map(_asks, self._held)):
             self._held.insert(0, events.Result("needs_input", "", list(questions), []))
-        return self.close() + self.release() + self._begin("outcome") + outcome_line(turn, self._look)
+        ending = self.close() + self.release()
+        for line in denials:
+            ending += self._begin("denial", joins=True) + self._look.hang("", "  ", clean_line(line))
+        return ending + self._begin("outcome") + outcome_line(turn, self._look)
 
     def _begin(self, block: object, *, joins: bool = False) -> str:
         """Return the blank line between blocks. A block that `joins` follows its own sort without one."""

@@ -56,8 +56,8 @@ class Transcript:
     def close(self) -> str:
         return self._renderer.render(self.reader.close() + self._stderr.close()) + self._renderer.close()
 
-    def outcome(self, turn: Turn, questions: Sequence[Question] = ()) -> str:
-        return self._renderer.outcome(turn, questions)
+    def outcome(self, turn: Turn, questions: Sequence[Question] = (), denials: Sequence[str] = ()) -> str:
+        return self._renderer.outcome(turn, questions, denials)
 
 
 def rendered_message(message: str, look: Look) -> str:

@@ -66,7 +66,9 @@ def step(text, reason="stop"):
         ([INIT, CHECK[0], result(terminal_reason="tool_deferred")], "blocked", "put off"),
         ([GEMINI, gemini_says("So."), gemini_warns("Loop detected"), SUCCESS], "failed", "Loop detected"),
         ([GEMINI, gemini_warns("Agent execution blocked: No"), gemini_says("So."), SUCCESS], "done", "So."),
-        ([INIT, result(num_turns=0, local_command="compact")], "done", ""),
+        ([INIT, result(num_turns=0, local_command="compact", total_cost_usd=0.01)], "done", ""),
+        ([INIT, result(num_turns=0, local_command="clear")], "blocked", "a command of its own"),
+        ([INIT, says("No login here."), result("No login here.", num_turns=0)], "blocked", "of its own"),
         (
             [
                 INIT,

@@ -117,6 +117,10 @@ class Agent(NamedTuple):
     with which the agent describes itself to its tools, since one agent may be starting another."""
     missing_session: str = ""
     """A pattern for what it says when asked to resume a session that it does not have."""
+    forgets_unanswered: bool = False
+    """Its session drops a message to which the model never replied."""
+    placeholders: str = ""
+    """The empty files that its sandbox makes in a folder that lacks them. They are no part of the work."""
     untrusted_folder: tuple[str, str] | None = None
     """A pattern for what it says in a folder that it does not trust, and the flag that overrides that."""
     trust: Callable[[Site], Trust] = lambda _: Trust()

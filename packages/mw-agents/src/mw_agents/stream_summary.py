@@ -25,6 +25,8 @@ class StreamSummary(NamedTuple):
     closed_normally: bool = False
     was_aborted: bool = False
     error: str = ""
+    has_outlived_an_error: bool = False
+    """It went on to its answer, and may exit with 1 all the same."""
     limit_resets_at: float | None = None
     """If an event says that the usage limit is reached, the second at which that ends, or 0."""
     obstacle: str = ""
@@ -48,7 +50,9 @@ class StreamSummary(NamedTuple):
     """The last denial that it did not work around."""
 
     has_acted: bool = False
-    """It called a tool, or ran a command of its own such as `/compact`."""
+    """It called a tool, or ran a command of its own."""
+    ran_own_command: bool = False
+    """It took the prompt for one, such as `/login` or `/compact`."""
     has_changed_files: bool = False
     has_stopped_a_task: bool = False
     reader_fault: str = ""

@@ -47,6 +47,7 @@ from .progress import (
     Check as Check,
     Origin as Origin,
     QueuePlace as QueuePlace,
+    ServiceFault as ServiceFault,
     TakenBack as TakenBack,
     TurnNotes as TurnNotes,
     Work as Work,

@@ -30,6 +30,8 @@ class Launch(NamedTuple):
     environment: dict[str, str]
     credential_names: list[str]
     obstacle: str = ""
+    unstored_names: tuple[str, ...] = ()
+    """Its variables that are neither credentials nor plainly harmless. A later turn has its caller's."""
 
 
 class WakeTarget(NamedTuple):

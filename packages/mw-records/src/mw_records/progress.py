@@ -86,6 +86,14 @@ class QueuePlace(NamedTuple):
     seen_done: tuple[str, ...] = ()
     """Those of `after` that were done when last seen, and may therefore be closed."""
     waiting_for: str = ""
+    checkout: str = ""
+    """A hash of the checkout in which its agent works. The turns that share one take turns."""
+    own_cap: int = 0
+    """It waits while this many turns run, unless the settings have a cap for its agent."""
+    not_before_millis: int = 0
+    """When it is to try again, after a passing fault of the agent's service."""
+    held_at_millis: int = 0
+    """When it was held back, because other turns had failed on its agent's account."""
     needs_operator: bool = False
     is_abandoned: bool = False
     """One of `after` was closed before it was done."""
@@ -101,6 +109,16 @@ class Origin(StrEnum):
     REPAIR = "repair"
     MESSAGES = "messages"
     LIMIT_RESET = "limit_reset"
+    PASSING_FAULT = "passing_fault"
+
+
+class ServiceFault(StrEnum):
+    """Why an agent's service failed a turn."""
+
+    PASSING = "passing"
+    """It was overloaded, or could not be reached."""
+    ACCOUNT = "account"
+    """It refused the key, or the account is empty. Only the operator can mend that."""
 
 
 class Check(StrEnum):
@@ -114,8 +132,9 @@ class TurnNotes(NamedTuple):
     is_flaky: bool = False
     """The check failed on this work before it passed."""
     resets_at_millis: int = 0
+    failed_on_account: bool = False
     limit_was_lifted: bool = False
-    """Another turn of the same agent has succeeded since, so the limit holds up no queue."""
+    """The queue has no more use for its limit or its account's fault, as when a later turn has succeeded."""
     cost_usd: float = 0.0
     input_tokens: int = 0
     cached_tokens: int = 0
@@ -127,4 +146,4 @@ class TurnNotes(NamedTuple):
 
     @property
     def continues_series(self) -> bool:
-        return self.origin in (Origin.REPAIR, Origin.MESSAGES, Origin.LIMIT_RESET)
+        return self.origin in (Origin.REPAIR, Origin.MESSAGES, Origin.LIMIT_RESET, Origin.PASSING_FAULT)

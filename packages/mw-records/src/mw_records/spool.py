@@ -42,7 +42,7 @@ class Spool:
     def __init__(self, kind: str, socket_path: str) -> None:
         self._socket_path = os.path.abspath(socket_path)
         checksum = zlib.crc32(os.fsencode(os.path.realpath(socket_path)))
-        self.folder = f"{_state_home()}/mw-herdr/{kind}-{checksum:08x}"
+        self.folder = f"{state_home()}/mw-herdr/{kind}-{checksum:08x}"
 
     def add(self, content: object, *, worker: str) -> None:
         """Leave a note, and start the module `worker` unless it is running.
@@ -105,7 +105,7 @@ def _content_of(path: str) -> Any:
         return orjson.loads(file.read())
 
 
-def _state_home() -> str:
+def state_home() -> str:
     """This is the same on macOS, because platformdirs takes longer to import than a ping takes to send."""
     folder = os.environ.get("XDG_STATE_HOME", "")
     return folder if os.path.isabs(folder) else f"{account_home()}/.local/state"

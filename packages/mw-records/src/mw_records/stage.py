@@ -29,7 +29,6 @@ class Action(Flag):
     CLOSE = auto()
     VISIT = auto()
     """Take the operator there unasked, as a bare `mw-cli open` does, because the task needs them."""
-    EXPIRE = auto()
 
 
 class Standing(StrEnum):
@@ -92,15 +91,15 @@ _TABLE = {
     Stage.WAITING: _Rule(Standing.WAITING, "blocked", _AT_REST | Action.VISIT),
     Stage.HELD: _Rule(Standing.DONE, "idle", _AT_REST | Action.VISIT),
     Stage.CONFLICT: _Rule(Standing.DONE, "idle", _AT_REST | Action.VISIT | Action.MERGE),
-    Stage.FAILED: _Rule(Standing.FAILED, "unknown", _AT_REST | Action.VISIT | Action.RETRY | Action.EXPIRE),
+    Stage.FAILED: _Rule(Standing.FAILED, "unknown", _AT_REST | Action.VISIT | Action.RETRY),
     Stage.READY: _Rule(Standing.DONE, "idle", _AT_REST | Action.VISIT | Action.MERGE),
-    Stage.UNCHANGED: _Rule(Standing.DONE, "idle", _AT_REST | Action.EXPIRE),
+    Stage.UNCHANGED: _Rule(Standing.DONE, "idle", _AT_REST),
     Stage.RUNNING: _Rule(Standing.RUNNING, "working", _UNDER_WAY),
     Stage.QUEUED: _Rule(Standing.QUEUED, "working", _UNDER_WAY | Action.CLOSE),
-    Stage.CANCELLED: _Rule(Standing.FAILED, "unknown", _AT_REST | Action.RETRY | Action.EXPIRE),
+    Stage.CANCELLED: _Rule(Standing.FAILED, "unknown", _AT_REST | Action.RETRY),
     Stage.PUSHED: _Rule(Standing.DONE, "idle", _AT_REST | Action.MERGE),
-    Stage.DONE: _Rule(Standing.DONE, "idle", _AT_REST | Action.EXPIRE),
-    Stage.MERGED: _Rule(Standing.DONE, "idle", _AT_REST | Action.EXPIRE),
+    Stage.DONE: _Rule(Standing.DONE, "idle", _AT_REST),
+    Stage.MERGED: _Rule(Standing.DONE, "idle", _AT_REST),
 }
 
 

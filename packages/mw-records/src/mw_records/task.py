@@ -145,8 +145,13 @@ class Task:
 
     @property
     def is_stuck_in_queue(self) -> bool:
-        """Whether it waits for a task that only the operator can get done."""
+        """Whether it waits for what only the operator can bring about."""
         return bool(self.waiting_for) and self.queue.needs_operator
+
+    @property
+    def is_held_in_queue(self) -> bool:
+        """Whether it waits for its agent's account to be mended."""
+        return self.queued_turn is not None and self.queue.held_at_millis > 0
 
     @property
     def ended_in_queue(self) -> bool:

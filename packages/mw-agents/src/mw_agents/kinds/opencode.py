@@ -14,6 +14,7 @@ from ..accounts import PROVIDER_VARIABLES, file_text, json_settings, keys_of_pro
 from ..agent import Agent, Invocation, Request, Site, instruct_after_prompt, instruction_files
 from ..events import RUN, Attempt, Call, Notice, Reasoning, Usage
 from ..flags import Flag, FlagTable, NotResumableError, words_of
+from ..stream_summary import StreamSummary
 from ..streams.errors import error_sentence
 from ..streams.fields import diff_lines, exit_code, figure, file_path, first_text, text
 from ..streams.reader import OUTPUT_LIMIT
@@ -46,7 +47,7 @@ class OpenCodeReader(ToolReader):
         super().__init__(carried, folder)
         self._unreported = Usage()
         self._began_at: float = 0
-        self._step_has_tools = False
+        self._step_has_tools = self._has_gone_on = self._has_erred = False
         self._cut_off = ""
         # These are the messages that closed a step since the last tool call. Only the first is the answer:
         # a later one is the summary of a compaction, or a reply to "Continue if you have next steps".
@@ -55,6 +56,13 @@ class OpenCodeReader(ToolReader):
     @staticmethod
     def recognises(event: Json) -> bool:
         return "sessionID" in event and ("part" in event or "error" in event)
+
+    def summary(self, agent: str, stderr: str) -> StreamSummary:
+        """Version 2 can report a dropped connection, begin another step, and end on its answer."""
+        summary = super().summary(agent, stderr)
+        if self._has_gone_on and self.closed_normally and not self._cut_off:
+            return summary._replace(error="", has_outlived_an_error=True)
+        return summary
 
     def _read_event(self, kind: str, event: Json) -> None:
         if not self.session_id and type(session_id := event.get("sessionID")) is str:
@@ -70,6 +78,7 @@ class OpenCodeReader(ToolReader):
             self._events.append(Reasoning(text(event["part"]["text"])))
         elif kind == "step_start":
             self.closed_normally, self._step_has_tools, self._cut_off = False, False, ""
+            self._has_gone_on = self._has_erred
             self._began_at = self._began_at or figure(event, "timestamp")
         elif kind == "step_finish":
             self._step_finished(event["part"], figure(event, "timestamp"))
@@ -99,6 +108,7 @@ class OpenCodeReader(ToolReader):
         self._events.append(Notice("The conversation was compacted"))
 
     def _error(self, error: Json, now: float) -> None:
+        self._has_erred, self._has_gone_on = True, False
         self.was_aborted = error.get("name") == "MessageAbortedError"
         sentence, status = error_sentence(error), figure(error.get("data"), "statusCode")
         status = status or figure(error, "status")

@@ -187,6 +187,7 @@ class MessagesReader(ToolReader, ABC):
         elif subtype.startswith("task_"):
             self._background_task(subtype, event)
         elif subtype == "compact_boundary":
+            self.has_acted = True  # The model has written the summary.
             self._events.append(Notice("The conversation was compacted"))
         elif event.get("prevent_continuation") and not self._has_worked:
             self._refuse(first_text(event, "content"))
@@ -277,7 +278,11 @@ class MessagesReader(ToolReader, ABC):
             self._replay(denials[-1])
         self._show_plan()
         self._say_deltas()
-        is_command = bool(event.get("local_command"))
+        # Qwen does not say that it ran a command of its own, but it counts no reply of the model's then.
+        is_command = bool(event.get("local_command")) or (
+            event.get("num_turns") == 0 and not self._has_had_result
+        )
+        self.ran_own_command = is_command and not self.has_acted
         if not (is_command or error_sentence(message) == self.error):
             self.error = ""
         # A result that comes alone does not show the calls, but an empty reply is asked for again only once.

@@ -52,7 +52,7 @@ class ToolReader(EventReader, ABC):
         self.standing_denials: list[Attempt] = []
         self.asked: Result | None = None
         self.proposal: Attempt | None = None
-        self.has_acted = self.has_changed_files = self.has_stopped_a_task = False
+        self.has_acted = self.has_changed_files = self.has_stopped_a_task = self.ran_own_command = False
         self.obstacle = ""
         self.answers: deque[tuple[str, Result | None]] = deque(maxlen=4)
         """The messages with which the agent meant to end, since it last changed a file. A hook, compaction or
@@ -86,6 +86,7 @@ class ToolReader(EventReader, ABC):
             denials=tuple(self.denials.values()),
             standing_denial=next(reversed(self.standing_denials), None),
             has_acted=self.has_acted,
+            ran_own_command=self.ran_own_command,
             has_changed_files=self.has_changed_files,
             has_stopped_a_task=self.has_stopped_a_task,
             reader_fault=self._fault,

@@ -5,17 +5,19 @@ import signal
 import time
 from collections.abc import Sequence
 
-from mw_records import OutcomeKind
+from mw_records import OutcomeKind, ServiceFault
 
 from ..stream_summary import StreamSummary
 from ..streams.errors import UNEXPLAINED
 from ..table import AGENTS
 from .closing_question import closing_question, needed_decision
 from .exit import Exit
+from .own_commits import without_refused_commits
 from .permissions import denials_in_words, with_permissions
+from .service_faults import service_fault
 from .stderr_reason import most_telling_line
 from .summary import shortened, summary_of, to_the_point
-from .usage_limit import limit_reason, reset_time
+from .usage_limit import is_limit, limit_reason, reset_time
 from .verdict import Verdict
 
 _OPERATORS_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGQUIT)
@@ -23,10 +25,19 @@ _FARTHEST_RESET_SECONDS = 10 * 365 * 86_400
 _JSON_FLAGS = ("--json", "--experimental-json", "json", "stream-json")
 
 
-def judge(exit: Exit, stream: StreamSummary, command: Sequence[str] = (), stdin: bytes = b"") -> Verdict:
+def judge(
+    exit: Exit,
+    stream: StreamSummary,
+    command: Sequence[str] = (),
+    stdin: bytes = b"",
+    *,
+    we_commit: bool = False,
+) -> Verdict:
     """`command` shows whether the agent was asked for events. The prompt is in it or in `stdin`."""
+    if we_commit:
+        stream = without_refused_commits(stream)
     given = [*command[1:], stdin.decode(errors="replace")]
-    if exit.lingered:
+    if exit.lingered or (exit.status == 1 and stream.has_outlived_an_error):
         exit = exit._replace(status=0)
     if stopped := _stopped(exit, stream):
         verdict = Verdict(stopped)
@@ -44,10 +55,12 @@ def judge(exit: Exit, stream: StreamSummary, command: Sequence[str] = (), stdin:
         verdict = Verdict(OutcomeKind.DONE)
     if not stream.has_events:
         return verdict
+    has_answered = stream.has_acted or bool(stream.last_message)
     return verdict._replace(
         agent=stream.agent,
         message=stream.last_message,
         commit_message=stream.commit_message,
+        has_taken_prompt_in=has_answered or not AGENTS[stream.agent].forgets_unanswered,
         session_id=stream.session_id,
         usage=stream.usage,
         totals=stream.totals,
@@ -77,16 +90,21 @@ def _failure(status: int, stream: StreamSummary, given: Sequence[str]) -> Verdic
         complaint, flag = agent.untrusted_folder
         if re.search(complaint, f"{stderr}\n{reason}", re.IGNORECASE):
             return verdict._replace(way_out_flags=(flag,))
+    verdict = verdict._replace(service_fault=service_fault(reason, status))
     return _with_usage_limit(verdict, stream.limit_resets_at)
 
 
 def _with_usage_limit(failure: Verdict, from_events: float | None) -> Verdict:
     now = time.time()
-    resets_at = from_events or reset_time(failure.reason, now) or 0
+    resets_at = from_events or reset_time(failure.reason, now)
     if resets_at > now + _FARTHEST_RESET_SECONDS or (not resets_at and from_events is None):
-        return failure
-    reason = f"{limit_reason(resets_at, now)}: {failure.reason}"
-    return failure._replace(reason=reason, resets_at_millis=int(resets_at * 1000))
+        # Nobody can wait for a limit that names no reset.
+        return failure._replace(service_fault=ServiceFault.ACCOUNT) if is_limit(failure.reason) else failure
+    return failure._replace(
+        reason=f"{limit_reason(resets_at, now)}: {failure.reason}",
+        resets_at_millis=int(resets_at * 1000),
+        service_fault=None if resets_at else ServiceFault.ACCOUNT,
+    )
 
 
 def _reason(stream: StreamSummary, stderr: str) -> str:
@@ -124,6 +142,9 @@ def _from_events(stream: StreamSummary) -> Verdict:
     """The first rule that fits decides."""
     if stream.obstacle:
         return Verdict(OutcomeKind.BLOCKED, shortened(stream.obstacle))
+    if stream.ran_own_command and not (stream.usage.output_tokens or stream.usage.dollars):
+        cause = f"{stream.agent} took the prompt for a command of its own; begin it with a word"
+        return Verdict(OutcomeKind.BLOCKED, cause)
     if result := stream.result:
         summary, files = to_the_point(result.summary), tuple(result.files_changed)
         return Verdict(OutcomeKind(result.status), summary, tuple(result.questions), files_changed=files)

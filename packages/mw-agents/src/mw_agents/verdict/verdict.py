@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from mw_records import Denial, OutcomeKind, Question
+from mw_records import Denial, OutcomeKind, Question, ServiceFault
 
 from ..events import Usage
 from ..table import COMMAND
@@ -31,5 +31,8 @@ class Verdict(NamedTuple):
     """The flag with which the operator may let the agent work in a folder that it does not trust."""
     resets_at_millis: int = 0
     """When the usage limit that failed this turn resets, or 0."""
+    service_fault: ServiceFault | None = None
+    has_taken_prompt_in: bool = False
+    """The agent's session has the prompt, whether or not the model answered it."""
     account: str = ""
     """The provider or the source of the key, where the stream names one."""

@@ -185,7 +185,7 @@ class TurnRecorder:
     def _keep_message(self, place: TaskPlace, path: str) -> None:
         """`retry` sends the operator's last message, so a turn that repeats or repairs leaves that be."""
         message, origin = self._start.message, self._start.origin
-        if origin in (Origin.RETRY, Origin.LIMIT_RESET):
+        if origin in (Origin.RETRY, Origin.LIMIT_RESET, Origin.PASSING_FAULT):
             return
         if not message:
             _unlink(f"{place.folder}/{UNSENT}")

@@ -249,7 +249,7 @@ RECIPES = {
 @pytest.mark.parametrize("recipe", RECIPES)
 def test_a_recipe_works_with_the_settings_on_its_page(machine, reader, recipe):
     machine.settings("\n".join(block_lines(WORK, "toml")))
-    machine.write("jobs.txt", "".join(f"{job}\n" for job in JOBS))
+    machine.write("TODO.md", "".join(f"- {job}\n" for job in JOBS))
     type_all(machine, commands_of(WORK, recipe), reader)
     RECIPES[recipe](machine)
     assert not git(machine, "status", "--porcelain")

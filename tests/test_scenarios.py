@@ -10,7 +10,7 @@ import pytest
 from tests.support.machine import SCRIPTS, needs_confinement
 from tests.support.shared import SHARED, needs_shared
 
-FILES = [SHARED / "scenarios" / name for name in ("worktrees.sh", "checks.sh", "landing.sh")]
+FILES = [SHARED / "scenarios" / name for name in ("worktrees.sh", "checks.sh", "landing.sh", "defaults.sh")]
 SCENARIOS = [
     (file, name)
     for file in FILES

@@ -23,6 +23,7 @@ PARTS = {
     "chain": landing.chain,
     "worktree-list": worktrees.listing,
     "queue-gap": queueing.gap,
+    "jobs": queueing.jobs,
     "queue-long": queueing.long_queue,
     "render": rendering.recordings,
     "terminal": rendering.for_a_terminal,

@@ -42,7 +42,9 @@ def timed(machine, *argv, expecting=None, env=None, cwd=None):
     def trial():
         output = subprocess.PIPE if expecting else subprocess.DEVNULL
         began = time.perf_counter()
-        done = subprocess.run(argv, env=machine.env | (env or {}), cwd=cwd, stdout=output, check=True)
+        done = subprocess.run(
+            argv, env=machine.env | (env or {}), cwd=cwd or machine.folder, stdout=output, check=True
+        )
         seconds = time.perf_counter() - began
         assert not expecting or expecting in done.stdout, done.stdout
         return seconds

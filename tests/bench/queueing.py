@@ -5,10 +5,12 @@ import statistics
 import subprocess
 import time
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 from tests.bench.measuring import Figure, medians, ratio, seconds_until, timed
 from tests.cli import shell_claude
 from tests.support.machine import needs
+from tests.support.repository import Repository
 
 JOBS = 31
 PUEUE_CONFIG = """shared:
@@ -50,6 +52,29 @@ def gap(machine):
     _one_at_a_time(machine)
     ours = _median_gap(machine, "ours", "mw-cli", "start", "claude")
     yield ratio("From one queued job's end to the next one's start", ours, "pueue", theirs, 0.5)
+
+
+def jobs(machine):
+    """The first four jobs get their worktrees and hold their slots, as under the settings of `init`."""
+    Repository(machine)
+    shell_claude.install(machine)
+    machine.settings("max_running = 4")
+
+    def trial(count, *, from_a_file):
+        prompts = [f"exec sleep 3600 # Job {number}" for number in range(count)]
+        path = machine.write("TODO.md", "".join(f"- {prompt}\n" for prompt in prompts))
+        commands = [[f"--jobs={path}"]] if from_a_file else [[prompt, "--worktree"] for prompt in prompts]
+        seconds = sum(timed(machine, "mw-cli", "start", "claude", *words)() for words in commands)
+        assert len(shell_claude.stored_tasks(machine)) == count or not from_a_file
+        timed(machine, "mw-cli", "cancel", "--running", "--queued")()
+        timed(machine, "mw-cli", "close", "--finished", "--discard")()
+        shell_claude.settle(machine)
+        return seconds
+
+    trials = [(20, False), (20, True), (200, True)]
+    one_by_one, twenty, many = medians(3, *(partial(trial, count, from_a_file=how) for count, how in trials))
+    yield ratio("`start --jobs` with twenty jobs", twenty, "Twenty `start`s", one_by_one, 0.5)
+    yield ratio("With two hundred", many, "With twenty", twenty, 12)
 
 
 def _cpu_seconds(processes):

@@ -159,7 +159,8 @@ def test_ctrl_c_during_the_check_lands_nothing_and_blames_nobody(cli, machine, j
 
 def test_force_takes_only_a_named_task(cli, jobs, repository):
     jobs(a="touch a; false")
-    assert_refused(cli("merge", "--failed", "--force"), 1, "it is unfinished (failed")
+    assert_refused(cli("merge", "a"), 1, "it is unfinished (failed")
+    assert_refused(cli("merge", "--failed", "--force"), 64, "merge does not act on")
     assert (cli("merge", "a", "--force").returncode, landed(repository)) == (0, ["a"])
 
 

@@ -32,7 +32,7 @@ def test_one_selection_and_the_inbox(cli, machine, repository):
         (line,) = cli(command, "--group=g", "--dry-run").stdout.splitlines()
         assert {"would", taken} <= set(line.replace(":", "").split())
         assert_refused(cli(command), 64, "<task>")
-    assert cli("close", "--finished", "--dry-run").stdout.count("would close") == 3
+    assert cli("close", "--finished", "--all", "--dry-run").stdout.count("would close") == 3
     assert cli("wait", "--failed").stdout.startswith("bad: failed")
 
     heading, *lines, totals = cli("list").stdout.splitlines()

@@ -6,8 +6,9 @@ from functools import partial
 
 import pytest
 
+from mw_cli.queue.entry import Entry
 from mw_cli.queue.joining import place_on_arrival
-from mw_cli.queue.ordering import FREE_SLOT, Entry, decide
+from mw_cli.queue.ordering import FREE_SLOT, SAME_CHECKOUT, decide
 from mw_cli.settings import AgentSettings, Settings
 from mw_herdr_client.program import ExitError
 from mw_records import Labels, Private, QueuePlace, Stage, TurnStart, read_task, stage_of
@@ -19,14 +20,17 @@ from tests.support.own_tasks import OwnTask
 AGENTS = ("claude", "codex", "pi")
 DONE = (Stage.DONE, Stage.READY, Stage.UNCHANGED, Stage.MERGED)
 ENDED = (*DONE, Stage.FAILED, Stage.WAITING, Stage.CANCELLED)
+OBSTACLES = {"", "closed", "after", "limit", "pause", "account", "checkout", "operator"}
+OBSTACLES |= {"cap", "nested cap", "agent's cap", "own cap"}
 
 
 class Day:
-    """It keeps its own account of limits and closed tasks, by which it judges every decision."""
+    """It keeps its own account of refusals, holds and closed tasks, by which it judges every decision."""
 
     def __init__(self, rng, seen):
         self.rng, self.seen, self.now = rng, seen, 1
         self.tasks, self.limits, self.closed_as = {}, {}, {}
+        self.faults, self.held = {}, set()
         self.change_caps()
 
     def change(self, key, **changes):
@@ -47,32 +51,49 @@ class Day:
         agents = {agent: AgentSettings(max_running=self.rng.choice([None, None, 1, 2])) for agent in AGENTS}
         self.settings = Settings(self.rng.choice([None, 1, 2, 3, 4]), agents=agents)
 
-    def start(self, parents=()):
+    def start(self, parents=(), checkouts=("", "", "a", "b")):
         rng, key = self.rng, f"t{self.now}"
         after = rng.sample(list(self.tasks)[-5:], min(rng.choice([0, 0, 0, 1, 2]), len(self.tasks)))
         place = self.arrival(counts=rng.random() < 0.9, parents=parents, after=tuple(after))
+        place = place._replace(checkout=rng.choice(checkouts), own_cap=rng.choice([0, 0, 0, 2]))
         self.tasks[key] = Entry(key, key, rng.choice(AGENTS), Stage.QUEUED, place)
 
     def delegate(self):
         for task in self.one_in("running"):
             for _ in range(0 if task.place.parents[1:] else 3):
-                self.happen(partial(self.start, (*task.place.parents, task.key)))
+                parents, checkouts = (*task.place.parents, task.key), (task.place.checkout, "a", "")
+                self.happen(partial(self.start, parents, checkouts))
 
     def reply(self):
         for task in self.one_in(*ENDED, and_alive=False):
-            self.change(task.key, stage=Stage.QUEUED, place=self.arrival(counts=True, is_reply=True))
+            self.queue_again(task, counts=True, is_reply=True)
 
     def retry(self):
         for task in self.one_in(Stage.FAILED, Stage.CANCELLED, and_alive=False):
             after = tuple(key for key in task.place.after if key in self.tasks and task.place.waiting_for)
-            self.change(task.key, stage=Stage.QUEUED, place=self.arrival(counts=True, after=after))
+            self.release(task.agent)
+            self.queue_again(task, counts=True, after=after)
+
+    def release(self, agent):
+        for task in self.all_in("queued"):
+            if task.agent == agent:
+                self.held.discard(task.key)
+                self.change(task.key, place=task.place._replace(held_at_millis=0))
+
+    def queue_again(self, task, **wanted):
+        self.held.discard(task.key)
+        self.change(task.key, stage=Stage.QUEUED, place=self.arrival(checkout=task.place.checkout, **wanted))
 
     def end(self, task, stage, **more):
         self.change(task.key, stage=stage, has_living_agent=False, **more)
 
     def succeed(self):
         for task in self.one_in("running"):
-            self.end(task, self.rng.choice(DONE), done_at_millis=self.now)
+            self.end(task, self.rng.choice(DONE), answered_at_millis=self.now)
+            self.faults = {key: agent for key, agent in self.faults.items() if agent != task.agent}
+            self.held = {
+                key for key in self.held if key in self.tasks and self.tasks[key].agent != task.agent
+            }
             self.limits = {key: limit for key, limit in self.limits.items() if limit[0] != task.agent}
 
     def fail(self):
@@ -82,8 +103,26 @@ class Day:
     def meet_a_limit(self):
         for task in self.one_in("running"):
             resets_at = self.now + self.rng.randrange(1, 40)
-            self.end(task, Stage.FAILED, limited_at_millis=self.now, resets_at_millis=resets_at)
+            self.end(task, Stage.FAILED, refused_at_millis=self.now, resets_at_millis=resets_at)
+            self.faults.pop(task.key, None)
             self.limits[task.key] = (task.agent, resets_at)
+
+    def meet_an_overload(self):
+        for task in self.one_in("running"):
+            due_at = self.now + self.rng.randrange(1, 20)
+            place = task.place._replace(
+                after=(), waiting_for=FREE_SLOT, is_reply=True, not_before_millis=due_at
+            )
+            self.end(task, Stage.QUEUED, place=place)
+
+    def fail_on_the_account(self):
+        for task in self.one_in("running"):
+            self.end(task, Stage.FAILED, refused_at_millis=self.now, resets_at_millis=0)
+            self.faults[task.key] = task.agent
+            self.limits.pop(task.key, None)
+            if list(self.faults.values()).count(task.agent) == 2:
+                self.held |= {each.key for each in self.all_in("queued") if each.agent == task.agent}
+                self.faults = {key: agent for key, agent in self.faults.items() if agent != task.agent}
 
     def cancel(self):
         for task in self.one_in("running", "queued"):
@@ -103,6 +142,7 @@ class Day:
         for task in self.one_in("queued", *ENDED, and_alive=False):
             self.closed_as[task.key] = self.tasks.pop(task.key).stage
             self.limits.pop(task.key, None)
+            self.faults.pop(task.key, None)
 
     def happen(self, event):
         self.now += 1
@@ -113,20 +153,18 @@ class Day:
     def dispatch(self):
         """Returns whether a task was taken out, since its supervisor then dispatches again."""
         entries = self.rng.sample(list(self.tasks.values()), len(self.tasks))
-        places, limits = decide(entries, self.settings, self.now)
-        assert limits == {key for key, (_, resets_at) in self.limits.items() if resets_at > self.now}
+        places, refusals = decide(entries, self.settings, self.now)
+        limits = {key for key, (_, resets_at) in self.limits.items() if resets_at > self.now}
+        assert refusals == {*limits, *self.faults}
         self.judge(places, {self.tasks[key].agent for key in limits})
-        for key in [task.key for task in entries if task.resets_at_millis and task.key not in limits]:
-            self.change(key, resets_at_millis=0)
+        for key in self.tasks.keys() - refusals:
+            self.change(key, refused_at_millis=0, resets_at_millis=0)
         for key, place in places.items():
             self.change(key, place=place)
             if place.is_abandoned:
                 self.change(key, stage=Stage.CANCELLED)
             elif not place.waiting_for:
-                self.change(
-                    key, stage=Stage.RUNNING, has_living_agent=True, resets_at_millis=0, done_at_millis=0
-                )
-                self.limits.pop(key, None)
+                self.change(key, stage=Stage.RUNNING, has_living_agent=True, answered_at_millis=0)
         return any(place.is_abandoned for place in places.values())
 
     def judge(self, places, limited_agents):
@@ -136,6 +174,12 @@ class Day:
         # Each is judged beside those ahead of it alone, so one that jumps the queue leaves another wronged.
         for task in sorted(queued, key=lambda task: (not task.place.is_reply, task.place.arrived_at_millis)):
             place, obstacle = places[task.key], self.obstacle(task, holders, limited_agents)
+            if obstacle == "checkout" and not place.waiting_for.endswith(SAME_CHECKOUT):
+                # Only a delegated task may pass an occupant, and only one that delegates as well.
+                assert task.place.parents
+                assert all(self.delegates(each) for each in self.occupants(task, holders))
+                obstacle = self.cap(task, holders)
+            assert place.needs_operator or obstacle != "account"
             self.seen[obstacle] += 1
             assert (bool(place.waiting_for), place.is_abandoned) == (bool(obstacle), obstacle == "closed")
             assert (place.waiting_for == FREE_SLOT) == obstacle.endswith("cap")
@@ -149,42 +193,80 @@ class Day:
     def obstacle(self, task, holders, limited_agents):
         if any(self.closed_as.get(key, Stage.DONE) not in DONE for key in task.place.after):
             return "closed"
+        if task.key in self.held:
+            return "account"
         if any(self.tasks[key].stage not in DONE for key in task.place.after if key in self.tasks):
             return "after"
+        if task.place.not_before_millis > self.now:
+            return "pause"
         if not task.place.counts:
             return ""
         if task.agent in limited_agents:
             return "limit"
+        return "checkout" if self.occupants(task, holders) else self.cap(task, holders)
+
+    def occupants(self, task, holders):
+        others = (each for each in holders if each.key not in task.place.parents)
+        return [each for each in others if each.place.checkout == task.place.checkout != ""]
+
+    def delegates(self, task):
+        return any(task.key in each.place.parents for each in self.all_in("queued"))
+
+    def cap(self, task, holders):
         level = self.level(task)
         rivals = [each.agent for each in holders if each.place.counts and self.level(each) == level]
         if (cap := self.settings.max_running) and len(rivals) >= cap:
             return "nested cap" if level else "cap"
         if (cap := self.settings.of_agent(task.agent).max_running) and rivals.count(task.agent) >= cap:
             return "agent's cap"
+        if not self.settings.has_cap_for(task.agent) and 0 < task.place.own_cap <= len(rivals):
+            return "own cap"
         return ""
 
     def leave_for_the_night(self):
         """Every turn succeeds and every limit resets. Just those that asked for the operator are left."""
-        stuck = {task.key for task in self.all_in("queued") if task.place.needs_operator}
+        may_stay = {task.key for task in self.all_in("queued") if task.place.needs_operator}
         self.now += 1000
         self.happen(self.lose_an_orphan)
         while any(task.has_living_agent for task in self.tasks.values()):
             self.happen(self.lose_an_orphan)
             self.happen(self.succeed)
-        assert {task.key for task in self.all_in("queued")} == stuck
-        self.seen["operator"] += len(stuck)
+        left = self.all_in("queued")
+        assert all(task.key in may_stay and task.place.needs_operator for task in left)
+        self.seen["operator"] += len(left)
 
 
 def test_no_cap_is_passed_no_slot_is_wasted_and_nothing_waits_for_ever(rng, rounds):
-    seen = Counter()
-    for _ in range(40 * rounds):
+    seen, days = Counter(), 0
+    while (days := days + 1) <= 40 * rounds or not set(+seen) >= OBSTACLES:
+        assert days < 2000 * rounds, f"no day had {OBSTACLES - set(+seen)}"
         day = Day(rng, seen)
         events = [day.start, day.succeed] * 4 + [day.reply, day.close] * 2 + [day.delegate]
         events += [day.retry, day.fail, day.meet_a_limit, day.cancel, day.crash, day.lose_an_orphan]
+        events += [day.meet_an_overload, day.fail_on_the_account, day.fail_on_the_account]
         for event in rng.choices([*events * 2, day.change_caps], k=100):
             day.happen(event)
         day.leave_for_the_night()
-    assert set(+seen) == {"", "closed", "after", "limit", "cap", "nested cap", "agent's cap", "operator"}
+
+
+def test_tasks_that_wait_for_those_that_they_started_never_wait_for_each_other(rng, rounds):
+    """A turn here ends only after all that it has started, in whichever checkouts those work."""
+    for _ in range(100 * rounds):
+        day = Day(rng, Counter())
+        for parent in range(3):
+            place = day.arrival(counts=rng.random() < 0.5, checkout=rng.choice("abc"))
+            day.tasks[f"p{parent}"] = Entry(f"p{parent}", "", "claude", Stage.QUEUED, place)
+            day.happen(lambda: None)
+        for parent in day.all_in("running") * 2:
+            place = day.arrival(counts=True, checkout=rng.choice("abc"), parents=(parent.key,))
+            day.tasks[f"c{day.now}"] = Entry(f"c{day.now}", "", "claude", Stage.QUEUED, place)
+            day.now += 1
+        day.happen(lambda: None)
+        while active := day.all_in("running", "queued"):
+            waiting = {key for task in active for key in task.place.parents}
+            can_end = [task for task in day.all_in("running") if task.key not in waiting]
+            assert can_end, active
+            day.happen(partial(day.end, rng.choice(can_end), Stage.DONE))
 
 
 def test_at_most_500_wait_and_what_need_not_wait_is_let_in_even_then(machine):

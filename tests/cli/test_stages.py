@@ -42,10 +42,10 @@ def test_the_commands_agree_on_a_task_in_each_stage(cli, machine, repository):
     cli.start("touch f; false", "--worktree", "--group=g", name="failed")
     cli.start("touch r", "--worktree", "--group=g", name="ready")
     cli.start("true", "--worktree", "--group=g", name="unchanged")
-    cli.start(HOLD, "--group=g", name="running")
+    cli.start(HOLD, "--now", "--group=g", name="running")
     cli.start("true", "--after=running", "--group=g", name="queued")
-    cli.start(HOLD, "--group=g", name="cancelled")
-    cli.start("true", "--group=g", name="done")
+    cli.start(HOLD, "--now", "--group=g", name="cancelled")
+    cli.start("true", "--now", "--group=g", name="done")
     cli.start("touch m; false", "--worktree", "--group=g", name="merged")
     for name in ("held", "conflict", "pushed"):
         cli.start(f"echo {name} >{name}", "--worktree", "--group=g", name=name)
@@ -70,7 +70,7 @@ def test_the_commands_agree_on_a_task_in_each_stage(cli, machine, repository):
     assert cli("wait", "merged").stdout == "merged: merged, +0 −0\n"
 
     assert named_in(cli("cancel", "--group=g", "--dry-run")) == {"running", "queued"}
-    assert named_in(cli("retry", "--group=g", "--dry-run")) == {"failed", "cancelled"}
+    assert named_in(cli("retry", "--group=g", "--dry-run")) == {"failed"}
     closable = {"waiting", "unchanged", "cancelled", "done", "merged"}
     assert named_in(cli("close", "--finished", "--dry-run")) == closable
     assert_refused(cli("retry", "merged"), 1, "nothing to retry, as its stage is merged")

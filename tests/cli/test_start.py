@@ -19,7 +19,6 @@ AWKWARD_TEXTS = [
     "- a list\n- of two",
     "'a' \"b\" $(touch x) `c` \\",
     "🍵\r\n\n",
-    "a\udcffb",
 ]
 
 
@@ -219,6 +218,8 @@ def test_wait_keeps_its_exit_code_when_its_reader_has_gone(cli, machine):
     assert (waiting.wait(20), waiting.stderr.read()) == (1, b"")
 
 
-def test_an_idle_pipe_does_not_hold_a_detached_run_and_is_mentioned(machine):
+def test_an_idle_pipe_that_holds_a_detached_run_is_mentioned(machine):
     run = machine.start("mw-cli", "run", "--detach", "--", "cat", stdin=-1)
-    assert (run.wait(20), b"gets no input" in run.stderr.read()) == (0, True)
+    assert b"add --no-stdin" in run.stderr.readline()
+    run.stdin.close()
+    assert run.wait(20) == 0

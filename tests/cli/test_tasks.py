@@ -114,8 +114,8 @@ def test_a_running_turn_whose_job_folder_is_gone_is_lost(cli):
     shutil.rmtree(cli.job().parent)
     assert cli.status()["state"] == "lost"
     assert "logs are missing" in cli("logs", "t").stdout
-    closed = cli("close", "t")
-    assert (closed.returncode, closed.stderr.rpartition(": ")[2]) == (0, f"kill {cli.calls()[0]['pid']}\n")
+    assert_refused(cli("close", "t"), 75, "mw-cli cancel t")
+    assert cli("cancel", "t").returncode == cli("close", "t").returncode == 0
 
 
 def test_what_cannot_be_read_or_deleted_is_said(cli, machine):

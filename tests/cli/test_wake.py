@@ -243,7 +243,7 @@ def test_a_newer_turn_supersedes_it(pane, ended, deliver):
 
 def delegate(machine, pane, program="claude", through="", pane_id="w1:p1"):
     """A script in the pane's foreground starts a task with `--wake`. Gives its exit code and its stderr."""
-    command = f"{through} mw-cli run --detach --wake --name=csv -- true 2> ~/stderr > /dev/null"
+    command = f"{through} mw-cli run --detach --no-stdin --wake --name=csv -- true 2> ~/stderr > /dev/null"
     script = machine.program(program, f"read go; {command}; echo $?; read stay")
     agent = machine.start(script, env={"HERDR_PANE_ID": pane_id}, stdin=subprocess.PIPE, bufsize=0)
     pane.pid = agent.pid

@@ -71,14 +71,10 @@ def test_what_cannot_have_a_worktree_is_refused_and_nothing_is_made(cli, machine
     assert not machine.own_root.exists()
 
 
-def test_start_says_what_is_not_carried_over_and_when_two_agents_share_a_checkout(cli, repository):
+def test_start_says_what_is_not_carried_over(cli, repository):
     repository.write({"a.txt": "mine\n"})
     assert "not carried over" in cli("start", "claude", "hold", "--worktree").stderr
     assert cli("start", "claude", "hold", "--name=first").stderr == ""
-    assert (
-        "first is running in this checkout"
-        in cli("start", "claude", "hold", cwd=repository.folder / "src").stderr
-    )
 
 
 def test_a_base_a_taken_branch_and_inherited_git_variables(cli, repository):
@@ -241,7 +237,8 @@ def test_work_that_is_not_saved_whole_goes_back_to_the_agent_and_never_lands(cli
 
 def test_expiry_takes_only_what_has_nothing_unmerged(cli, machine, repository):
     for name, script in {"unmerged": "touch x", "empty": "true", "edited": "true"}.items():
-        work(cli, script, name=name)
+        cli("run", "--detach", "--worktree", f"--name={name}", "--", *script.split())
+        cli("wait", name)
     (path_of(cli, "edited") / "late").touch()
     wait_for(lambda: not machine.processes())
     for path in machine.own_root.glob("tasks/*/*/status.json"):

@@ -75,6 +75,20 @@ def test_from_setup_to_a_merge(machine, real_herdr, cli):
     assert (repository.subjects(), repository("show", "HEAD:c.txt")) == (["Count on"], "new")
 
 
+def test_m_asks_before_a_check_runs_without_its_credential(machine, real_herdr, cli):
+    repository = Repository(machine)
+    cli.finish("do echo new >c.txt", "--worktree", "--check=true", env={"DB_PASSWORD": "hunter22"})
+    repository.commit({"later.txt": "later\n"})
+    with looking_at_the_task(machine, real_herdr) as screen:
+        screen.shows("m merge")
+        for key, question in (("m", "Merge this work?"), ("y", "Check it without that credential?")):
+            screen.press(key)
+            screen.shows(question)
+        assert ("DB_PASSWORD" in screen.screen(), cli.stages()) == (True, {"t": "ready"})
+        screen.press("y")
+        wait_for(lambda: cli.stages() == {"t": "merged"})
+
+
 def test_m_pushes_where_the_project_lands_so(machine, real_herdr, cli):
     (repository := Repository(machine)).add_remote()
     cli.settings('[projects."~/shop"]\nland = "push"')

@@ -21,6 +21,12 @@ class Refusal(NamedTuple):
     reason: str
 
 
+class Dropped(NamedTuple):
+    """The connection ends after this text, with the answer still open."""
+
+    text: str
+
+
 class Held:
     """An answer that is kept back until the test releases it, so that the agent is at work meanwhile."""
 
@@ -101,14 +107,24 @@ class _Exchange(BaseHTTPRequestHandler):
             case Refusal(status, reason):
                 error = {"code": status, "type": "invalid_request_error", "message": reason}
                 self._send(status, "application/json", json.dumps({"type": "error", "error": error}))
+            case Dropped(text):
+                stream = request.stream(text)
+                self._send(
+                    HTTPStatus.OK,
+                    "text/event-stream",
+                    stream[: stream.index("event:", stream.index(text))],
+                    len(stream),
+                )
             case answer:
                 self._send(HTTPStatus.OK, "text/event-stream", request.stream(answer))
 
     def log_message(self, *_):
         """The scenes keep the requests, so nothing is printed."""
 
-    def _send(self, status, content_type, text):
+    def _send(self, status, content_type, text, length=0):
         self.send_response(status)
         self.send_header("Content-Type", content_type)
+        if length:
+            self.send_header("Content-Length", str(length))
         self.end_headers()
         self.wfile.write(text.encode())

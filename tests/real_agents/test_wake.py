@@ -22,7 +22,9 @@ class Delegator:
         self._machine, self._herdr = machine, herdr
         self.woken = model.on("[mw-herdr]", "I will read it.")
         until_told = machine.program("until-told", 'until [ -e ~/"$1.end" ]; do sleep 0.3; done')
-        starts = (f"mw-cli run --detach --wake --name={name} -- {until_told} {name}" for name in names)
+        starts = (
+            f"mw-cli run --detach --no-stdin --wake --name={name} -- {until_told} {name}" for name in names
+        )
         scene = model.on("Delegate it", cli.shell(" && ".join(starts)), "They are running.")
         self.screen = AgentScreen.in_new_workspace(herdr, cli, machine.folder)
         self.screen.launch(*cli.permissive)
@@ -124,7 +126,9 @@ def test_a_codex_that_shares_a_server_with_other_screens_is_refused(machine, rea
     codex, woken = CLIS["codex"], model.on("[mw-herdr]", "I will read it.")
 
     def delegate(*flags):
-        scene = model.on("Delegate it", codex.shell("mw-cli run --detach --wake -- true"), "I have tried.")
+        scene = model.on(
+            "Delegate it", codex.shell("mw-cli run --detach --no-stdin --wake -- true"), "I have tried."
+        )
         screen = AgentScreen.in_new_workspace(real_herdr, codex, machine.folder)
         screen.launch(*flags, alone=False)
         screen.submit("Delegate it")

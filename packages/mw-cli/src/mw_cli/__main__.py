@@ -12,10 +12,8 @@ from .commands import NAMES
 USAGE = """Usage:
   mw-cli <command> [<argument>...]
 
-Once for each project:
-  init        Find its setup and check, try them, and save them.
-
 Every day:
+  init        Find a project's setup and check, try them, and save them.
   start       Start an agent on a task, and return at once.
   list        List tasks, with those that need you first.
   wait        Wait until tasks have ended.
@@ -33,8 +31,7 @@ A pool:    workers, pick, watch
 Each has its own --help. --version shows the version.
 
 Examples:
-  mw-cli start codex "Fix dates" --name=dates --worktree -- -s workspace-write
-  mw-cli wait dates && mw-cli diff dates && mw-cli merge dates
+  mw-cli init && mw-cli start claude --jobs=TODO.md
 """
 
 

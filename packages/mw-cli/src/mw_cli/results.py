@@ -21,7 +21,7 @@ def reread(task: Task, turn: Turn) -> Verdict:
     for data in () if reader.is_plain_text else stdout_of(task, turn):
         reader.feed(data)
     reader.close()
-    return judge(Exit(0), reader.summary())
+    return judge(Exit(0), reader.summary(), we_commit=task.work is not None)
 
 
 def is_partial(turn: Turn, verdict: Verdict) -> bool:

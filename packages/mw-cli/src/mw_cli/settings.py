@@ -13,11 +13,11 @@ from mw_worktrees import checkout_root, main_checkout, project_root
 
 from . import durations
 
-MOST_REPAIRS = 100
+MOST_TRIES = 100
 
 
 class AgentSettings(NamedTuple):
-    flags: list[str] = []  # noqa: RUF012 (it is never changed in place)
+    flags: list[str] | None = None
     max_running: int | None = None
 
 
@@ -37,10 +37,18 @@ class ProjectSettings(NamedTuple):
 class Settings(NamedTuple):
     max_running: int | None = None
     resume_after_limit: bool = False
+    retries: int = 3
+    timeout: str = ""
+    keep_awake: bool = True
     keep_credentials: bool = False
+    keep_variables: Sequence[str] = ()
     agents: dict[str, AgentSettings] = {}  # noqa: RUF012 (it is never changed in place)
     projects: dict[str, dict[str, Any]] = {}  # noqa: RUF012 (it is never changed in place)
     """Each has only the keys that its table gives, since it inherits the rest."""
+
+    @property
+    def timeout_seconds(self) -> float | None:
+        return durations.seconds_in(self.timeout)
 
     def of_agent(self, kind: str) -> AgentSettings:
         return self.agents.get(kind, AgentSettings())
@@ -88,20 +96,19 @@ _SWITCH = ("true or false, without quotes", lambda value: isinstance(value, bool
 _COMMAND = ("a command, in quotes", _is_text)
 _COUNT = ("a whole number, 1 or more", lambda value: type(value) is int and value > 0)
 _TEXTS = ("a list of strings", lambda value: isinstance(value, list) and all(map(_is_text, value)))
+_TRIES = (f"a number from 0 to {MOST_TRIES}", lambda value: type(value) is int and 0 <= value <= MOST_TRIES)
+_DURATION = (durations.EXPECTED, lambda value: _is_text(value) and durations.seconds_in(value))
 _TABLE = ("a table", lambda value: isinstance(value, dict))
 # For each key, this has the words for what it must be, and the test of that.
 _RULES: dict[str, tuple[str, Callable[[Any], object]]] = {
-    **dict.fromkeys(("resume_after_limit", "keep_credentials", "worktree", "confine"), _SWITCH),
+    **dict.fromkeys(("resume_after_limit", "keep_awake", "keep_credentials", "worktree", "confine"), _SWITCH),
     **dict.fromkeys(("setup", "check"), _COMMAND),
     **dict.fromkeys(("agents", "projects"), _TABLE),
     **dict.fromkeys(("max_running", "parallel_checks"), _COUNT),
-    **dict.fromkeys(("flags", "writable", "readable"), _TEXTS),
+    **dict.fromkeys(("flags", "keep_variables", "writable", "readable"), _TEXTS),
     "land": ('"merge" or "push"', lambda value: value in ("merge", "push")),
-    "repairs": (
-        f"a number from 0 to {MOST_REPAIRS}",
-        lambda value: type(value) is int and 0 <= value <= MOST_REPAIRS,
-    ),
-    "check_timeout": (durations.EXPECTED, lambda value: _is_text(value) and durations.seconds_in(value)),
+    **dict.fromkeys(("repairs", "retries"), _TRIES),
+    **dict.fromkeys(("timeout", "check_timeout"), _DURATION),
 }
 _HOMES = {
     **dict.fromkeys(ProjectSettings._fields, 'it belongs under [projects."FOLDER"]'),

@@ -1,10 +1,23 @@
 """Wait for turns to end."""
 
+import contextlib
+import os
 from dataclasses import replace
 from typing import NamedTuple
 
 from mw_herdr_client.polling import polls
-from mw_records import OutcomeKind, Question, RecordError, Standing, Task, TaskWatch, stage_of
+from mw_records import (
+    OutcomeKind,
+    Question,
+    RecordError,
+    Stage,
+    Standing,
+    Task,
+    TaskWatch,
+    job_folder,
+    stage_of,
+)
+from mw_records.files import replace_file
 
 POLL_SECONDS = 0.15
 
@@ -72,6 +85,25 @@ def await_ends(awaited: list[Awaited], *, first_only: bool = False, timeout: flo
         if all(have_ended) or (first_only and any(have_ended)):
             return True
     return False
+
+
+def is_unreported(task: Task) -> bool:
+    """Whether it has failed or waits for the operator, and no `wait` has said so."""
+    return _is_bad_news(task) and not os.path.exists(_report_mark(task))
+
+
+def note_as_reported(task: Task) -> None:
+    if _is_bad_news(task):
+        with contextlib.suppress(OSError):  # It is then reported once more.
+            replace_file(_report_mark(task), b"", durable=False)
+
+
+def _is_bad_news(task: Task) -> bool:
+    return task.ours and stage_of(task) in (Stage.FAILED, Stage.WAITING)
+
+
+def _report_mark(task: Task) -> str:
+    return f"{job_folder(task.place.root, task.ids(task.turns[-1]))}/reported"
 
 
 def _without_later_series(task: Task, number: int) -> Task:

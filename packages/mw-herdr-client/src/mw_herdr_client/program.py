@@ -17,6 +17,9 @@ from .text import printable
 
 Options = dict[str, Any]
 
+# The system refuses a fork with the same error as a read that would block, whose words would mislead.
+TOO_MANY_PROCESSES = "the limit on processes is reached (see ulimit -u); end some, and try again"
+
 _PLACEHOLDER = "\0"  # No real argument can hold it.
 
 
@@ -66,8 +69,17 @@ def run(
         complain(f"{name}: {error}")
         return error.code
     except Exception as error:
+        if is_refused_fork(error):
+            complain(f"{name}: {TOO_MANY_PROCESSES}")
+            return os.EX_TEMPFAIL
         complain(f"{name}: {type(error).__name__}: {error}")
         return os.EX_SOFTWARE
+
+
+def is_refused_fork(error: BaseException) -> bool:
+    """A write that would block says how far it got. On Linux, threads count towards the limit too."""
+    is_fork = isinstance(error, BlockingIOError) and not hasattr(error, "characters_written")
+    return is_fork or error.args == ("can't start new thread",)
 
 
 @contextlib.contextmanager

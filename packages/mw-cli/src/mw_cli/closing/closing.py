@@ -26,7 +26,6 @@ from ..locating.lookup import Lookup, read_or_refuse
 from ..locating.naming import called, handle_of
 from ..locating.refusals import (
     cause_of,
-    orphans_of,
     refuse_if_attached,
     refuse_unless_allowed,
     refuse_unless_ours,
@@ -53,8 +52,6 @@ class Extent(Enum):
 
 class Closed(NamedTuple):
     removed: RemovedWorktree | None = None
-    orphans: list[int] = []  # noqa: RUF012 (it is never changed in place)
-    """The pids of its command, if that has outlived its supervisor and now its records too."""
     would_part_with_work: bool = False
     """Only a dry run says this: its target lacks some of its work."""
 
@@ -139,7 +136,6 @@ class Closing:
             return Closed(would_part_with_work=target_lacks_its_work(task))
         if task.queued_turn:
             cancel_turn(place)
-            self._named.add(place)  # It is no longer queued, and is still meant.
         return self._delete(place)
 
     def _refuse_unless_closable(self, task: Task) -> None:
@@ -147,8 +143,12 @@ class Closing:
         if not (is_named or self._selection.takes(task)):
             raise _PassedOverError
         # Once its records were gone, nothing would lead to an agent that has outlived its supervisor.
-        if not is_named and orphans_of(task):
-            raise _PassedOverError(Skipped(task, has_living_agent=True))
+        if note := survivor_note(task):
+            raise (
+                ExitError(note, os.EX_TEMPFAIL)
+                if is_named
+                else _PassedOverError(Skipped(task, has_living_agent=True))
+            )
         refuse_unless_allowed(task, Action.CLOSE)
         refuse_if_attached(task)
         if self._extent is Extent.ROW or not task.work:
@@ -171,18 +171,11 @@ class Closing:
     def _delete(self, place: TaskPlace) -> Closed:
         """The task is locked meanwhile, so no turn can begin while its worktree goes."""
         with deleting(place) as task:
-            orphans = self._refuse_unless_at_rest(task) if task else []
-            removed = close_worktree(place, task, discard=self._extent is Extent.ALL)
-        return Closed(removed, orphans)
-
-    def _refuse_unless_at_rest(self, task: Task) -> list[int]:
-        """Returns the pids of what has outlived its supervisor, where that does not stand in the way."""
-        self._refuse_unless_closable(task)
-        if not stage_of(task).is_at_rest:
-            raise still_active(task)
-        if (orphans := orphans_of(task)) and task.work:
-            raise ExitError(survivor_note(task), os.EX_TEMPFAIL)
-        return orphans
+            if task:
+                self._refuse_unless_closable(task)
+                if not stage_of(task).is_at_rest:
+                    raise still_active(task)
+            return Closed(close_worktree(place, task, discard=self._extent is Extent.ALL))
 
     def _dismiss(self, task: Task) -> Closed:
         """Nothing more is to come of the newest turn: no wake, and no row from a later `sync`."""

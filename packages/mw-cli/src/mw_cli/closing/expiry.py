@@ -1,15 +1,17 @@
-"""Delete our own tasks that have been idle for 30 days, and trash as old. No turn ever waits for this."""
+"""Delete merged tasks and plain commands after 30 idle days, and trash as old. No turn waits for this."""
 
 import contextlib
 import math
 import os
 import time
 
+from mw_agents import COMMAND
 from mw_herdr_client.program import ExitError
 from mw_herdr_client.siblings import start_in_background
 from mw_records import (
     Action,
     RecordError,
+    Stage,
     Task,
     TaskPlace,
     find_tasks,
@@ -57,7 +59,10 @@ def _is_due(place: TaskPlace) -> bool:
 
 def _may_expire(task: Task) -> bool:
     stage, is_old = stage_of(task), 0 < task.updated_at_millis < now_millis() - RETENTION_MILLIS
-    return task.ours and is_old and (stage.allows(Action.EXPIRE) or stage.allows(Action.MERGE))
+    may_be_merged = stage is Stage.MERGED or stage.allows(Action.MERGE)
+    # An agent's answer may be all that it was asked for, so it stays until the operator closes it.
+    is_plain = stage.is_at_rest and all(turn.agent == COMMAND for turn in task.turns)
+    return task.ours and is_old and (may_be_merged or is_plain)
 
 
 def _seconds_since_asked(place: TaskPlace) -> float:

@@ -6,6 +6,10 @@ from mw_records import Action, Task
 
 from ..resuming.resumption import OtherAccountError, resumption_of
 
+ANY_ACCOUNT_HELP = (
+    "  --any-account       Go on though this shell lacks a credential that the task was started with."
+)
+
 
 def may_use_any_account(task: Task, action: Action, *, may_be_running: bool, is_allowed: bool) -> bool:
     """It raises whatever `resumption_of` would, unless a yes has lifted that. A pane has no other way."""
@@ -16,7 +20,7 @@ def may_use_any_account(task: Task, action: Action, *, may_be_running: bool, is_
             raise
         from .reply_prompt import confirmed  # noqa: PLC0415 (prompt_toolkit is slow to import)
 
-        if not confirmed(f"The {refusal.cause}, which this pane lacks. Go on with any account?"):
+        if not confirmed(f"The {refusal.cause}, which this pane lacks. Go on even so?"):
             raise
         return True
     return is_allowed

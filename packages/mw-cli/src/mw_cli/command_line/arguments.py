@@ -7,6 +7,7 @@ from mw_herdr_client.program import Options, UsageError
 
 # No agent has a flag of these names, so among an agent's flags they are refused as misplaced.
 _NO_AGENTS_FLAGS = {"--wait", "--interrupt", "--beside", "--wake"}
+_STANDING_OPTIONS = {"--waiting", "--failed", "--done", "--running", "--queued"}
 
 # No real argument can hold a NUL, so a word that starts with this was marked by us.
 _TEXT_MARK = "\0text"
@@ -19,6 +20,8 @@ def parse(usage: str, argv: list[str], version: str) -> Options:
     argv, passed_as, passed = _split_off_passed_words(usage, argv)
     if "[<prompt>]" in usage or "[<message>]" in usage:
         argv = [_TEXT_MARK + word if _is_text(word, declared) else word for word in argv]
+    if "--here" in declared and (word := min(_STANDING_OPTIONS.intersection(argv) - {*declared}, default="")):
+        raise UsageError(f"{word} selects tasks that {argv[0]} does not act on")
     parsed = program.parse(usage, argv, version)
     options = {
         name: value.removeprefix(_TEXT_MARK) if isinstance(value, str) else value

@@ -36,7 +36,8 @@ def given_text(argument: str | None, options: Options, what: str) -> bytes:
         parts.append(read_stdin())
     elif not options["--no-stdin"] and _has_unread_input():
         warn(f"stdin is not read, since {what} was given; add --stdin to send it, or --no-stdin")
-    _refuse_if_empty(text := b"\n\n".join(filter(None, parts)), what)
+    if not decoded(text := b"\n\n".join(filter(None, parts)), what).strip():
+        raise UsageError(f"{what} is empty; give it as an argument, or on stdin")
     return text
 
 
@@ -50,6 +51,12 @@ def _has_unread_input() -> bool:
     return False
 
 
-def _refuse_if_empty(message: bytes, what: str) -> None:
-    if not message.decode("utf-8-sig", "replace").strip():
-        raise UsageError(f"{what} is empty; give it as an argument, or on stdin")
+def decoded(text: bytes, what: str) -> str:
+    """Each agent would garble other bytes in a way of its own."""
+    try:
+        return text.decode("utf-8-sig")
+    except UnicodeDecodeError as error:
+        line = text.count(b"\n", 0, error.start) + 1
+        raise ExitError(
+            f"{what} is not UTF-8, in line {line}; convert it, as with iconv", os.EX_USAGE
+        ) from None

@@ -6,23 +6,25 @@ from collections import Counter
 from mw_follow_turn.transcript import clean, counted
 from mw_herdr_client.program import ExitError, Options, UsageError, complain
 from mw_herdr_client.text import printable, redact_secrets
-from mw_records import Standing, Task
+from mw_records import Task
 from mw_worktrees import project_root
 
 from ..environment import working_folder
 from ..landing.batch import Batch, Effect, Landed, LandingOptions, Verb
 from ..landing.rounds import is_left_to_land, land, landing_order
 from ..locating.naming import handle_of
+from .account import ANY_ACCOUNT_HELP
 from .removal_notes import KEPT_SHELL, removal_notes
 from .selecting import Refusals, selection_of
 from .telling import say, warn
 
-LANDING_HELP = """\
+LANDING_HELP = f"""\
   --fix               Have the agents mend conflicts and failed checks, all at once, and then try once more.
   --force             Take a task that you name even if it is held or unfinished. It skips no check.
   --into=BRANCH       Give the tasks this target in the place of their own.
   --message=TEXT      The commit's message, if not the agent's description of its change.
-  --no-check          Do not run the check."""
+  --no-check          Do not run the check.
+{ANY_ACCOUNT_HELP}"""
 OUTPUT_LINES = 15
 INTERRUPTED = "interrupted; nothing has half landed, and the same command finishes the job"
 _PARTICIPLES = {Verb.MERGE: "merged", Verb.PUSH: "pushed"}
@@ -39,6 +41,7 @@ def landing_options_of(options: Options, verb: Verb) -> LandingOptions:
         fix=options.get("--fix", False),
         force=options.get("--force", False),
         check=not options["--no-check"],
+        any_account=options["--any-account"],
         is_dry=options.get("--dry-run", False),
         opens_pull_request=options.get("--pr", False),
     )
@@ -46,7 +49,7 @@ def landing_options_of(options: Options, verb: Verb) -> LandingOptions:
 
 def land_and_tell(options: Options, chosen: LandingOptions) -> int:
     """Returns the exit code."""
-    selection = selection_of(options, by_default=lambda stage: stage.standing is Standing.DONE)
+    selection = selection_of(options)
     refusals = Refusals()
     tasks = sorted(refusals.own_tasks(selection, chosen.verb, is_left_to_land), key=landing_order)
     are_several = len(tasks) > 1
@@ -106,7 +109,7 @@ def _in_words(landed: Landed, verb: Verb) -> str:
 
 
 def target_in_words(landed: Landed) -> str:
-    """A selection takes the tasks of every project, so one other than the operator's is named."""
+    """A project other than the one that the operator is in is named."""
     target, project = landed.worktree.target, landed.worktree.project
     return target if project == project_root(working_folder()) else f"{target} of {os.path.basename(project)}"
 

@@ -3,7 +3,7 @@
 from mw_herdr_client.program import Options, UsageError
 from mw_records import is_name
 
-from ..settings import MOST_REPAIRS
+from ..settings import MOST_TRIES
 from ..starting.spec import TaskOptions, TaskSpec
 from .option_values import group_of, refuse_both, timeout_of
 from .telling import warn
@@ -27,8 +27,8 @@ def task_options_of(options: Options) -> TaskOptions:
         raise UsageError("--name must be up to 32 of a-z, 0-9, - and _, and must not start with -")
     if check is not None and not check.strip():
         raise UsageError("--check must be a command; to run none, use --no-check")
-    if repairs is not None and repairs not in map(str, range(MOST_REPAIRS + 1)):
-        raise UsageError(f"--repairs must be a number from 0 to {MOST_REPAIRS}")
+    if repairs is not None and repairs not in map(str, range(MOST_TRIES + 1)):
+        raise UsageError(f"--repairs must be a number from 0 to {MOST_TRIES}")
     has_chosen_a_folder = options["--worktree"] or options.get("--no-worktree", True)
     return TaskOptions(
         title=options["--title"] or "",

@@ -11,7 +11,7 @@ from ..locating.naming import called, handle_of
 from ..locating.refusals import survivor_note
 from ..viewing.describing import as_json, state_line
 from ..viewing.hints import hints, options_to_choose_from
-from ..waiting import Waited
+from ..waiting import Waited, note_as_reported
 from .telling import warn
 
 _EXIT_CODES = {Standing.DONE: 0, Standing.FAILED: 1, Standing.WAITING: 2}
@@ -35,6 +35,8 @@ def tell_waited(waited: Waited, *, in_json: bool = False) -> int:
                 complain(line)
     except BrokenPipeError:  # The exit code still has to say how the turns ended.
         sys.stdout = None
+    for task in waited.ended:
+        note_as_reported(task)
     for note in filter(None, map(survivor_note, waited.ended)):
         warn(note)
     for task in waited.vanished:

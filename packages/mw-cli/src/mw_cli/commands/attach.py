@@ -31,7 +31,7 @@ Examples:
 
 
 def act(options: Options) -> int:
-    task, interrupt = Lookup().task(options["<task>"]), options["--interrupt"]
+    task, interrupt = Lookup(to_change=True).task(options["<task>"]), options["--interrupt"]
     refuse_unless_ours(task, WORKER_SAY)
     any_account = may_use_any_account(
         task, Action.ATTACH, may_be_running=interrupt, is_allowed=options["--any-account"]

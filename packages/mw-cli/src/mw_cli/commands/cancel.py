@@ -1,10 +1,10 @@
 """`mw-cli cancel`."""
 
 from mw_herdr_client.program import ExitError, Options
-from mw_records import Action
+from mw_records import Standing
 
 from ..cancelling import cancel_damaged_task, cancel_together, has_something_to_cancel
-from ..command_line.selecting import DRY_RUN_HELP, SELECTION_HELP, Refusals, selection_of
+from ..command_line.selecting import DRY_RUN_HELP, Refusals, selection_help, selection_of
 from ..command_line.telling import say
 from ..locating.lookup import Lookup
 from ..locating.naming import called
@@ -17,7 +17,7 @@ Usage:
 The task stays, and can be replied to or retried. One that is neither running nor queued is left as it is.
 
 Options:
-{SELECTION_HELP}
+{selection_help(Standing.RUNNING, Standing.QUEUED)}
 {DRY_RUN_HELP}
   -h --help           Show this text.
 
@@ -28,8 +28,8 @@ Examples:
 
 
 def act(options: Options) -> int:
-    selection = selection_of(options, by_default=lambda stage: stage.allows(Action.CANCEL))
-    lookup, refusals, is_dry = Lookup(), Refusals(), options["--dry-run"]
+    selection = selection_of(options)
+    lookup, refusals, is_dry = Lookup(to_change=True), Refusals(), options["--dry-run"]
     damaged = [word for word in selection.words if not is_dry and cancel_damaged_task(lookup, word)]
     for word in damaged:
         say(f"cancelled task {word}, whose records are damaged; remove it with: mw-cli close {word}")

@@ -3,11 +3,13 @@
 import os
 
 from mw_herdr_client.program import Options, complain
-from mw_records import Action, Check, Stage, Task, stage_of
+from mw_records import Action, Check, Stage, Standing, Task, stage_of
 
-from ..command_line.selecting import DRY_RUN_HELP, SELECTION_HELP, Refusals, selection_of
+from ..command_line.account import ANY_ACCOUNT_HELP
+from ..command_line.selecting import DRY_RUN_HELP, Refusals, selection_help, selection_of
 from ..command_line.telling import say, warn
 from ..locating.naming import called, handle_of
+from ..running.between_turns import vet_environment_for_check
 from ..running.rechecking import Rechecked, has_a_check, recheck
 from ..supervisor.running_turn import Observer
 from ..viewing.describing import state_line
@@ -21,7 +23,8 @@ A worktree is first brought up to date with its target, unless that conflicts. A
 its check is done if it passes now, and one that was done has failed if it does not.
 
 Options:
-{SELECTION_HELP}
+{selection_help(Standing.WAITING, Standing.FAILED, Standing.DONE)}
+{ANY_ACCOUNT_HELP}
 {DRY_RUN_HELP}
   -h --help           Show this text.
 
@@ -40,7 +43,10 @@ def act(options: Options) -> int:
             if options["--dry-run"]:
                 say(f"would check {called(task)}")
                 continue
-            _tell(rechecked := recheck(task, _Steps(handle_of(task))))
+            any_account = options["--any-account"]
+            if has_a_check(task) and (notice := vet_environment_for_check(task, any_account=any_account)):
+                complain(notice)
+            _tell(rechecked := recheck(task, _Steps(handle_of(task)), any_account=any_account))
             has_failed |= not rechecked.ending.is_done
     return refusals.exit_code or int(has_failed)
 

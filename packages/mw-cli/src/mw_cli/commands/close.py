@@ -1,12 +1,19 @@
 """`mw-cli close`."""
 
 from mw_herdr_client.program import Options
-from mw_records import Stage, find_named, stage_of, task_name, task_names
+from mw_records import Stage, Standing, find_named, stage_of, task_name, task_names
 
 from ..closing.closing import Closed, Closing, Extent, Skipped
 from ..command_line.option_values import refuse_both
 from ..command_line.removal_notes import KEPT_SHELL, removal_notes
-from ..command_line.selecting import DRY_RUN_HELP, SELECTION_HELP, Refusals, refuse_if_empty, selection_of
+from ..command_line.selecting import (
+    DRY_RUN_HELP,
+    Refusals,
+    refuse_if_empty,
+    selection_help,
+    selection_of,
+    warn_that_none_fits,
+)
 from ..command_line.telling import say, warn
 from ..locating.lookup import Lookup
 from ..locating.naming import called, handle_of
@@ -17,10 +24,11 @@ USAGE = f"""Remove the rows and worktrees of tasks that are not running, and del
 Usage:
   mw-cli close [<task>...] [options]
 
-A branch with work that its target lacks is kept. A task that has one is closed only if you name it.
+A branch with work that its target lacks is kept. A task that has one, or that is queued, is closed only
+if you name it.
 
 Options:
-{SELECTION_HELP}
+{selection_help(Standing.WAITING, Standing.FAILED, Standing.DONE)}
   --finished          Those that have ended in any way, even if they wait for an answer.
   --keep              Remove only the rows.
   --discard           Throw unmerged work away too, and print the commit that still has it.
@@ -37,13 +45,13 @@ def act(options: Options) -> int:
     refuse_both(options, "--keep", "--discard")
     refuse_if_empty(selection := selection_of(options))
     extent, is_dry = _extent_of(options), options["--dry-run"]
-    lookup, refusals, named = Lookup(warn), Refusals(), []
+    lookup, refusals, named = Lookup(warn, to_change=True), Refusals(), []
     for word in selection.words:
         with refusals.noted():
-            named.append(lookup.place(word, to_delete=extent is not Extent.ROW))
+            named.append(lookup.place(word))
     closing = Closing(named, selection, lookup, extent, is_dry=is_dry)
     if not (closing.places or selection.words):
-        warn("there is no such task to close")
+        warn_that_none_fits(selection, lookup, "close")
     names = {find_named(name): f" ({name})" for name in task_names()}
     try:
         for place in closing.places:
@@ -88,6 +96,3 @@ def _tell(task: str, closed: Closed, extent: Extent, *, is_dry: bool) -> None:
     if closed.would_part_with_work:
         notes.append("discarding its work" if extent is Extent.ALL else "keeping its branch")
     say("; ".join([f"{verb} {task}", *notes]))
-    if closed.orphans:
-        pids = " ".join(map(str, closed.orphans))
-        warn(f"the command of {task} is still running; to end it, run: kill {pids}")

@@ -3,8 +3,9 @@
 import os
 
 from mw_herdr_client.program import Options, print_json
+from mw_records import Standing
 
-from ..command_line.selecting import SELECTION_HELP, selection_of
+from ..command_line.selecting import selection_help, selection_of
 from ..command_line.telling import warn
 from ..locating.lookup import Lookup
 from ..locating.refusals import survivor_note
@@ -16,7 +17,7 @@ Usage:
   mw-cli list [<task>...] [options]
 
 Options:
-{SELECTION_HELP}
+{selection_help(*Standing)}
   --json              Print {{"tasks": [...]}}, newest first, each as `status --json` does.
   -h --help           Show this text.
 
@@ -27,7 +28,7 @@ Examples:
 
 
 def act(options: Options) -> int:
-    lookup, selection = Lookup(warn), selection_of(options)
+    lookup, selection = Lookup(warn), selection_of(options, stays_in_project=False)
     tasks = lookup.all_tasks() if selection.is_empty else selection.tasks(lookup)
     tasks.sort(key=lambda task: task.updated_at_millis, reverse=True)
     if options["--json"]:

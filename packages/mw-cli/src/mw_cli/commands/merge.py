@@ -1,9 +1,10 @@
 """`mw-cli merge`."""
 
 from mw_herdr_client.program import Options
+from mw_records import Standing
 
 from ..command_line.landing import LANDING_HELP, land_and_tell, landing_options_of
-from ..command_line.selecting import SELECTION_HELP
+from ..command_line.selecting import selection_help
 from ..landing.batch import Verb
 
 USAGE = f"""Put the work of tasks on the branch that each was started from: one commit each, after one check.
@@ -15,7 +16,7 @@ If the check fails, the task at fault is found and left out, and the rest land. 
 are never touched, and nothing is pushed.
 
 Options:
-{SELECTION_HELP}
+{selection_help(Standing.DONE)}
 {LANDING_HELP}
   --dry-run           Show what would land and what would conflict, with no hook or check.
   -h --help           Show this text.

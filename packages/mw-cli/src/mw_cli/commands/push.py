@@ -1,9 +1,10 @@
 """`mw-cli push`."""
 
 from mw_herdr_client.program import Options
+from mw_records import Standing
 
 from ..command_line.landing import LANDING_HELP, land_and_tell, landing_options_of
-from ..command_line.selecting import SELECTION_HELP
+from ..command_line.selecting import selection_help
 from ..landing.batch import Verb
 from ..landing.pull_requests import refuse_without_gh
 
@@ -16,7 +17,7 @@ The commit is made on the target's upstream, so none of your unpushed commits go
 later work is a further commit, and what others have pushed to the branch is taken in first.
 
 Options:
-{SELECTION_HELP}
+{selection_help(Standing.DONE)}
   --pr                Have gh open the pull request, if there is none.
 {LANDING_HELP}
   --dry-run           Show what would be pushed, with no fetch, hook or check.

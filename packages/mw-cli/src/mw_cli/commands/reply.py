@@ -6,7 +6,7 @@ from mw_follow_turn.denials import denial_line
 from mw_herdr_client.program import ExitError, Options, complain
 from mw_records import Action, Task, stage_of
 
-from ..command_line.account import may_use_any_account
+from ..command_line.account import ANY_ACCOUNT_HELP, may_use_any_account
 from ..command_line.given_text import STDIN_HELP, given_text
 from ..command_line.option_values import refuse_both, timeout_of
 from ..command_line.telling import warn
@@ -33,7 +33,7 @@ Options:
   --queue             If the task is running, leave the message for when that turn is done.
   --interrupt         If the task is running, cancel that turn first.
   --timeout=DURATION  End the turn after, say, 90s, 10m or 1h30m.
-  --any-account       Go on though this shell lacks the credential that the task was started with.
+{ANY_ACCOUNT_HELP}
 {STDIN_HELP}
   -h --help           Show this text.
 
@@ -45,7 +45,7 @@ Examples:
 
 
 def act(options: Options) -> int:
-    chosen, task = _reply_options_of(options), Lookup().task(options["<task>"])
+    chosen, task = _reply_options_of(options), Lookup(to_change=True).task(options["<task>"])
     refuse_unless_ours(task, WORKER_SAY)
     draft, argument = drafts.read_draft(task.place), options["<message>"]
     argument = GO_ON if argument is None and chosen.allow else argument

@@ -1,33 +1,37 @@
 """`mw-cli retry`."""
 
 from mw_herdr_client.program import Options, complain
-from mw_records import Action, Task
+from mw_records import Stage, Task, stage_of
 
+from ..command_line.account import ANY_ACCOUNT_HELP
 from ..command_line.option_values import timeout_of
-from ..command_line.selecting import DRY_RUN_HELP, SELECTION_HELP, Refusals, selection_of
+from ..command_line.selecting import DRY_RUN_HELP, SCOPE_HELP, Refusals, selection_of
 from ..command_line.telling import say, warn
 from ..command_line.turn_news import tell_waited
 from ..locating.lookup import read_or_refuse
 from ..locating.naming import called, handle_of
 from ..locating.refusals import WORKER_SAY
 from ..replying.follow_up import has_lost_its_predecessor
-from ..replying.retry import RetryOptions, can_be_retried, retry_request
-from ..running.detached import run_detached
+from ..replying.releasing import release_for
+from ..replying.retry import RetryOptions, can_be_retried, retry
 from ..waiting import wait_for
 
-USAGE = f"""Send the last prompt again, to tasks that failed, were stopped or are blocked.
+USAGE = f"""Send the last prompt again, to tasks that failed or are blocked, or that you name.
 
 Usage:
   mw-cli retry [<task>...] [options] [-- <flag>...]
 
 It goes on in the agent's same session if there is one, and else starts afresh. The flags after -- go to
-the agent, and the task keeps them.
+the agent, and the task keeps them. Tasks that wait for the same agent's account are released too.
 
 Options:
-{SELECTION_HELP}
+  --failed            The tasks that failed.
+  --waiting           The tasks that are blocked.
+  --queued            The tasks that wait for their agent's account to be mended.
+{SCOPE_HELP}
   --wait              Then do as `mw-cli wait` does.
   --timeout=DURATION  End each turn after, say, 90s or 1h30m, if not as `start` was told.
-  --any-account       Go on though this shell lacks the credential that a task was started with.
+{ANY_ACCOUNT_HELP}
 {DRY_RUN_HELP}
   -h --help           Show this text.
 
@@ -38,28 +42,36 @@ Examples:
 
 
 def act(options: Options) -> int:
-    selection = selection_of(options, by_default=lambda stage: stage.allows(Action.RETRY))
     chosen = RetryOptions(options["<flag>"], options["--any-account"], timeout_of(options))
-    refusals, retried = Refusals(), []
-    for task in refusals.own_tasks(selection, "retry", _suits_a_selection, WORKER_SAY):
+    refusals, is_dry = Refusals(), options["--dry-run"]
+    tasks = refusals.own_tasks(selection_of(options), "retry", _suits_a_selection, WORKER_SAY)
+    released, retried = release_for(tasks, is_dry=is_dry), []
+
+    def tell(task: Task, words: str, dry_words: str) -> None:
+        retried.append(task.place)
+        if is_dry or not options["--wait"]:
+            say(f"{dry_words if is_dry else words} {called(task)}")
+
+    for task in released.tasks:
+        tell(task, "released", "would release")
+    for task in [*released.with_old_key, *(task for task in tasks if not task.is_held_in_queue)]:
         with refusals.noted():
-            request = retry_request(task, chosen)
-            if options["--dry-run"]:
-                say(f"would retry {called(task)}")
-                continue
-            run_detached(request)
-            retried.append(task.place)
-            if request.notice:
-                complain(request.notice)
-            if not options["--wait"]:
-                say(f"retrying {called(task)}")
-    waited = tell_waited(wait_for(list(map(read_or_refuse, retried)))) if options["--wait"] else 0
+            if notice := retry(task, chosen, is_dry=is_dry):
+                complain(notice)
+            tell(task, "retrying", "would retry")
+    if is_dry or not options["--wait"]:
+        return refusals.exit_code
+    waited = tell_waited(wait_for(list(map(read_or_refuse, retried))))
     return refusals.exit_code or waited
 
 
 def _suits_a_selection(task: Task) -> bool:
-    if has_lost_its_predecessor(task):
-        cause = f"skipped {called(task)}, since a task that it was to follow was closed"
-        warn(f"{cause}; to run it even so: mw-cli retry {handle_of(task)}")
+    if stage_of(task) is Stage.CANCELLED:
+        cause = (
+            "a task that it was to follow was closed"
+            if has_lost_its_predecessor(task)
+            else "it was cancelled"
+        )
+        warn(f"skipped {called(task)}, since {cause}; to run it even so: mw-cli retry {handle_of(task)}")
         return False
-    return can_be_retried(task)
+    return can_be_retried(task) or task.is_held_in_queue

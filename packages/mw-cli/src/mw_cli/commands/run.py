@@ -25,6 +25,8 @@ from ..supervisor.command import refuse_if_not_installed
 from ..supervisor.ending import Ending
 from ..viewing.hints import how_to_answer
 
+SILENT_PIPE_SECONDS = 2
+
 USAGE = f"""Run a headless agent, or any command, with a row in herdr, a transcript and a notification.
 
 Usage:
@@ -37,7 +39,7 @@ Options:
   --agent=KIND        Overrule the stream: {", ".join(AGENT_KINDS)}.
   --raw               Print the command's own bytes, not the transcript.
   --detach            Print the task's id and return, while the command goes on.
-  --no-stdin          With --detach, give the command no input, and leave ours alone.
+  --no-stdin          With --detach, give the command no input. Otherwise a pipe is first read to its end.
   --json              With --detach, print the task as `status --json` does.
   -h --help           Show this text.
 
@@ -52,12 +54,14 @@ Exits with the command's own code, whatever herdr does, and with 124 at the time
 
 def act(options: Options) -> int:
     _refuse_what_does_not_combine(options)
-    spec = specify(task_options_of(options), _settings(are_needed=options["--worktree"]))
-    joining = None if options["--task"] is None else Lookup().task(options["--task"])
+    settings = _settings(are_needed=options["--worktree"])
+    spec = specify(task_options_of(options), settings or Settings())
+    joining = None if options["--task"] is None else Lookup(to_change=True).task(options["--task"])
     if joining:
         refuse_unless_ours(joining)
     stdin = None if not options["--detach"] else b"" if options["--no-stdin"] else _waiting_input()
     request = command_turn(spec, options["<command>"], kind=options["--agent"], stdin=stdin, joining=joining)
+    request = request._replace(settings=settings)
     if not options["--detach"]:
         return _run_here(request, raw=options["--raw"])
     refuse_if_not_installed(request.command)
@@ -80,21 +84,23 @@ def _refuse_what_does_not_combine(options: Options) -> None:
             raise UsageError(f"{option} is for a new task, and does not go with --task")
 
 
-def _settings(*, are_needed: bool) -> Settings:
+def _settings(*, are_needed: bool) -> Settings | None:
     if are_needed:
         return load_settings()
     with contextlib.suppress(ExitError):  # A faulty file must not stop a command that can do without it.
         return load_settings()
-    return Settings()
+    return None
 
 
 def _waiting_input() -> bytes:
-    """A detached command cannot share our stdin, so it gets a copy. An idle pipe might never end."""
+    """A detached command cannot share our stdin, so it gets a copy. An idle socket might never end."""
     with contextlib.suppress(OSError):  # Our stdin is closed.
-        if not os.isatty(0) and select.select([0], [], [], 0)[0]:
+        is_pipe = stat.S_ISFIFO(os.fstat(0).st_mode)
+        is_ready = not os.isatty(0) and select.select([0], [], [], SILENT_PIPE_SECONDS * is_pipe)[0]
+        if is_pipe and not is_ready:
+            warn("waiting for the pipe on stdin to end; if it is not for the command, add --no-stdin")
+        if is_pipe or is_ready:
             return read_stdin()
-        if stat.S_ISFIFO(os.fstat(0).st_mode):
-            warn("the pipe on stdin was still empty, so the command gets no input; use a file")
     return b""
 
 

@@ -4,6 +4,7 @@ import os
 
 from mw_herdr_client.program import ExitError, Options
 
+from ..command_line.account import ANY_ACCOUNT_HELP
 from ..command_line.landing import INTERRUPTED, Steps, landing_options_of, target_in_words
 from ..command_line.removal_notes import removal_notes
 from ..command_line.telling import say
@@ -13,7 +14,7 @@ from ..locating.lookup import Lookup
 from ..locating.naming import handle_of
 from ..locating.refusals import refuse_unless_ours
 
-USAGE = """Revert a merged task with a new commit, checked, and give the task its work back.
+USAGE = f"""Revert a merged task with a new commit, checked, and give the task its work back.
 
 Usage:
   mw-cli undo <task> [options]
@@ -21,9 +22,10 @@ Usage:
 The task is then held. Reply to it, land it again with `mw-cli merge --force`, or close it.
 
 Options:
-  --message=TEXT  The commit's message, if not the one that git revert would give.
-  --no-check      Do not run the project's check.
-  -h --help       Show this text.
+  --message=TEXT      The commit's message, if not the one that git revert would give.
+  --no-check          Do not run the project's check.
+{ANY_ACCOUNT_HELP}
+  -h --help           Show this text.
 
 Examples:
   mw-cli undo dates
@@ -32,7 +34,7 @@ Examples:
 
 def act(options: Options) -> int:
     batch = Batch(landing_options_of(options, Verb.UNDO), Steps(is_shown=os.isatty(2)))
-    refuse_unless_ours(task := Lookup().task(options["<task>"]))
+    refuse_unless_ours(task := Lookup(to_change=True).task(options["<task>"]))
     try:
         result = undo(task, batch)
     except KeyboardInterrupt:

@@ -11,7 +11,7 @@ from mw_agents import AGENTS, Site, agent_named
 from mw_worktrees import CommittedFiles, Project, inspect, uncommitted_paths
 
 from ..environment import callers_environment
-from ..settings import AgentSettings, ProjectSettings, Settings
+from ..settings import ProjectSettings, Settings
 from ..setup.toml_text import Key
 from .recipes import Recipe, is_manifest, recipe_for
 
@@ -67,7 +67,7 @@ def propose(typed_in: str, settings: Settings) -> Proposal:
     programs, able = _installed_agents(), []
     for kind, program in programs.items():
         sandbox = AGENTS[kind].sandbox(Site(program, folder, callers_environment()))
-        flags = Entry.keeping(("agents", kind, "flags"), list(sandbox.flags), _flags_of(kind, settings))
+        flags = Entry.keeping(("agents", kind, "flags"), list(sandbox.flags), settings.of_agent(kind).flags)
         if flags.value or flags.is_kept:
             entries[".".join(flags.key)] = flags
             able.append(kind)
@@ -116,9 +116,3 @@ def _installed_agents() -> dict[str, str]:
         for kind, agent in AGENTS.items()
     }
     return {kind: names[0] for kind, names in found.items() if names}
-
-
-def _flags_of(kind: str, settings: Settings) -> list[str] | None:
-    """An empty list in the settings is a choice too. Only its identity tells it from the default."""
-    flags = settings.of_agent(kind).flags
-    return None if flags is AgentSettings().flags else flags

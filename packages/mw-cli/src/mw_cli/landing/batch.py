@@ -31,6 +31,7 @@ class LandingOptions(NamedTuple):
     fix: bool = False
     force: bool = False
     check: bool = True
+    any_account: bool = False
     is_dry: bool = False
     opens_pull_request: bool = False
 

@@ -33,15 +33,15 @@ def prepare_fixes(tasks: Sequence[Task], batch: Batch) -> dict[TaskPlace, bytes]
         fault = batch.faults.get(task.place)
         if can_be_mended(fault) and not obstacle_to_resuming(task, read_private(task.place)):
             try:
-                messages[task.place] = _prepare(task, fault)
+                messages[task.place] = _prepare(task, fault, any_account=batch.options.any_account)
             except (WorktreeError, ExitError, OSError) as failure:
                 batch.results[task.place] = ExitError(f"{fault}; {failure}")
     return messages
 
 
-def _prepare(task: Task, fault: Exception | None) -> bytes:
-    stored_resumption(task)  # If that refuses, the worktree is left without markers.
-    set_up_now(plan_of(task))
+def _prepare(task: Task, fault: Exception | None, *, any_account: bool) -> bytes:
+    stored_resumption(task, any_account=any_account)  # If that refuses, the worktree is left without markers.
+    set_up_now(plan_of(task, any_account=any_account))
     target = mw_worktrees.target_name(worktree := worktree_or_refuse(task))
     if conflicts := mw_worktrees.bring_target_in(worktree, with_conflicts=True):
         return our_words.to_fix_conflict(target, conflicts)
@@ -56,7 +56,8 @@ def have_them_fixed(messages: Mapping[TaskPlace, bytes], batch: Batch) -> list[T
     for place in filter(messages.get, messages):
         try:
             task = read_or_refuse(place)
-            request = follow_up(task, resumption_of(task, Action.REPLY), messages[place], origin=Origin.FIX)
+            resumption = resumption_of(task, Action.REPLY, any_account=batch.options.any_account)
+            request = follow_up(task, resumption, messages[place], origin=Origin.FIX)
             run_detached(request)
             asked.append(read_or_refuse(place))
         except ExitError as error:

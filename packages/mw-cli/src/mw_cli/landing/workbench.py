@@ -13,7 +13,15 @@ from ..checking.checker import WAITING, Checker, CheckLine
 from ..checking.results import Result
 from ..environment import callers_environment
 from ..locating.naming import handle_of
-from ..running.between_turns import between_turns, log_folder_of, plan_of, unless_interrupted
+from ..resuming.resumption import OtherAccountError
+from ..running.between_turns import (
+    between_turns,
+    log_folder_of,
+    plan_of,
+    unless_interrupted,
+    vet_environment_for_check,
+)
+from ..running.planning import PhasePlan
 from ..supervisor.ending import Ending
 from ..supervisor.running_turn import Observer, RunningTurn
 from ..worktrees.pointing import pointed_at
@@ -43,7 +51,7 @@ def build(entrants: Sequence[Entrant], ground: Ground, batch: Batch) -> Built:
         bench = _Workbench(entrants, ground, batch, turn, holding)
         try:
             return bench.built(search(bench.entries(), bench.fits, bench.run))
-        except BrokenTargetError as error:
+        except (BrokenTargetError, OtherAccountError) as error:
             return Built([], [(entrant, error) for entrant in entrants])
 
 
@@ -70,14 +78,21 @@ class _Workbench:
         self._entrants = {entrant.key: entrant for entrant in entrants}
         self._ground, self._batch, self._turn, self._holding = ground, batch, turn, holding
         self._committer = Committer(entrants[0].offer.worktree)
-        self._checkers = {entrant.key: self._checker_of(entrant) for entrant in entrants}
+        self._vetted: set[Hashable] = set()
+        plans = {each.key: plan_of(each.task, any_account=batch.options.any_account) for each in entrants}
+        # One run of a check stands for many tasks, so it gets the credentials that any of them had.
+        credentials = {name: value for plan in plans.values() for name, value in plan.credentials.items()}
+        self._checkers = {
+            key: self._checker_of(self._entrants[key], plan, credentials) for key, plan in plans.items()
+        }
         self._commits: dict[tuple[str, ...], str] = {(): ground.way.tip}
         self._misfits: dict[tuple[str, ...], Exception] = {}
         self._failures: dict[Trial, Ending] = {}
         self._unchanged = {ground.way.tip, *(entrant.offer.pushed for entrant in entrants)}
 
-    def _checker_of(self, entrant: Entrant) -> Checker:
-        shell, rules = (plan := plan_of(entrant.task)).shell(), plan.private.rules
+    def _checker_of(self, entrant: Entrant, plan: PhasePlan, credentials: dict[str, str]) -> Checker:
+        like = plan.command._replace(environment=credentials | plan.command.environment)
+        shell, rules = plan.shell()._replace(like=like), plan.private.rules
         if entrant.offer.is_reversal:  # The task's own check may pass only with its work.
             rules = rules._replace(check="", no_check=False)
         return Checker(entrant.offer.worktree, shell, CheckLine.of(rules, shell), self._turn)
@@ -157,6 +172,7 @@ class _Workbench:
             commit in self._unchanged or checker.result_for(commit) in (Result.PASSED, Result.FLAKY)
         ):
             return Outcome.PASSED
+        self._vet_environments(trial.check)
         folder, what = self._folder, self._in_words(trial.tasks) + (" once more" if is_second else "")
         if trial.tasks:
             self._turn.log_folder = log_folder_of(self._entrants[trial.tasks[-1]].task)
@@ -175,9 +191,24 @@ class _Workbench:
             self._batch.was_flaky = True
         return Outcome.PASSED
 
+    def _vet_environments(self, check: Hashable) -> None:
+        """This is done only once a check really has to run, since a known pass needs no credential."""
+        if check not in self._vetted:
+            self._vetted.add(check)
+            tasks, any_account = (
+                (self._entrants[key].task for key in self._sharing(check)),
+                self._batch.options.any_account,
+            )
+            notices = [vet_environment_for_check(task, any_account=any_account) for task in tasks]
+            for notice in filter(None, dict.fromkeys(notices)):
+                self._batch.progress.notice(notice)
+
+    def _sharing(self, check: Hashable) -> list[str]:
+        return [key for key, checker in self._checkers.items() if checker.recipe == check]
+
     def _owner_of(self, check: Hashable) -> str:
         """The first task with this check, whose environment it therefore has."""
-        return next(key for key, checker in self._checkers.items() if checker.recipe == check)
+        return self._sharing(check)[0]
 
     def _in_words(self, line: tuple[str, ...]) -> str:
         names = [handle_of(self._entrants[key].task) for key in line]

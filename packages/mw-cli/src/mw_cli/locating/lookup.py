@@ -20,17 +20,17 @@ from mw_records import (
 
 from .refusals import unreadable, was_closed
 
-DIGITS_TO_DELETE = 4
+DIGITS_TO_CHANGE = 4
 _HIDDEN_FOLDER = "a folder of records cannot be read, so tasks may be missing; check the root's permissions"
 
 
 class Lookup:
     """The roots are listed once, and not at all for a name. `warn` is told of what cannot be read."""
 
-    def __init__(self, warn: Callable[[str], object] = lambda _: None) -> None:
-        self._warn = warn
+    def __init__(self, warn: Callable[[str], object] = lambda _: None, *, to_change: bool = False) -> None:
+        self._warn, self._to_change = warn, to_change
 
-    def place(self, word: str, *, to_delete: bool = False) -> TaskPlace:
+    def place(self, word: str) -> TaskPlace:
         if place := find_named(word) or self._places.get(word):
             return place
         matches = [self._places[task_id] for task_id in _starting_with(word.lower(), self._ids)]
@@ -45,9 +45,9 @@ class Lookup:
             raise UsageError(
                 f"'{word}' starts both the name {named[0]} and another task's id; give more of one"
             )
-        if to_delete and len(word) < DIGITS_TO_DELETE:
+        if self._to_change and len(word) < DIGITS_TO_CHANGE:
             raise UsageError(
-                f"to delete a task, give its name or at least {DIGITS_TO_DELETE} digits of its id"
+                f"to change a task, give its name or at least {DIGITS_TO_CHANGE} digits of its id"
             )
         return matches[0]
 

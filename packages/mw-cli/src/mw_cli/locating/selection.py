@@ -31,17 +31,21 @@ class Selection(NamedTuple):
         tasks = lookup.all_tasks()[::-1] if self.stages else []
         if self.group and all(task.group != self.group for task in tasks):
             raise ExitError(f"no task is in a group named '{self.group}'; see mw-cli list", os.EX_USAGE)
-        return [task for task in tasks if self.takes(task) and (not self.project or self._is_here(task))]
+        return [task for task in tasks if self.takes(task) and is_of_project(task, self.project)]
 
     def tasks(self, lookup: Lookup) -> list[Task]:
         return list(
             {task.place: task for task in [*map(lookup.task, self.words), *self.selected(lookup)]}.values()
         )
 
-    def _is_here(self, task: Task) -> bool:
-        private = read_private(task.place)
-        folder = private.worktree.project if private.worktree else private.project
-        return bool(folder) and project_of(folder) == self.project
+
+def is_of_project(task: Task, project: str) -> bool:
+    """Every task is of the project ""."""
+    if not project:
+        return True
+    private = read_private(task.place)
+    folder = private.worktree.project if private.worktree else private.project
+    return bool(folder) and project_of(folder) == project
 
 
 def project_of(folder: str) -> str:

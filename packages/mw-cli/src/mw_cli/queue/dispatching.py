@@ -7,7 +7,7 @@ others. It holds no state: a link is made before its turn is recorded, and dropp
 import contextlib
 import os
 import signal
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 
 from mw_herdr_client.program import ExitError
 from mw_records import (
@@ -18,7 +18,6 @@ from mw_records import (
     Task,
     TaskPlace,
     Turn,
-    TurnNotes,
     now_millis,
     read_newest_job,
     read_private,
@@ -30,7 +29,8 @@ from mw_records.store import locked, record_limit_lifted, record_queue_place, ru
 
 from ..locating.naming import agent_of, handle_of
 from ..settings import Settings, load_settings
-from .ordering import Entry, decide
+from .entry import Entry
+from .ordering import decide
 
 # A sleeping supervisor wakes at this signal, which does nothing to a process that has inherited its pid.
 NUDGE = signal.SIGCHLD
@@ -65,6 +65,14 @@ class Queue:
             return list(filter(None, self._read_linked().values()))
         return []
 
+    def release(self, places: Collection[TaskPlace]) -> None:
+        """Let go of these tasks, which were held for their agent's account."""
+        with locked(self.folder):
+            for task in self.tasks():
+                if task.place in places:
+                    _move(task, task.queue._replace(held_at_millis=0))
+            self._dispatch(self._read_linked())
+
     def _read_linked(self) -> dict[TaskPlace, Task | None]:
         links = filter(os.path.islink, (f"{self.folder}/{name}" for name in os.listdir(self.folder)))
         keys = (os.readlink(link).split("/")[-2:] for link in links)
@@ -80,18 +88,18 @@ class Queue:
         if queued:
             with contextlib.suppress(ExitError):
                 self._settings = load_settings(read_private(queued[0].place).rules.settings_path)
-        places, limits = decide(list(entries.values()), self._settings or Settings(), now_millis())
+        places, refusals = decide(list(entries.values()), self._settings or Settings(), now_millis())
         if self._settings:
             for task in queued:
                 _move(task, places[task.place.key])
         for place, linked_task in linked.items():
-            if place.key not in limits:
+            if place.key not in refusals:
                 self._forget_what_is_over(place, linked_task, entries.get(place))
 
     def _forget_what_is_over(self, place: TaskPlace, task: Task | None, entry: Entry | None) -> None:
-        """For a task that holds up nobody with a usage limit."""
+        """For a task whose refusal by the service, if it had one, matters no more."""
         with contextlib.suppress(OSError, RecordError):
-            if task and (turn := _limited_turn(task)):
+            if task and (turn := _refused_turn(task)):
                 record_limit_lifted(task, turn)
             if not (entry and (entry.has_living_agent or entry.stage is Stage.QUEUED)):
                 os.unlink(f"{self.folder}/{place.task_id}")
@@ -114,7 +122,7 @@ def _entry(place: TaskPlace, task: Task | None) -> Entry:
             QueuePlace(counts=True),
             bool(running_jobs(place)),
         )
-    stage, limited = stage_of(task), _limited_turn(task)
+    stage, refused = stage_of(task), _refused_turn(task)
     return Entry(
         place.key,
         handle_of(task),
@@ -122,19 +130,26 @@ def _entry(place: TaskPlace, task: Task | None) -> Entry:
         stage,
         task.queue,
         has_living_agent=stage is Stage.RUNNING or _has_outlived_its_supervisor(task),
-        limited_at_millis=limited.ended_at_millis if limited else 0,
-        resets_at_millis=limited.notes.resets_at_millis if limited else 0,
-        done_at_millis=max(
-            (turn.ended_at_millis for turn in task.turns if turn.state == OutcomeKind.DONE), default=0
+        refused_at_millis=refused.ended_at_millis if refused else 0,
+        resets_at_millis=refused.notes.resets_at_millis if refused else 0,
+        answered_at_millis=max(
+            (turn.ended_at_millis for turn in task.turns if _got_through(turn)), default=0
         ),
     )
 
 
-def _limited_turn(task: Task) -> Turn | None:
-    """The newest that met a usage limit, unless that has been reset or lifted since."""
-    turn = next((turn for turn in reversed(task.turns) if turn.notes.resets_at_millis), None)
-    notes = turn.notes if turn else TurnNotes()
-    return turn if notes.resets_at_millis > now_millis() and not notes.limit_was_lifted else None
+def _got_through(turn: Turn) -> bool:
+    """A check runs only after an agent that was done, whatever it then makes of the turn."""
+    return turn.state in (OutcomeKind.DONE, OutcomeKind.NEEDS_INPUT) or bool(turn.notes.check)
+
+
+def _refused_turn(task: Task) -> Turn | None:
+    """The newest that met a usage limit or failed on the account, unless that has been lifted since."""
+    refused = (
+        turn for turn in task.turns[::-1] if turn.notes.resets_at_millis or turn.notes.failed_on_account
+    )
+    turn = next(refused, None)
+    return turn if turn and not turn.notes.limit_was_lifted else None
 
 
 def _has_outlived_its_supervisor(task: Task) -> bool:
@@ -150,5 +165,8 @@ def _move(task: Task, place: QueuePlace) -> None:
         return
     with contextlib.suppress(OSError, RecordError):  # The next look will try again.
         record_queue_place(task, place)
-        if (place.is_abandoned or not place.waiting_for) and (pid := read_newest_job(task).supervisor_pid):
+        is_news = (
+            place.is_abandoned or not place.waiting_for or place.needs_operator != task.queue.needs_operator
+        )
+        if is_news and (pid := read_newest_job(task).supervisor_pid):
             os.kill(pid, NUDGE)

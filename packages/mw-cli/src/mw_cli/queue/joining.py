@@ -22,14 +22,19 @@ def place_on_arrival(
     for task in active:
         if task.all_turns[-1].job_id == environment.get(TURN_VARIABLE):
             parents = (*task.queue.parents, task.place.key)
-    is_capped = is_capped and wanted.counts
+    is_capped = (is_capped or wanted.own_cap > 0) and wanted.counts
     if is_capped and len(parents) > MOST_NESTED_LEVELS:
         cause = f"under max_running, tasks may start tasks only {MOST_NESTED_LEVELS} levels deep"
         raise ExitError(f"{cause}; do this work in the task that you are in", os.EX_TEMPFAIL)
-    may_wait = is_capped or bool(wanted.after)
-    if may_wait and sum(stage_of(task) is Stage.QUEUED for task in active) >= MOST_QUEUED:
-        raise ExitError(
-            f"{MOST_QUEUED} tasks are queued already; wait for some, or cancel some", os.EX_TEMPFAIL
-        )
+    has_company = wanted.checkout and any(task.queue.checkout == wanted.checkout for task in active)
+    may_wait = is_capped or wanted.after or (has_company and wanted.counts)
+    if may_wait:
+        refuse_unless_room_for(1, active)
     waiting_for = FREE_SLOT if may_wait else ""
     return wanted._replace(arrived_at_millis=now_millis(), parents=parents, waiting_for=waiting_for)
+
+
+def refuse_unless_room_for(count: int, active: list[Task]) -> None:
+    if (queued := sum(stage_of(task) is Stage.QUEUED for task in active)) + count > MOST_QUEUED:
+        cause = f"{queued} tasks are queued already, and at most {MOST_QUEUED} can be"
+        raise ExitError(f"{cause}; wait for some, or cancel some", os.EX_TEMPFAIL)

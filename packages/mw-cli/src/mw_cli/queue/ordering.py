@@ -7,50 +7,55 @@ from typing import NamedTuple
 from mw_records import QueuePlace, Stage, Standing
 
 from ..settings import Settings
+from .accounts import Accounts
+from .checkouts import Checkouts
+from .entry import Entry
 
 FREE_SLOT = "a free slot"
-
-
-class Entry(NamedTuple):
-    """A task, as far as the queue cares."""
-
-    key: str
-    handle: str
-    agent: str
-    stage: Stage
-    place: QueuePlace = QueuePlace()
-    has_living_agent: bool = False
-    limited_at_millis: int = 0
-    resets_at_millis: int = 0
-    done_at_millis: int = 0
+SAME_CHECKOUT = ", which works in the same checkout"
 
 
 class Decisions(NamedTuple):
     places: dict[str, QueuePlace]
     """The place of each queued task from now on. One that is waiting for nothing may start."""
-    limits: set[str]
-    """The tasks whose usage limits still hold up their agents."""
+    refusals: set[str]
+    """The tasks whose usage limits, or faults of the account, still matter to the queue."""
 
 
 def decide(entries: list[Entry], settings: Settings, now_millis: int) -> Decisions:
-    """`entries` has every task that is active or limited, and every stored one that another comes after."""
-    by_key = {entry.key: entry for entry in entries}
-    limits = _limits_in_force(entries, now_millis)
-    held_until = {entry.agent: entry.resets_at_millis for entry in limits}
-    slots = _Slots(settings, [entry for entry in entries if entry.has_living_agent])
-    places = {}
-    for entry in sorted((each for each in entries if each.stage is Stage.QUEUED), key=_rank):
-        place = _after_the_others(entry.place, by_key)
-        if not place.waiting_for and place.counts:
-            if entry.agent in held_until:
-                place = place._replace(waiting_for=_limit_in_words(held_until[entry.agent]))
-            elif not slots.has_room_for(entry):
-                place = place._replace(waiting_for=FREE_SLOT)
-            else:
-                slots.take(entry)
-        places[entry.key] = place
+    """`entries` has every task that is active or refused, and every stored one that another comes after."""
+    by_key, places = {entry.key: entry for entry in entries}, {}
+    living = [entry for entry in entries if entry.has_living_agent]
+    queued = sorted((entry for entry in entries if entry.stage is Stage.QUEUED), key=_rank)
+    accounts, slots, checkouts = (
+        Accounts(entries, now_millis),
+        _Slots(settings, living),
+        Checkouts(living, queued),
+    )
+
+    def obstacle(entry: Entry) -> str:
+        if entry.place.not_before_millis > now_millis:
+            return time.strftime(
+                "another try at %H:%M:%S", time.localtime(entry.place.not_before_millis / 1000)
+            )
+        if not entry.place.counts:
+            return ""
+        if limit := accounts.limit_of(entry.agent):
+            return limit
+        if occupant := checkouts.occupant_before(entry):
+            return f"{occupant.handle}{SAME_CHECKOUT}"
+        return "" if slots.has_room_for(entry) else FREE_SLOT
+
+    for entry in queued:
+        place = _after_the_others(accounts.with_hold(entry.agent, entry.place), by_key)
+        if place.held_at_millis and not place.is_abandoned:
+            place = place._replace(waiting_for=f"you to mend {entry.agent}'s account", needs_operator=True)
+        places[entry.key] = place = place._replace(waiting_for=place.waiting_for or obstacle(entry))
+        if not place.waiting_for:
+            slots.take(entry)
+            checkouts.take(entry)
     _spread_need_of_operator(places)
-    return Decisions(places, {entry.key for entry in limits})
+    return Decisions(places, accounts.in_force)
 
 
 class _Slots:
@@ -68,6 +73,8 @@ class _Slots:
 
     def has_room_for(self, entry: Entry) -> bool:
         caps = {"": self._settings.max_running, entry.agent: self._settings.of_agent(entry.agent).max_running}
+        if not any(caps.values()):
+            caps[""] = entry.place.own_cap or None
         return all(
             cap is None or self._taken[self._parents(entry), agent] < cap for agent, cap in caps.items()
         )
@@ -78,16 +85,6 @@ class _Slots:
 
 def _rank(entry: Entry) -> tuple[bool, int]:
     return not entry.place.is_reply, entry.place.arrived_at_millis
-
-
-def _limits_in_force(entries: list[Entry], now_millis: int) -> list[Entry]:
-    """A turn that succeeded after a limit was met shows that it is over. The last to reset comes last."""
-    done_at = {
-        entry.agent: entry.done_at_millis for entry in sorted(entries, key=lambda each: each.done_at_millis)
-    }
-    limited = [each for each in entries if each.resets_at_millis > now_millis]
-    in_force = [each for each in limited if each.limited_at_millis >= done_at[each.agent]]
-    return sorted(in_force, key=lambda each: each.resets_at_millis)
 
 
 def _after_the_others(place: QueuePlace, by_key: dict[str, Entry]) -> QueuePlace:
@@ -115,7 +112,3 @@ def _spread_need_of_operator(places: dict[str, QueuePlace]) -> None:
             if not places[follower].needs_operator:
                 places[follower] = places[follower]._replace(needs_operator=True)
                 stuck.append(follower)
-
-
-def _limit_in_words(resets_at_millis: int) -> str:
-    return time.strftime("the usage limit to reset on %a at %H:%M", time.localtime(resets_at_millis / 1000))

@@ -39,7 +39,7 @@ def follow_up(
     command = resumption._replace(flags=to_keep).command(message, extra_flags)
     start = TurnStart(origin=origin, message=message, queue=_place_for(task, origin))
     settings = load_settings(read_private(task.place).rules.settings_path)
-    changes = FollowUp(change=change)
+    changes, timeout = FollowUp(change=change), timeout or settings.timeout_seconds
     return TurnRequest(
         task, changes, command, agent.kind, start, settings, timeout, extra_flags, resumption.notice
     )

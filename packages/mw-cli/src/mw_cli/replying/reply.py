@@ -72,6 +72,9 @@ def with_option_spelled_out(task: Task, message: bytes, *, is_filled_in: bool) -
     questions = open_questions(task) if number.isdecimal() else []
     options = [option for question in questions for option in question.options]
     chosen = "" if is_filled_in else numbered_options(questions).get(number, "")
+    if chosen not in ("", number) and number in options:
+        cause = f"{number} is both an option of {called(task)} and the number of the option {chosen}"
+        raise ExitError(f"{cause}; answer in words", os.EX_USAGE)
     if chosen and "[path]" not in chosen and "[token]" not in chosen:
         return chosen.encode(errors="replace")
     if not options or number in options:

@@ -6,10 +6,13 @@ from typing import NamedTuple
 from mw_herdr_client.program import ExitError
 from mw_records import Action, Origin, Task, read_private, read_unsent, stage_of
 
+from ..cancelling import cancel_turn
+from ..locating.lookup import read_or_refuse
 from ..locating.naming import called, handle_of
 from ..locating.refusals import refuse_if_busy
 from ..resuming.obstacles import by_hand
 from ..resuming.resumption import stored_resumption
+from ..running.detached import run_detached
 from ..running.request import TurnRequest
 from ..viewing.questions import is_blocked
 from .follow_up import follow_up
@@ -27,7 +30,23 @@ def can_be_retried(task: Task) -> bool:
     return stage_of(task).allows(Action.RETRY) or is_blocked(task)
 
 
-def retry_request(task: Task, options: RetryOptions) -> TurnRequest:
+def retry(task: Task, options: RetryOptions, *, is_dry: bool) -> str:
+    """Returns a line that the operator should see, if there is one."""
+    if task.is_held_in_queue:
+        options = options._replace(flags=[], timeout=None)  # It may not be among those that were named.
+        # What would refuse the new turn has to do so while the old one still waits.
+        stored_resumption(task, any_account=options.any_account, may_start_afresh=True)
+        if is_dry:
+            return ""
+        cancel_turn(task.place)
+        task = read_or_refuse(task.place)
+    request = _retry_request(task, options)
+    if not is_dry:
+        run_detached(request)
+    return request.notice
+
+
+def _retry_request(task: Task, options: RetryOptions) -> TurnRequest:
     """It changes nothing, so a dry run meets every refusal too."""
     refuse_if_busy(task, Action.REPLY)
     if not can_be_retried(task):

@@ -4,8 +4,12 @@ import hashlib
 import os
 import re
 from collections.abc import Collection, Mapping
+from typing import NamedTuple
 
 from mw_agents import is_credential
+
+from ..settings import Settings
+from .harmless import is_harmless
 
 # These describe the terminal, the login or the agent that a command was typed in, and are stale by the next
 # turn. So each turn takes them from whoever asks for it.
@@ -24,35 +28,45 @@ _OF_THE_CALLER = re.compile(
 _SALT_BYTES = 16
 
 
-def kept(environment: Mapping[str, str], *, keep_credentials: bool) -> tuple[dict[str, str], dict[str, str]]:
-    """The variables to store, and a fingerprint of each credential that is left out of them."""
-    lasting = {
-        name: value
-        for name, value in environment.items()
-        if name.isprintable() and not _OF_THE_CALLER.fullmatch(name)
-    }
-    secret = [
-        name
-        for name, value in lasting.items()
-        if not keep_credentials and value and is_credential(name, value)
-    ]
-    return lasting, {name: _fingerprint(lasting.pop(name), os.urandom(_SALT_BYTES)) for name in secret}
+class Kept(NamedTuple):
+    values: dict[str, str]
+    fingerprints: dict[str, str]
+    """A salted hash of each credential."""
+    other_names: list[str]
+    """Those of the variables that are neither a credential nor plainly harmless."""
 
 
-def restored(
-    stored: Mapping[str, str],
-    fingerprints: Mapping[str, str],
-    caller: Mapping[str, str],
-    agents_own: Collection[str],
-) -> dict[str, str]:
-    """The agent's own credentials may have been renewed. Any other must be the very one that it had."""
+def kept(environment: Mapping[str, str], settings: Settings, agents_settings: Collection[str]) -> Kept:
+    found = Kept({}, {}, [])
+    for name, value in environment.items():
+        if not name.isprintable() or _OF_THE_CALLER.fullmatch(name):
+            continue
+        if settings.keep_credentials or name in settings.keep_variables or not value:
+            found.values[name] = value
+        elif is_credential(name, value):
+            found.fingerprints[name] = _fingerprint(value, os.urandom(_SALT_BYTES))
+        elif name in agents_settings or is_harmless(name, value):
+            found.values[name] = value
+        else:
+            found.other_names.append(name)
+    return found
+
+
+def restored(first: Kept, caller: Mapping[str, str], of_any_value: Collection[str]) -> dict[str, str]:
+    """Any other credential must be the very one that the first turn had, since another may open more."""
 
     def is_wanted(name: str, value: str) -> bool:
-        if name in fingerprints and name not in agents_own:
-            return _fingerprint(value, bytes.fromhex(fingerprints[name])[:_SALT_BYTES]) == fingerprints[name]
-        return (name in agents_own and bool(value)) or _OF_THE_CALLER.fullmatch(name) is not None
+        if name in of_any_value:
+            return bool(value)
+        if name in first.fingerprints:
+            return has_fingerprint(value, first.fingerprints[name])
+        return name in first.other_names or _OF_THE_CALLER.fullmatch(name) is not None
 
-    return {name: value for name, value in caller.items() if is_wanted(name, value)} | dict(stored)
+    return {name: value for name, value in caller.items() if is_wanted(name, value)} | first.values
+
+
+def has_fingerprint(value: str, fingerprint: str) -> bool:
+    return _fingerprint(value, bytes.fromhex(fingerprint)[:_SALT_BYTES]) == fingerprint
 
 
 def _fingerprint(value: str, salt: bytes) -> str:

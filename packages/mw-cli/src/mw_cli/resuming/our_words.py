@@ -7,6 +7,8 @@ from mw_follow_turn.transcript import clean
 
 from ..supervisor.ending import Fault
 
+TO_GO_ON = b"The service failed during your last turn. Go on with the job from where you were."
+
 _MEND = (
     "Mend the cause. Leave the check as strict as it is: do not weaken, skip or delete a test to make it "
     'pass. If the cause is not in your work, end with the status "blocked" and the reason.'

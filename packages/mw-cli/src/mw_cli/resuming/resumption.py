@@ -23,8 +23,9 @@ from mw_worktrees import main_checkout
 from ..locating.lookup import read_or_refuse
 from ..locating.naming import called, handle_of
 from ..locating.refusals import refuse_if_attached, refuse_if_busy
+from ..settings import load_settings
 from ..supervisor.command import Command, refuse_if_not_installed
-from .launch import account_variables, environment_like_the_first
+from .launch import environment_like_the_first, unset_notice
 from .obstacles import NO_SESSION, by_hand, obstacle_to_resuming
 
 SESSION_SECONDS = 30.0
@@ -47,7 +48,7 @@ class Resumption(NamedTuple):
     """Without one, the agent starts afresh."""
     site: Site
     unset: Sequence[str] = ()
-    """The credentials that the first turn had, and that this one has to do without."""
+    """The variables that the first turn had, and that this one has to do without."""
     may_start_afresh: bool = False
 
     def command(self, message: bytes, extra_flags: Sequence[str] = ()) -> Command:
@@ -68,8 +69,7 @@ class Resumption(NamedTuple):
 
     @property
     def notice(self) -> str:
-        names = ", ".join(self.unset)
-        return names and f"Left unset, since this shell lacks the value that the first turn had: {names}"
+        return unset_notice(self.unset)
 
 
 def site_of(private: Private, program: str, folder: str, environment: dict[str, str]) -> Site:
@@ -94,10 +94,12 @@ def resumption_of(
         task = _once_it_has_a_session(task)
     else:
         refuse_if_busy(task, action, way_out="add --queue or --interrupt" if task.turns else "add --queue")
-    return stored_resumption(task, any_account=any_account)
+    return stored_resumption(task, any_account=any_account, is_checked=action is not Action.ATTACH)
 
 
-def stored_resumption(task: Task, *, any_account: bool = False, may_start_afresh: bool = False) -> Resumption:
+def stored_resumption(
+    task: Task, *, any_account: bool = False, may_start_afresh: bool = False, is_checked: bool = True
+) -> Resumption:
     """The same, for a caller that knows the task to be free."""
     private = _private_or_refuse(task)
     launch, session = private.launch, private.last_session(task.turns)
@@ -112,8 +114,11 @@ def stored_resumption(task: Task, *, any_account: bool = False, may_start_afresh
         raise ExitError(
             f"{called(task)} cannot be resumed, because {obstacle}; in its folder, use: {way_out}"
         )
-    environment, unset = environment_like_the_first(private, launch, any_account=any_account)
-    if not any_account and (missing := sorted(set(unset).intersection(account_variables(private, launch)))):
+    environment, unset, account_keys, check_keys = environment_like_the_first(
+        private, any_account=any_account
+    )
+    missing = account_keys + (check_keys if check_keys and is_checked and _has_check(private) else [])
+    if missing and not any_account:
         raise OtherAccountError(task, missing)
     # A worktree that has gone is made again when the turn starts, and until then the project stands for it.
     folder = private.folder
@@ -131,6 +136,13 @@ def stored_resumption(task: Task, *, any_account: bool = False, may_start_afresh
         unset,
         may_start_afresh,
     )
+
+
+def _has_check(private: Private) -> bool:
+    rules = private.rules
+    if rules.check or rules.no_check or not private.worktree:
+        return bool(rules.check)
+    return bool(load_settings(rules.settings_path).of_project(private.project).check)
 
 
 def _private_or_refuse(task: Task) -> Private:

@@ -7,8 +7,9 @@ from mw_herdr_client.program import ExitError
 from mw_records import OutcomeKind, Task, job_folder, read_private
 
 from ..checking.checker import StoppedError
-from ..environment import callers_environment, for_a_headless_turn
-from ..resuming.launch import environment_like_the_first
+from ..environment import for_a_headless_turn
+from ..resuming.launch import environment_like_the_first, unset_notice
+from ..resuming.resumption import OtherAccountError
 from ..supervisor.command import Command
 from ..supervisor.ending import Ending
 from ..supervisor.phases import run_phases
@@ -17,11 +18,18 @@ from ..supervisor.signals import Signals
 from .planning import PhasePlan
 
 
-def plan_of(task: Task) -> PhasePlan:
-    private, environment = read_private(task.place), callers_environment()
-    if private.launch and not private.launch.obstacle:
-        environment = environment_like_the_first(private, private.launch, any_account=False)[0]
+def plan_of(task: Task, *, any_account: bool = False) -> PhasePlan:
+    private = read_private(task.place)
+    environment = environment_like_the_first(private, any_account=any_account).variables
     return PhasePlan(task, private, Command([], for_a_headless_turn(environment, private.socket)))
+
+
+def vet_environment_for_check(task: Task, *, any_account: bool) -> str:
+    """It refuses a check that would lack a credential. It returns a line that names what else it lacks."""
+    environment = environment_like_the_first(read_private(task.place), any_account=any_account)
+    if environment.check_keys and not any_account:
+        raise OtherAccountError(task, environment.check_keys)
+    return unset_notice([name for name in environment.unset if name not in environment.account_keys])
 
 
 @contextlib.contextmanager

@@ -5,7 +5,7 @@ import fcntl
 import os
 import signal
 
-from mw_herdr_client.program import ExitError
+from mw_herdr_client.program import TOO_MANY_PROCESSES, ExitError
 from mw_records import OutcomeKind
 
 from ..queue.sleeping import WaitInQueue
@@ -26,9 +26,7 @@ def run_detached(request: TurnRequest) -> None:
     # A fork spares a second start of Python. The second fork takes the supervisor out of our family.
     if not (middle := os.fork()):
         try:
-            os.setsid()
-            if not os.fork():
-                _be_supervisor(request, _Caller(answering))
+            _fork_supervisor(request, _Caller(answering))
         finally:
             os._exit(0)
     os.close(answering)
@@ -93,6 +91,15 @@ class _Watcher(Observer):
         self._side_channel.show_row()
 
 
+def _fork_supervisor(request: TurnRequest, caller: _Caller) -> None:
+    os.setsid()
+    try:
+        pid = os.fork()
+    except BlockingIOError:
+        return caller.answer(os.EX_TEMPFAIL, TOO_MANY_PROCESSES)
+    return None if pid else _be_supervisor(request, caller)
+
+
 def _be_supervisor(request: TurnRequest, caller: _Caller) -> None:
     caller.let_go_of_its_descriptors()
     # What the caller ignored or blocked, as a script's background job does Ctrl-C, is not the turn's affair.
@@ -114,7 +121,7 @@ def _be_supervisor(request: TurnRequest, caller: _Caller) -> None:
 
 
 def _run_series(turn: BegunTurn, signals: Signals, caller: _Caller) -> None:
-    series, side_channel, seconds_left = Series(), SideChannel(turn), turn.request.timeout
+    series, side_channel, seconds_left = Series(turn), SideChannel(turn), turn.request.timeout
     while recorder := side_channel.turn.recorder:
         turn, watcher = side_channel.turn, _Watcher(side_channel, caller)
         running = RunningTurn(recorder, signals, watcher, seconds_left)

@@ -35,6 +35,11 @@ class PhasePlan:
         return ProjectShell.of(self.private, self.worktree, self.command)
 
     @property
+    def credentials(self) -> dict[str, str]:
+        had = self.private.fingerprints or {}
+        return {name: value for name, value in self.command.environment.items() if name in had}
+
+    @property
     def set_up(self) -> SetUp | None:
         if not (self.worktree and (stored := self.private.worktree)):
             return None

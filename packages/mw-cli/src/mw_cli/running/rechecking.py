@@ -41,10 +41,10 @@ def has_a_check(task: Task) -> bool:
     )
 
 
-def recheck(task: Task, observer: Observer) -> Rechecked:
+def recheck(task: Task, observer: Observer, *, any_account: bool) -> Rechecked:
     try:
         with attached(task.place, Attachment.CHECKING, partial(refuse_if_busy, action=Action.CHECK)):
-            rechecked = _recheck(read_or_refuse(task.place), observer)
+            rechecked = _recheck(read_or_refuse(task.place), observer, any_account=any_account)
     except (WorktreeError, OSError) as error:
         raise ExitError(f"{called(task)} was not checked: {error}") from None
     Queue(task.place.root).dispatch()  # Those that follow it may be free to start now.
@@ -55,14 +55,14 @@ def recheck(task: Task, observer: Observer) -> Rechecked:
     return rechecked
 
 
-def _recheck(task: Task, observer: Observer) -> Rechecked:
+def _recheck(task: Task, observer: Observer, *, any_account: bool) -> Rechecked:
     worktree = plan_of(task).worktree
     conflicts = _bring_up_to_date(task, worktree) if worktree else ()
     if not has_a_check(task := read_or_refuse(task.place)):
         raise ExitError(f"{called(task)} has no check, or no work to run it on")
     with between_turns(task, observer) as turn:
         turn.say(Log.AFTER, "\nmw-cli check: the work is checked again")
-        phase = replace(plan_of(task).check, repeats_a_pass=True)
+        phase = replace(plan_of(task, any_account=any_account).check, repeats_a_pass=True)
         ending = unless_interrupted(phase.run(turn, turn.beginning._replace(work=task.work)))
     if ending.work:
         record_work(task.place, ending.work)

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
+from mw_agents import COMMAND
 from mw_herdr_client.program import ExitError
 from mw_records import (
     Action,
@@ -25,6 +26,8 @@ from mw_records.store import FollowUp, NameTakenError, NewTask, TurnRecorder
 
 from ..environment import for_a_headless_turn, session_socket
 from ..locating.refusals import cause_of, name_is_taken, refuse_if_busy, was_closed
+from ..queue.awake import Wakefulness
+from ..queue.checkouts import checkout_of
 from ..queue.dispatching import Queue
 from ..queue.joining import place_on_arrival
 from ..queue.sleeping import WaitInQueue
@@ -44,7 +47,7 @@ class TurnRequest(NamedTuple):
     agent: str
     start: TurnStart = TurnStart()
     settings: Settings | None = None
-    """They are given for a turn that counts towards the caps."""
+    """They are `None` if they are faulty, which only `run` goes on with."""
     timeout: float | None = None
     extra_flags: Sequence[str] = ()
     """The flags in `command` that the task does not keep. They hold until this turn's series has ended."""
@@ -59,6 +62,7 @@ class BegunTurn(NamedTuple):
     task: Task
     private: Private
     queue: Queue
+    wakefulness: Wakefulness
     recorder: TurnRecorder | None
     failure: str = ""
 
@@ -75,13 +79,20 @@ class BegunTurn(NamedTuple):
         phases = plan.around(
             RunCommand(plan.command, request.agent, request.start.agent_is_guess, carried, request.notice)
         )
-        return [WaitInQueue(self.queue, task.place), *phases] if task.queued_turn else phases
+        return (
+            [WaitInQueue(self.queue, task.place, self.wakefulness), *phases] if task.queued_turn else phases
+        )
 
 
 def begin(request: TurnRequest) -> BegunTurn:
     """It raises `ExitError` if the task is busy or its name is taken. The command must not start then."""
     task, queue = request.task, Queue(request.task.place.root, request.settings)
-    wanted = (request.start.queue or QueuePlace())._replace(takes_messages=request.command.detached)
+    private = request.changes.private if isinstance(request.changes, NewTask) else read_private(task.place)
+    # The tasks that an agent under a plain `run` starts cannot be told from others, and must not wait for it.
+    is_detached = request.command.detached
+    checkout = checkout_of(private) if is_detached and request.agent != COMMAND else ""
+    wanted = (request.start.queue or QueuePlace())._replace(takes_messages=is_detached, checkout=checkout)
+    wakefulness = Wakefulness(is_allowed=(request.settings or Settings()).keep_awake)
     is_capped = request.settings is not None and request.settings.has_cap_for(request.agent)
     try:
         with queue.arriving(task.place) as active:
@@ -90,17 +101,17 @@ def begin(request: TurnRequest) -> BegunTurn:
                 task.place, task.worktree_id, request.agent, request.start._replace(queue=place)
             )
             _record_beginning(recorder, request)
-        return BegunTurn(request, read_task(task.place), read_private(task.place), queue, recorder)
+        wakefulness.want(True)
+        return BegunTurn(
+            request, read_task(task.place), read_private(task.place), queue, wakefulness, recorder
+        )
     except (OSError, RecordError) as error:
         if isinstance(request.changes, FollowUp) and not os.path.isdir(task.place.folder):
             raise was_closed(task.place) from None
-        private = (
-            request.changes.private if isinstance(request.changes, NewTask) else read_private(task.place)
-        )
         number = task.turns[-1].number + 1 if task.turns else 1
         turns = [*task.turns, Turn(number, "", request.agent, None, started_at_millis=now_millis())]
         begun = replace(task, turns=turns, questions=[], agent_is_guess=request.start.agent_is_guess)
-        return BegunTurn(request, begun, private, queue, None, cause_of(error))
+        return BegunTurn(request, begun, private, queue, wakefulness, None, cause_of(error))
 
 
 def _record_beginning(recorder: TurnRecorder, request: TurnRequest) -> None:

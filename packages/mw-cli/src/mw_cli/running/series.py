@@ -1,12 +1,22 @@
-"""A series of turns under one supervisor: repairs, messages that were left, and going on after a limit."""
+"""A series of turns under one supervisor: repairs, left messages, and going on after a fault or a limit."""
 
 import contextlib
 import os
+from itertools import takewhile
 from typing import NamedTuple
 
 from mw_agents import AGENTS
 from mw_herdr_client.program import ExitError
-from mw_records import Origin, Private, RecordError, TurnStart, now_millis, read_private, read_task
+from mw_records import (
+    Origin,
+    Private,
+    RecordError,
+    ServiceFault,
+    TurnStart,
+    now_millis,
+    read_private,
+    read_task,
+)
 from mw_records.store import FollowUp, TurnRecorder, change_private, locked
 
 from ..locating.refusals import cause_of
@@ -20,19 +30,22 @@ from ..supervisor.ending import Ending
 from .request import BegunTurn
 
 MOST_RESUMES = 3
+# The last of these holds for any further retries.
+RETRY_PAUSES_SECONDS = (30, 120, 600)
 
 
 class Sequel(NamedTuple):
     origin: Origin
     message: bytes
     command: Command
+    pause_seconds: int = 0
 
 
 class Series:
     """The counts of repairs and of resumptions start again with each message of the operator's."""
 
-    def __init__(self) -> None:
-        self._origins: list[str] = []
+    def __init__(self, first: BegunTurn) -> None:
+        self._origins: list[str] = [first.request.start.origin]
 
     def end_turn(self, turn: BegunTurn, recorder: TurnRecorder, ending: Ending) -> BegunTurn | None:
         """Record the turn's end, and with it the beginning of the next if there is one."""
@@ -64,7 +77,9 @@ class Series:
 
     def _sequel(self, turn: BegunTurn, private: Private, ending: Ending) -> Sequel | None:
         request, rules = turn.request, private.rules
-        is_fix = request.start.origin == Origin.FIX
+        is_fix = Origin.FIX in self._origins
+        if ending.verdict.service_fault is ServiceFault.PASSING:
+            return self._retry(turn, ending)
         if ending.verdict.resets_at_millis > now_millis() and rules.resume_after_limit and not is_fix:
             if self._origins.count(Origin.LIMIT_RESET) >= MOST_RESUMES or not request.start.message:
                 return None
@@ -80,8 +95,23 @@ class Series:
             return None
         return Sequel(origin, message, command) if (command := _resumed(turn, message)) else None
 
+    def _retry(self, turn: BegunTurn, ending: Ending) -> Sequel | None:
+        """A command line of the operator's own is never run twice, since we do not know what it does."""
+        request, verdict = turn.request, ending.verdict
+        retries = len(list(takewhile(lambda origin: origin == Origin.PASSING_FAULT, reversed(self._origins))))
+        if not (request.start.message and request.settings and retries < request.settings.retries):
+            return None
+        pause = RETRY_PAUSES_SECONDS[min(retries, len(RETRY_PAUSES_SECONDS) - 1)]
+        if verdict.has_taken_prompt_in and (command := _resumed(turn, our_words.TO_GO_ON)):
+            return Sequel(Origin.PASSING_FAULT, our_words.TO_GO_ON, command, pause)
+        return Sequel(Origin.PASSING_FAULT, request.start.message, request.command, pause)
+
     def _go_on(self, turn: BegunTurn, recorder: TurnRecorder, ending: Ending, sequel: Sequel) -> BegunTurn:
-        task, place = turn.task, turn.task.queue._replace(after=(), waiting_for="")
+        task = turn.task
+        place = task.queue._replace(after=(), waiting_for="", needs_operator=False, not_before_millis=0)
+        if sequel.pause_seconds:
+            due_at = now_millis() + sequel.pause_seconds * 1000
+            place = place._replace(waiting_for=FREE_SLOT, is_reply=True, not_before_millis=due_at)
         if sequel.origin == Origin.LIMIT_RESET:
             place = place._replace(waiting_for=FREE_SLOT, counts=True, is_reply=True)
         has_sent_messages = sequel.origin == Origin.MESSAGES
@@ -97,7 +127,8 @@ class Series:
         request = turn.request._replace(
             command=sequel.command, agent=next_recorder.agent, start=start, notice=""
         )
-        return BegunTurn(request, read_task(task.place), read_private(task.place), turn.queue, next_recorder)
+        task, private = read_task(task.place), read_private(task.place)
+        return turn._replace(request=request, task=task, private=private, recorder=next_recorder)
 
 
 def _resumed(turn: BegunTurn, message: bytes) -> Command | None:

@@ -28,17 +28,17 @@ def agent_turn(
     spec: TaskSpec, agent: Agent, program: str, given_flags: list[str], prompt: bytes
 ) -> TurnRequest:
     environment, settings = callers_environment(), spec.settings
-    flags = agent.with_flags(settings.of_agent(agent.kind).flags, given_flags)
-    kept = keep_launch(
-        [program, *flags], environment, may_hold_prompt=False, keep_credentials=settings.keep_credentials
-    )
+    flags = agent.with_flags(settings.of_agent(agent.kind).flags or [], given_flags)
+    kept = keep_launch([program, *flags], environment, settings, may_hold_prompt=False, may_be_checked=True)
     first_line = prompt.decode("utf-8-sig", "replace").lstrip().partition("\n")[0]
     new = _new_task(spec, kept, first_line)
     site = site_of(new.private, program, spec.project, environment)
-    start = TurnStart(message=prompt, queue=QueuePlace(counts=spec.takes_a_slot, after=spec.after))
+    start = TurnStart(
+        message=prompt, queue=QueuePlace(counts=spec.takes_a_slot, after=spec.after, own_cap=spec.own_cap)
+    )
     command = command_at(site, agent.start(flags, prompt, site))
     task = _before_it_is_stored(spec, new, agent.kind)
-    return TurnRequest(task, new, command, agent.kind, start, settings, spec.rules.timeout)
+    return TurnRequest(task, new, command, agent.kind, start, settings, spec.timeout)
 
 
 def command_turn(
@@ -47,8 +47,9 @@ def command_turn(
     """Without a `kind`, the stream decides. The turn is added to the task that it is `joining`, if any."""
     environment, named = callers_environment(), agent_named(argv[0])
     agent = kind or (named.kind if named else COMMAND)
-    keep_credentials = named is not None and spec.settings.keep_credentials
-    kept = keep_launch(argv, environment, may_hold_prompt=True, keep_credentials=keep_credentials)
+    # A program that only resembles an agent by its name has none of its credentials stored.
+    settings = spec.settings if named else spec.settings._replace(keep_credentials=False)
+    kept = keep_launch(argv, environment, settings, may_hold_prompt=True, may_be_checked=bool(spec.worktree))
     new = _new_task(spec, kept, f"{os.path.basename(argv[0])} in {spec.labels.folder_name}")
     follow_up = FollowUp(storable(spec.title, TITLE_BYTES), lambda private: private.with_offer(new.private))
     return TurnRequest(
@@ -57,7 +58,7 @@ def command_turn(
         Command(argv, environment, stdin=stdin),
         agent,
         TurnStart(agent_is_guess=kind is None),
-        timeout=spec.rules.timeout,
+        timeout=spec.timeout,
     )
 
 

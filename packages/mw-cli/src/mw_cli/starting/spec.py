@@ -11,6 +11,7 @@ from mw_records import (
     Labels,
     Private,
     Rules,
+    Standing,
     StoredWorktree,
     Task,
     TaskPlace,
@@ -18,6 +19,7 @@ from mw_records import (
     Work,
     find_named,
     read_private,
+    stage_of,
     writable_root,
 )
 from mw_records.store import TurnRecorder
@@ -29,7 +31,7 @@ from ..environment import session_socket, store_folder, working_folder
 from ..locating.lookup import Lookup
 from ..locating.naming import called
 from ..locating.refusals import name_is_taken, refuse_unless_ours
-from ..locating.selection import project_of
+from ..locating.selection import is_of_project, project_of
 from ..settings import ProjectSettings, Settings, settings_path
 from ..wake.delivery import caller_to_wake
 
@@ -75,6 +77,19 @@ class TaskSpec(NamedTuple):
     beside: str
     wake: WakeTarget | None
     settings: Settings
+    own_cap: int = 0
+
+    @property
+    def timeout(self) -> float | None:
+        return self.rules.timeout or self.settings.timeout_seconds
+
+    def for_another_task(self, name: str) -> "TaskSpec":
+        """Many tasks can be started from one look at the settings and the checkout."""
+        place, like = TurnRecorder.new_place(self.place.root, self.project), self.worktree
+        worktree = like and _new_worktree(
+            like.checkout, place, name, like.work.stacked_on, self.settings.of_project(self.project)
+        )
+        return self._replace(place=place, labels=self.labels._replace(name=name), worktree=worktree)
 
     @property
     def folder(self) -> str:
@@ -96,7 +111,10 @@ def specify(options: TaskOptions, settings: Settings) -> TaskSpec:
     has_worktree = (defaults.worktree or bool(under)) if options.worktree is None else options.worktree
     if options.base is not None and not (has_worktree and options.base):
         raise UsageError("--base needs a commit, and --worktree")
-    worktree = _new_worktree(options, place, project, under, defaults) if has_worktree else None
+    worktree = None
+    if has_worktree:
+        worktree = _new_worktree(_checkout(project, options.base), place, options.name, under, defaults)
+        _refuse_to_miss_the_work_of(earlier, worktree.checkout)
     rules = _rules(options, settings, defaults, _inherited_rules(earlier, project))
     has_commands = rules.check or (
         has_worktree and (defaults.setup or (defaults.check and not rules.no_check))
@@ -119,21 +137,36 @@ def specify(options: TaskOptions, settings: Settings) -> TaskSpec:
     )
 
 
-def _new_worktree(
-    options: TaskOptions, place: TaskPlace, project: str, under: tuple[str, ...], defaults: ProjectSettings
-) -> NewWorktree:
+def _checkout(folder: str, base: str | None) -> Project:
     try:
-        checkout = inspect(project, options.base)
+        return inspect(folder, base)
     except WorktreeError as error:
         raise ExitError(f"no worktree can be made: {error}", os.EX_USAGE) from None
+
+
+def _refuse_to_miss_the_work_of(earlier: list[Task], checkout: Project) -> None:
+    """A worktree starts from a commit, which lacks what an agent without one leaves in the checkout."""
+    for task in earlier:
+        if task.work or not is_of_project(task, checkout.root):
+            continue
+        is_finished = stage_of(task).standing is Standing.DONE
+        if checkout.has_changes or not is_finished:
+            cause = f"{called(task)} works in the checkout, and a worktree would lack its uncommitted changes"
+            way_out = "commit those" if is_finished else "wait for it and commit those"
+            raise ExitError(f"{cause}; {way_out}, or follow it with --no-worktree", os.EX_USAGE)
+
+
+def _new_worktree(
+    checkout: Project, place: TaskPlace, name: str, under: tuple[str, ...], defaults: ProjectSettings
+) -> NewWorktree:
     id12 = place.task_id[:12]
     label = re.sub(r"[^\w.-]+", "-", os.path.basename(checkout.root), flags=re.ASCII).strip(".-")[:40]
-    path = f"{store_folder()}/worktrees/{'-'.join(filter(None, [label, options.name, id12]))}"
+    path = f"{store_folder()}/worktrees/{'-'.join(filter(None, [label, name, id12]))}"
     stored = StoredWorktree(
         checkout.root,
         path,
         checkout.branch,
-        options.name or id12,
+        name or id12,
         checkout.base,
         checkout.parent,
         is_for_upstream=defaults.land == "push" and not checkout.parent,

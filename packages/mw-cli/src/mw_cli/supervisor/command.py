@@ -10,7 +10,7 @@ import tempfile
 from collections.abc import Callable
 from typing import NamedTuple
 
-from mw_herdr_client.program import ExitError
+from mw_herdr_client.program import TOO_MANY_PROCESSES, ExitError, is_refused_fork
 from mw_records.logs import Log
 
 # A Node program that exits without waiting loses whatever did not fit into its pipe at once.
@@ -94,6 +94,8 @@ def refuse_if_not_installed(command: Command) -> None:
 
 
 def why_it_cannot_start(command: Command, error: OSError) -> CannotStartError:
+    if is_refused_fork(error):
+        return CannotStartError(command, TOO_MANY_PROCESSES, os.EX_TEMPFAIL)
     if command.folder and not os.path.isdir(command.folder):
         return CannotStartError(command, "its folder has gone", 126)
     if isinstance(error, FileNotFoundError):

@@ -18,13 +18,14 @@ _UNSEEN = (psutil.Error, OSError, SystemError)
 # A supervisor that was killed just as it started its command has recorded the time, but no identity.
 _START_TO_RECORD_SECONDS = 2.0
 _LEFT_GRACE_SECONDS = 2.0
+_LARGEST_STORED = 2**53
 
 
 def start_identity(pid: int) -> int:
-    """When the process started, in hundredths of a second, by a clock that is never set. 0 if it has gone."""
+    """A number that tells the process from any later one with its pid. It is 0 if the process has gone."""
     try:
-        # Linux counts from the boot, and psutil adds a time of boot that moves whenever the clock is set.
-        return round((psutil.Process(pid).create_time() - (psutil.boot_time() if psutil.LINUX else 0)) * 100)
+        # `create_time` shifts whenever the clock is set. The hash is made from the kernel's own start time.
+        return hash(psutil.Process(pid)) % _LARGEST_STORED + 1
     except _UNSEEN:
         return 0
 
@@ -65,7 +66,7 @@ class TurnProcesses:
         """Returns whether there was any to send it to."""
         self._gather()
         # A parent goes first, or it could see its tool die and go on to start the next.
-        for process in sorted(self._known, key=lambda process: (start_identity(process.pid), process.pid)):
+        for process in sorted(self._known, key=_birth):
             with contextlib.suppress(*_UNSEEN):  # psutil refuses an id that has been used again.
                 process.send_signal(CANCEL if _is_our_program(process) else number)
                 process.send_signal(signal.SIGCONT)  # A stopped process would only keep it pending.
@@ -126,6 +127,12 @@ def command_is_alive(job: Job) -> bool:
         process = psutil.Process(job.child_pid)
         return job.child_pid > 0 and _is_the_command(process, job) and _is_alive(process)
     return False
+
+
+def _birth(process: psutil.Process) -> tuple[float, int]:
+    with contextlib.suppress(*_UNSEEN):
+        return process.create_time(), process.pid
+    return 0, process.pid
 
 
 def _is_the_command(process: psutil.Process, job: Job) -> bool:

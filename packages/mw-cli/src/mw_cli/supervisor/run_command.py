@@ -25,6 +25,7 @@ class RunCommand(Phase):
     agent_is_guess: bool
     carried: Carried
     notice: str
+    is_in_worktree: bool = False
     activity = ""
 
     def run(self, turn: RunningTurn, ending: Ending) -> Ending:
@@ -55,7 +56,9 @@ class RunCommand(Phase):
         return reader.is_finished and agent_named(program, loosely=True) is not None and not reads_events
 
     def _judge(self, exit: Exit, stream: StreamSummary, *, has_printed: bool) -> Verdict:
-        verdict = judge(exit, stream, self.command.argv, self.command.stdin or b"")
+        verdict = judge(
+            exit, stream, self.command.argv, self.command.stdin or b"", we_commit=self.is_in_worktree
+        )
         if exit.code and not has_printed:
             # An agent that failed before it printed anything was not merely run without its events.
             verdict = verdict._replace(agent=stream.agent)

@@ -49,7 +49,7 @@ def run_shell_line(
             or f"exit {exit.code}"
         )
         ending = ending.overruled(OutcomeKind.FAILED, f"{what} failed: {cause}")
-        if exit.code not in _CANNOT_START:
+        if exit.code not in _CANNOT_START and not exit.launch_error:
             ending = ending._replace(to_repair=Fault(line, writer.tail[-REPAIR_OUTPUT_BYTES:]))
     else:
         turn.say(log, f"{what} passed")

@@ -80,7 +80,11 @@ def state_of(task: Task) -> str:
 def detail_of(task: Task) -> str:
     """What the newest turn said, or what the task is waiting for."""
     if task.waiting_for:
-        needs_you = ", which cannot be done without you" if task.is_stuck_in_queue else ""
+        needs_you = (
+            ", which cannot be done without you"
+            if task.is_stuck_in_queue and not task.is_held_in_queue
+            else ""
+        )
         return f"waiting for {task.waiting_for}{needs_you}"
     outcome = task.turns[-1].outcome if task.turns else None
     return hindrance_of(task) or (outcome.detail if outcome else task.activity)

@@ -1,10 +1,12 @@
 """The phases of a task that has a worktree: set that up, run the command there, and save the work."""
 
+import contextlib
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 
 import mw_worktrees
+from mw_agents import AGENTS
 from mw_herdr_client.program import ExitError
 from mw_herdr_client.text import redact_secrets
 from mw_records import OutcomeKind, Task
@@ -70,8 +72,19 @@ class RunInWorktree(Phase):
     activity = RunCommand.activity
 
     def run(self, turn: RunningTurn, ending: Ending) -> Ending:
-        with in_worktree(self.phase.command, self.worktree) as command:
-            return replace(self.phase, command=command).run(turn, ending)
+        with in_worktree(self.phase.command, self.worktree) as command, self._without_placeholders():
+            return replace(self.phase, command=command, is_in_worktree=True).run(turn, ending)
+
+    @contextlib.contextmanager
+    def _without_placeholders(self) -> Iterator[None]:
+        names = AGENTS[self.phase.agent].placeholders.split() if self.phase.agent in AGENTS else []
+        paths = (f"{self.phase.command.folder}/{name}" for name in names)
+        absent = [path for path in paths if not os.path.lexists(path)]
+        yield
+        for path in absent:
+            with contextlib.suppress(OSError):
+                if not os.path.getsize(path):
+                    os.unlink(path)
 
 
 @dataclass(frozen=True)

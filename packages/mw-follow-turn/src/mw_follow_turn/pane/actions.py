@@ -19,7 +19,7 @@ _PAGER_SCRIPT = 'trap : INT QUIT; "$0" {} 2>&1 | ${{PAGER:-less}}'
 class KeyCommand:
     """A running command. Starting it raises `OSError` if `mw-cli` is missing."""
 
-    def __init__(self, key: str, task_id: str, *, width: int) -> None:
+    def __init__(self, key: str, task_id: str, *, width: int, any_account: bool) -> None:
         self.key = key
         self._complaint = b""
         program = sibling("mw-cli")
@@ -32,7 +32,8 @@ class KeyCommand:
                 os.environ | added,
             )
         else:
-            command, environment = [program, _COMMANDS[key], task_id], dict(os.environ)
+            command = [program, _COMMANDS[key], task_id, *["--any-account"] * any_account]
+            environment = dict(os.environ)
         # A command that uses the terminal stays in our process group, where herdr looks for an agent.
         # The others leave our session, because herdr ends every process in it when they remove this pane.
         unseen = subprocess.DEVNULL if key in CONFIRMED else None

@@ -32,7 +32,7 @@ class Controls:
         self._keys = Keys()
         self._action: KeyCommand | None = None
         self._asking_about, self._asking_until = "", 0.0
-        self._saw_stray_keys = False
+        self._saw_stray_keys = self._lacks_credential = False
         self._notes: list[str] = []
 
     @property
@@ -50,7 +50,7 @@ class Controls:
         if self._action:
             return look.clip(_UNDER_WAY.get(self._action.key, ""), 1)
         if self._asking_about:
-            return question_line(self._asking_about, look)
+            return question_line(self._asking_about, look, lacks_credential=self._lacks_credential)
         if self._saw_stray_keys and self._keys.is_ignoring:
             return look.clip("Typing is ignored here. Pause, then press one key.", 1)
         return ""
@@ -86,18 +86,21 @@ class Controls:
         asked_about, self._asking_about = self._asking_about, ""
         self._saw_stray_keys = key == STRAY and not asked_about
         if asked_about and key == YES:
-            self._start(asked_about)
+            self._start(asked_about, any_account=self._lacks_credential)
         elif asked_about or key in (STRAY, YES) or (key in (DIFF, MERGE) and not self._task.work):
             self._keys.ignore_until_quiet(time.monotonic())
         elif key != OPEN and not self._task.ours:
             self._say(f"This task belongs to a pool. On your laptop, type: {worker_command(self._task, key)}")
         elif key in CONFIRMED:
-            self._asking_about = meaning_of(key, self._task)
-            self._asking_until = time.monotonic() + QUESTION_SECONDS
+            self._ask(meaning_of(key, self._task))
         else:
             self._start(key)
 
-    def _start(self, key: str) -> None:
+    def _ask(self, key: str, *, lacks_credential: bool = False) -> None:
+        self._asking_about, self._lacks_credential = key, lacks_credential
+        self._asking_until = time.monotonic() + QUESTION_SECONDS
+
+    def _start(self, key: str, *, any_account: bool = False) -> None:
         from .actions import KeyCommand  # It loads `subprocess`, which a pane that is only read never needs.
 
         if key == ATTACH:  # An agent may take many seconds to draw anything.
@@ -105,7 +108,9 @@ class Controls:
         if key in (REPLY, ATTACH, *PAGED):
             self._screen.lend(keep_keys_unseen=key == REPLY)
         try:
-            self._action = KeyCommand(key, self._task.place.task_id, width=self._screen.width)
+            self._action = KeyCommand(
+                key, self._task.place.task_id, width=self._screen.width, any_account=any_account
+            )
         except OSError as error:
             self._screen.take()
             self._refuse(f"mw-cli could not be run: {error.strerror}. Is it installed beside mw-follow-turn?")
@@ -119,6 +124,9 @@ class Controls:
             self._screen.take(after_a_crash=code < 0 or code > _LEFT_BY_THE_OPERATOR)
         if code == 0 and action.key not in PAGED:
             self._notes.clear()
+        elif code == os.EX_NOPERM and action.key in (MERGE, PUSH):
+            self._say(action.complaint)
+            self._ask(action.key, lacks_credential=True)
         elif code not in (0, _LEFT_BY_THE_OPERATOR):
             self._refuse(
                 "" if refusal_is_on_screen else action.complaint or f"mw-cli ended with status {code}."

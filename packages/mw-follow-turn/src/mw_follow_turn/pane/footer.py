@@ -90,8 +90,9 @@ def footer_line(status: str, keys: list[str], look: Look, *, extra: str = "") ->
     return look.clip(status, 1)
 
 
-def question_line(key: str, look: Look) -> str:
-    long = f"{_QUESTIONS[key]} Press {YES} for yes, or any other key for no."
-    choices = [long, f"{_QUESTIONS[key]} {YES}/n", f"{_KEY_NAMES[key].title()}? {YES}/n"]
+def question_line(key: str, look: Look, *, lacks_credential: bool = False) -> str:
+    question = "Check it without that credential?" if lacks_credential else _QUESTIONS[key]
+    long = f"{question} Press {YES} for yes, or any other key for no."
+    choices = [long, f"{question} {YES}/n", f"{_KEY_NAMES[key].title()}? {YES}/n"]
     fitting = next((choice for choice in choices if len(choice) < look.width), choices[-1])
     return paint(look.bold, look.clip(fitting, 1))

@@ -15,6 +15,7 @@ _ORIGINS: dict[str, str] = {
     Origin.FIX: " · mw-herdr asks for a fix",
     Origin.RETRY: " · retried",
     Origin.LIMIT_RESET: " · resumed after the usage limit",
+    Origin.PASSING_FAULT: " · retried after a fault of the service",
 }
 
 

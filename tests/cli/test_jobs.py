@@ -78,7 +78,7 @@ def test_a_name_is_made_of_the_first_words_without_secrets_or_paths():
     for job in jobs:
         names.append(name_for(job, names))
     assert names == [
-        *("fix-dates-both-parsers", "add-export-as-csv", "anade-busqueda", "add-export-as-csv-2"),
+        *("fix-dates", "add-export", "anade-busqueda", "add-export-as-csv"),
         *("rotate", "job", "job-2", "x" * 26),
     ]
     assert all(map(is_name, names))

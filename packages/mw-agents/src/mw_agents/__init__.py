@@ -3,6 +3,7 @@
 from .agent import Agent as Agent, Invocation as Invocation, Sandbox as Sandbox, Site as Site
 from .credentials import holds_credential as holds_credential, is_credential as is_credential
 from .flags import NotResumableError as NotResumableError
+from .rules import simple_commands as simple_commands
 from .stream import StreamReader as StreamReader
 from .stream_summary import StreamSummary as StreamSummary
 from .streams.reader import TextReader as TextReader

@@ -18,6 +18,7 @@ Every day:
   list        List tasks, with those that need you first.
   wait        Wait until tasks have ended.
   reply       Answer a task, in its agent's same session.
+  review      Read each task's work, and land what you accept.
   diff        Show the work in a task's worktree.
   merge       Put that work on your branch, checked, as one commit.
   push        Or push it as a branch of its own, for a pull request.

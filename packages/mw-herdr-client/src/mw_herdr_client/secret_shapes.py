@@ -61,5 +61,8 @@ QUOTED_VALUE = rf"""
     (?! [\s,] ) (?: [^"'\\\n] | \\ (?!["']) )++ (?= {_QUOTE} )
 """
 
+# In code, a name such as `token` is mostly given a variable, so only a value like Xk3v9Qp2Lm, or hex, counts.
+RANDOM_VALUE = r"(?= .* \d ) (?: (?= .* [a-z] ) (?= .* [A-Z] ) [\w+/=!@#%^*~-]{10,} | [0-9a-fA-F-]{24,} )"
+
 # The me:pw of https://me:pw@example.test, or a user name so long that it must be a token.
 URL_CREDENTIALS = r"""(?<= :// ) (?= [^\s/@]* : | [^\s/@]{16} ) [^\s/?"']+ (?= @ )"""

@@ -46,6 +46,21 @@ def redact_secrets(text: str) -> str:
     return _until_settled(_without_secrets, text)
 
 
+def keys_in(text: str) -> list[str]:
+    """The secrets in a file. A value that is merely named like one counts only if it looks random."""
+    shapes, lowered = secret_shapes, text.lower()
+    values = [found.rpartition(":")[2] for found in re.findall(shapes.URL_CREDENTIALS, text, re.VERBOSE)]
+    if any(sign in lowered for sign in _SIGNS_OF_A_NAMED_VALUE):
+        for shape in (shapes.QUOTED_VALUE, shapes.NAMED_VALUE):
+            values += [found[0].removeprefix(found["name"]) for found in re.finditer(shape, text, re.VERBOSE)]
+    random = [
+        value
+        for value in values
+        if len(value) <= 200 and re.fullmatch(shapes.RANDOM_VALUE, value, re.VERBOSE)
+    ]
+    return re.findall(shapes.KEY, text, re.VERBOSE) + random
+
+
 def without_local_paths(text: str) -> str:
     """`text` with `[path]` for each path that could be on a machine. A route such as /login stays."""
 

@@ -45,9 +45,11 @@ from .private import (
 )
 from .progress import (
     Check as Check,
+    Hold as Hold,
     Origin as Origin,
     QueuePlace as QueuePlace,
     ServiceFault as ServiceFault,
+    Sides as Sides,
     TakenBack as TakenBack,
     TurnNotes as TurnNotes,
     Work as Work,

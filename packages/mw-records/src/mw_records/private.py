@@ -12,6 +12,7 @@ from .codec import decode
 from .decoding import loads
 from .format import PRIVATE
 from .outcome import Question
+from .progress import Sides
 from .reading import is_locked, job_folder, read_bytes
 from .task import RecordError, Task, TaskPlace, Turn
 
@@ -114,6 +115,11 @@ class Private(NamedTuple):
     rules: Rules = Rules()
     subject: str = ""
     """The operator's own title, for the first line of its commits."""
+    own_message: str = ""
+    """The commit's message as the operator has edited it."""
+    own_message_turn: int = 0
+    seen: Sides = Sides()
+    """The work as it was when the operator last opened its diff in a review."""
     messages: tuple[str, ...] = ()
     """What `reply --queue` has left for the next turn, word for word."""
 

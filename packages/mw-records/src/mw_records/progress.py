@@ -3,6 +3,7 @@
 The keys in `status.json` are the fields of these values. Their texts were scrubbed before they were stored.
 """
 
+from collections.abc import Mapping
 from enum import StrEnum
 from typing import NamedTuple
 
@@ -21,6 +22,30 @@ class TakenBack(StrEnum):
     DELETED = "deleted"
 
 
+class Hold(StrEnum):
+    """A kind of reason why a person has to look at work before it lands."""
+
+    OWN_TESTS = "own_tests"
+    LOST_TESTS = "lost_tests"
+    KEY = "key"
+    CREDENTIAL = "credential"
+    LINK = "link"
+    IGNORED = "ignored"
+    CONFLICT_LEFT = "conflict_left"
+    STRAY_WRITE = "stray_write"
+
+
+# These come from something that happened and not from the work, so they last until they are accepted.
+_EVENTS = (Hold.CONFLICT_LEFT, Hold.STRAY_WRITE)
+
+
+class Sides(NamedTuple):
+    """A state of the work, which is how git's `tree` differs from the commit `fork`."""
+
+    fork: str = ""
+    tree: str = ""
+
+
 class Work(NamedTuple):
     """A task's work in its worktree, as it was last committed."""
 
@@ -32,6 +57,8 @@ class Work(NamedTuple):
     deletions: int = 0
     tree: str = ""
     """git's id for its files, by which we see that a check is out of date."""
+    fork: str = ""
+    """The commit from which they differ."""
     commit: str = ""
     """The one that `merge` made."""
     merged_after_turn: int = 0
@@ -49,6 +76,14 @@ class Work(NamedTuple):
     refusal: str = ""
     """The conflict or the failed check for which its last merge or push was refused."""
     taken_back: TakenBack | None = None
+    reasons: dict[str, str] = {}  # noqa: RUF012 (it is never changed in place)
+    """The words for each kind of `Hold` that was found."""
+    accepted: tuple[str, ...] = ()
+    """The holds that the operator has accepted for this very tree."""
+
+    @property
+    def sides(self) -> Sides:
+        return Sides(self.fork, self.tree)
 
     @property
     def holds(self) -> list[str]:
@@ -58,7 +93,17 @@ class Work(NamedTuple):
             TakenBack.RESET: f"it was merged, but {self.target} no longer has it",
             TakenBack.DELETED: "its remote branch has been deleted, and not all of it was merged",
         }
-        return [words[self.taken_back]] if self.taken_back else []
+        taken_back = [words[self.taken_back]] if self.taken_back and self.state == WorkState.UNMERGED else []
+        return [each for each in (*taken_back, *self.reasons.values()) if each not in self.accepted]
+
+    def with_reasons(self, found: Mapping[Hold, str]) -> "Work":
+        """An empty reason takes the earlier one of its kind away."""
+        reasons = self.reasons | {kind.value: words for kind, words in found.items()}
+        return self._replace(reasons={kind: words for kind, words in reasons.items() if words})
+
+    def as_accepted(self) -> "Work":
+        without_events = self.with_reasons(dict.fromkeys(_EVENTS, ""))._replace(taken_back=None)
+        return without_events._replace(accepted=(*self.accepted, *self.holds))
 
     @property
     def size(self) -> str:
@@ -135,6 +180,8 @@ class TurnNotes(NamedTuple):
     failed_on_account: bool = False
     limit_was_lifted: bool = False
     """The queue has no more use for its limit or its account's fault, as when a later turn has succeeded."""
+    work: Sides = Sides()
+    """The work as the turn left it."""
     cost_usd: float = 0.0
     input_tokens: int = 0
     cached_tokens: int = 0

@@ -129,10 +129,10 @@ def hindrance_of(task: Task) -> str:
 
 
 def _stage_of_work(work: Work) -> Stage:
-    if work.state != WorkState.UNMERGED:
-        return Stage.UNCHANGED
     if work.holds:
         return Stage.HELD
+    if work.state != WorkState.UNMERGED:
+        return Stage.UNCHANGED
     if work.refusal:
         return Stage.CONFLICT
     return Stage.PUSHED if work.is_pushed else Stage.READY

@@ -23,6 +23,7 @@ from .handle import Worktree as Worktree, project_root as project_root, worktree
 from .landing import landing as landing, way_to_target as way_to_target
 from .making import aim as aim, ensure as ensure, mark_set_up as mark_set_up, setting_up as setting_up
 from .offers import Offer as Offer, offer_of as offer_of, reversal_of as reversal_of
+from .patch import Patch as Patch
 from .project import Project as Project, inspect as inspect, with_tracked_files as with_tracked_files
 from .pushing import (
     Destination as Destination,

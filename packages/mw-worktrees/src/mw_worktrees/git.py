@@ -1,5 +1,6 @@
 """Run git so that nothing inherited or configured changes what it does or prints."""
 
+import io
 import os
 import re
 import shutil
@@ -149,6 +150,13 @@ class Git(NamedTuple):
         """What these files would be stored as. Nothing is stored."""
         lines = "".join(f"{quoted(path)}\n" for path in paths)
         return self("hash-object", "--stdin-paths", stdin=lines).split()
+
+    def texts(self, blob_ids: Sequence[str]) -> list[str]:
+        lines = "".join(f"{blob_id}\n" for blob_id in blob_ids)
+        output = io.BytesIO(
+            self._run(["cat-file", "--batch=%(objectsize)"], lines, (0,)).stdout if lines else b""
+        )
+        return [os.fsdecode(output.read(int(output.readline()) + 1)[:-1]) for _ in blob_ids]
 
     def changes(self, command: str, *arguments: str) -> dict[str, Change]:
         """What `diff-tree` or `diff-index` finds, by path."""

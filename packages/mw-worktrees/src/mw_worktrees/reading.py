@@ -46,10 +46,10 @@ def target_name(worktree: Worktree) -> str:
     return Site(worktree, repository_of(worktree)).target_name
 
 
-def diff_command(worktree: Worktree, arguments: Sequence[str] = (), commit: str = "") -> list[str]:
-    """git's own `diff` of the work as it is now, or of a `commit` that landed. Paths start at the root."""
+def diff_command(worktree: Worktree, arguments: Sequence[str] = (), sides: Sequence[str] = ()) -> list[str]:
+    """git's own `diff` of the work as it is now, or between two other `sides`. Paths start at the root."""
     with opened(worktree) as site:
-        sides = [f"{commit}^", commit] if commit else [(view := observe(site)).fork, view.tree]
+        sides = sides or [(view := observe(site)).fork, view.tree]
         # The worktree's files let git recognise a path among the arguments, and its settings are not read.
         in_folder = ["-C", site.path, f"--git-dir={site.project.git_folder}", "--work-tree=."]
         return [

@@ -1,6 +1,6 @@
 """Bring the target, or what a check has changed, into a worktree, and say which commit a check is for."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from itertools import zip_longest
 from typing import NamedTuple
 
@@ -12,6 +12,7 @@ from .moving import move_onto
 from .opening import opened
 from .saving import save_work
 from .stacking import Stack
+from .work import as_saved
 from .writing import write_changes
 
 
@@ -85,7 +86,9 @@ def bring_target_in(worktree: Worktree, *, with_conflicts: bool) -> Sequence[str
         return conflicts
 
 
-def mark_resolved(worktree: Worktree) -> None:
-    """Someone has been through the conflicts, so a file that they left as it was is meant to be so."""
+def mark_resolved(worktree: Worktree, on_untouched: Callable[[Sequence[str]], object]) -> None:
+    """Someone has been through the conflicts. `on_untouched` is first told of any that they left alone."""
     with opened(worktree) as site:
+        if untouched := unresolved(site, as_saved(site)):
+            on_untouched(untouched)
         site.record(conflicts=[])

@@ -36,6 +36,8 @@ class SavedWork(NamedTuple):
     was_undone: bool = False
     has_lost_its_landing: bool = False
     """The target lacks the commit that was made for it, which has been reset away or never got there."""
+    fork: str = ""
+    """The commit from which `tree` differs by the work."""
 
     @property
     def insertions(self) -> int:
@@ -142,7 +144,7 @@ def _unfinished_command(site: Site) -> list[str]:
 
 
 def describe(site: Site, fork: str, tree: str, left_out: str = "") -> SavedWork:
-    return SavedWork(site.ledger.branch, tree, files_between(site.git, fork, tree), left_out)
+    return SavedWork(site.ledger.branch, tree, files_between(site.git, fork, tree), left_out, fork=fork)
 
 
 def files_between(git: Git, old: str, new: str) -> tuple[FileChange, ...]:
@@ -163,7 +165,9 @@ def work_in(site: Site, view: View) -> SavedWork:
     if view.has_landed and not view.left_out:
         before, after = landed_change(site)
         commit = "" if ledger.landed_change else ledger.landing
-        return describe(site, before, after)._replace(tree=view.tree, is_merged=True, commit=commit)
+        return describe(site, before, after)._replace(
+            fork=view.fork, tree=view.tree, is_merged=True, commit=commit
+        )
     work = describe(site, view.fork, view.tree, view.left_out)
     if not work.files:
         return work

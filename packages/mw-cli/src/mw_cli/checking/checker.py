@@ -65,6 +65,9 @@ class Checker:
     def result_for(self, commit: str) -> Result | None:
         return self._results.of(self.folders.tree_of(commit))
 
+    def has_passed(self, commit: str) -> bool:
+        return self.result_for(commit) in (Result.PASSED, Result.FLAKY)
+
     def note(self, commit: str, result: Result | None) -> None:
         self._results.note(self.folders.tree_of(commit), result)
 

@@ -78,7 +78,7 @@ class Closing:
         self, named: list[TaskPlace], selection: Selection, lookup: Lookup, extent: Extent, *, is_dry: bool
     ) -> None:
         self._named, self._selection, self._lookup = set(named), selection, lookup
-        self._extent, self._is_dry = extent, is_dry
+        self.extent, self.is_dry = extent, is_dry
         self._gone: set[TaskPlace] = set()
         self._rows_by_socket: dict[str, list[str]] = {}
         selected = [task.place for task in selection.selected(lookup) if task.ours]
@@ -102,7 +102,7 @@ class Closing:
 
     def finish(self) -> bool:
         """Remove the rows, and tell the tasks that waited for these. Returns what `remove_rows` does."""
-        if self._is_dry:
+        if self.is_dry:
             return False
         has_kept_a_shell = remove_rows(self._rows_by_socket)
         for root in {place.root for place in self._gone}:
@@ -126,13 +126,13 @@ class Closing:
         try:
             task = read_task(place)
         except RecordError:
-            if self._extent is Extent.ROW or running_jobs(place):
+            if self.extent is Extent.ROW or running_jobs(place):
                 raise
-            return Closed() if self._is_dry else self._delete(place)
+            return Closed() if self.is_dry else self._delete(place)
         self._refuse_unless_closable(task)
-        if self._extent is Extent.ROW:
+        if self.extent is Extent.ROW:
             return self._dismiss(task)
-        if self._is_dry:
+        if self.is_dry:
             return Closed(would_part_with_work=target_lacks_its_work(task))
         if task.queued_turn:
             cancel_turn(place)
@@ -151,10 +151,10 @@ class Closing:
             )
         refuse_unless_allowed(task, Action.CLOSE)
         refuse_if_attached(task)
-        if self._extent is Extent.ROW or not task.work:
+        if self.extent is Extent.ROW or not task.work:
             return
-        if not (is_named or self._extent is Extent.ALL) and target_lacks_its_work(task):
-            if not self._is_dry:
+        if not (is_named or self.extent is Extent.ALL) and target_lacks_its_work(task):
+            if not self.is_dry:
                 record_what_git_says(task.place)
             if target_lacks_its_work(task := read_task(task.place)):
                 raise _PassedOverError(Skipped(task, has_living_agent=False))
@@ -175,13 +175,13 @@ class Closing:
                 self._refuse_unless_closable(task)
                 if not stage_of(task).is_at_rest:
                     raise still_active(task)
-            return Closed(close_worktree(place, task, discard=self._extent is Extent.ALL))
+            return Closed(close_worktree(place, task, discard=self.extent is Extent.ALL))
 
     def _dismiss(self, task: Task) -> Closed:
         """Nothing more is to come of the newest turn: no wake, and no row from a later `sync`."""
         if not stage_of(task).is_at_rest:
             raise still_active(task)
-        if not self._is_dry:
+        if not self.is_dry:
             give_up_waking(task)
             if task.end_was_not_shown:
                 record_dismissed(task)

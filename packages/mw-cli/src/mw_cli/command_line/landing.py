@@ -25,6 +25,8 @@ LANDING_HELP = f"""\
   --message=TEXT      The commit's message, if not the agent's description of its change.
   --no-check          Do not run the check.
 {ANY_ACCOUNT_HELP}"""
+# A pane passes the tree whose holds it has shown, so that its yes accepts no other.
+SHOWN_VARIABLE = "MW_HERDR_SHOWN_TREE"
 OUTPUT_LINES = 15
 INTERRUPTED = "interrupted; nothing has half landed, and the same command finishes the job"
 _PARTICIPLES = {Verb.MERGE: "merged", Verb.PUSH: "pushed"}
@@ -47,27 +49,38 @@ def landing_options_of(options: Options, verb: Verb) -> LandingOptions:
     )
 
 
-def land_and_tell(options: Options, chosen: LandingOptions) -> int:
+def land_selected(options: Options, chosen: LandingOptions) -> int:
     """Returns the exit code."""
-    selection = selection_of(options)
     refusals = Refusals()
-    tasks = sorted(refusals.own_tasks(selection, chosen.verb, is_left_to_land), key=landing_order)
-    are_several = len(tasks) > 1
+    tasks = refusals.own_tasks(selection_of(options), chosen.verb, is_left_to_land)
+    shown = dict.fromkeys(refusals.named, tree) if (tree := os.environ.pop(SHOWN_VARIABLE, "")) else {}
+    batch = land_in_steps(tasks, chosen._replace(named=refusals.named, shown=shown))
+    if len(tasks) == 1 and isinstance(refusal := batch.results[tasks[0].place], ExitError):
+        raise ExitError(f"{handle_of(tasks[0])} was not {_PARTICIPLES[chosen.verb]}: {refusal}", refusal.code)
+    tell_results(tasks, batch)
+    return min({refusals.exit_code, exit_code_of(batch)} - {0}, default=0)
+
+
+def land_in_steps(tasks: list[Task], chosen: LandingOptions) -> Batch:
+    tasks.sort(key=landing_order)
     # For one task the steps are shown only to a person, so that a script or a pane gets just its refusal.
-    steps = Steps(is_shown=not chosen.is_dry and (are_several or os.isatty(2)))
-    batch = Batch(chosen._replace(named=refusals.named), steps)
+    batch = Batch(chosen, Steps(is_shown=not chosen.is_dry and (len(tasks) > 1 or os.isatty(2))))
     try:
         land(tasks, batch)
     except KeyboardInterrupt:
         _tell(tasks, batch)
         raise ExitError(INTERRUPTED, 130) from None
-    if len(tasks) == 1 and isinstance(refusal := batch.results[tasks[0].place], ExitError):
-        raise ExitError(f"{handle_of(tasks[0])} was not {_PARTICIPLES[chosen.verb]}: {refusal}", refusal.code)
+    return batch
+
+
+def tell_results(tasks: list[Task], batch: Batch) -> None:
     _tell(tasks, batch)
-    if are_several:
+    if len(tasks) > 1:
         say(_total(batch))
-    codes = {refusals.exit_code, *map(_exit_code, batch.results.values())}
-    return min(codes - {0}, default=0)
+
+
+def exit_code_of(batch: Batch) -> int:
+    return min(set(map(_exit_code, batch.results.values())) - {0}, default=0)
 
 
 def _exit_code(result: Landed | ExitError) -> int:

@@ -2,6 +2,6 @@
 
 NAMES = (
     *("start", "run", "wait", "result", "reply", "cancel", "attach", "list", "status", "logs", "close"),
-    *("diff", "check", "merge", "push", "undo", "retry", "open", "path"),
+    *("review", "diff", "check", "merge", "push", "undo", "retry", "open", "path"),
     *("init", "demo", "doctor", "setup", "skill", "completion", "workers", "pick", "watch"),
 )

@@ -8,20 +8,21 @@ from mw_worktrees import without_git_variables
 
 from ..command_line.telling import warn
 from ..environment import callers_environment
-from ..locating.lookup import Lookup
+from ..locating.lookup import Lookup, chosen_turn
 from ..locating.naming import called
 from ..locating.refusals import refuse_unless_ours
-from ..viewing.diff import diff_argv
+from ..viewing.diff import diff_argv, turn_diff_argv
 
 USAGE = """Show a task's work as it is now, new files too, with git's own diff. This changes nothing.
 
 Usage:
-  mw-cli diff <task> [--stat] [-- <git-diff-argument>...]
+  mw-cli diff <task> [--stat] [--turn=N] [-- <git-diff-argument>...]
 
 For a task that has been merged, it shows that commit. Paths start at the repository's root.
 
 Options:
   --stat     Show only how much each file has changed.
+  --turn=N   Show only what that turn changed.
   -h --help  Show this text.
 
 Examples:
@@ -33,8 +34,9 @@ Examples:
 def act(options: Options) -> int:
     refuse_unless_ours(task := Lookup().task(options["<task>"]))
     arguments = [*(["--stat"] if options["--stat"] else []), *options["<git-diff-argument>"]]
-    if not (argv := diff_argv(task, arguments)):
-        warn(f"{called(task)} has no work to show")
+    turn = None if options["--turn"] is None else chosen_turn(task, options["--turn"])
+    if not (argv := turn_diff_argv(task, turn, arguments) if turn else diff_argv(task, arguments)):
+        warn(f"turn {turn.number} changed nothing" if turn else f"{called(task)} has no work to show")
         return 0
     signal.signal(signal.SIGPIPE, signal.SIG_DFL)  # Python ignores it, and git would inherit that.
     return os.execvpe(argv[0], argv, without_git_variables(callers_environment()))

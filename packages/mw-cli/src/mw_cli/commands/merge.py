@@ -3,7 +3,7 @@
 from mw_herdr_client.program import Options
 from mw_records import Standing
 
-from ..command_line.landing import LANDING_HELP, land_and_tell, landing_options_of
+from ..command_line.landing import LANDING_HELP, land_selected, landing_options_of
 from ..command_line.selecting import selection_help
 from ..landing.batch import Verb
 
@@ -30,4 +30,4 @@ Exits 1 if a task was refused, or 75 if it was only in use. The others are merge
 
 
 def act(options: Options) -> int:
-    return land_and_tell(options, landing_options_of(options, Verb.MERGE))
+    return land_selected(options, landing_options_of(options, Verb.MERGE))

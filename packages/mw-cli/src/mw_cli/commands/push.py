@@ -3,7 +3,7 @@
 from mw_herdr_client.program import Options
 from mw_records import Standing
 
-from ..command_line.landing import LANDING_HELP, land_and_tell, landing_options_of
+from ..command_line.landing import LANDING_HELP, land_selected, landing_options_of
 from ..command_line.selecting import selection_help
 from ..landing.batch import Verb
 from ..landing.pull_requests import refuse_without_gh
@@ -34,4 +34,4 @@ Exits 1 if a task was refused, or 75 if it was only in use. A remote that is sil
 def act(options: Options) -> int:
     if (chosen := landing_options_of(options, Verb.PUSH)).opens_pull_request:
         refuse_without_gh()
-    return land_and_tell(options, chosen)
+    return land_selected(options, chosen)

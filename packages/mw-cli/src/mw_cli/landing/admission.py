@@ -19,11 +19,13 @@ from mw_records import (
     TaskPlace,
     Work,
     WorkState,
+    read_private,
     stage_of,
 )
 from mw_records.store import attached, change_private, record_work
 from mw_worktrees import ConflictError, Worktree, WorktreeError
 
+from ..holding.rules import with_holds
 from ..locating.lookup import read_or_refuse
 from ..locating.naming import handle_of
 from ..locating.refusals import BeingMergedError, refuse_if_busy
@@ -114,11 +116,14 @@ def examine(task: Task, options: LandingOptions) -> Entrant:
 
     def looked_at(task: Task, worktree: Worktree) -> Entrant:
         offer = mw_worktrees.offer_of(worktree, is_dry=options.is_dry)
-        if (work := described(offer.work, task, worktree)) != task.work and not options.is_dry:
+        work = with_holds(described(offer.work, task, worktree), worktree, read_private(task.place))
+        if is_accepted and options.shown.get(task.place, work.tree) == work.tree:
+            work = work.as_accepted()
+        if work != task.work and not options.is_dry:
             record_work(task.place, work)
         return Entrant(replace(task, work=work), offer)
 
-    stored = worktree_or_refuse(task)
+    stored, is_accepted = worktree_or_refuse(task), options.force and task.place in options.named
     if (wanted := aimed(stored, options)) == stored:
         return looked_at(task, stored)
     # Work that is merged would seem to have been reset away from any other target.
@@ -152,7 +157,10 @@ def _store(place: TaskPlace, worktree: Worktree) -> None:
 def _refuse_unless_ready(entrant: Entrant, options: LandingOptions) -> None:
     task = entrant.task
     stage, handle, work = stage_of(task), handle_of(task), task.work or Work()
-    only_needs_naming = stage is Stage.HELD and work.taken_back in (TakenBack.RESET, TakenBack.DELETED)
+    if options.shown.get(task.place, work.tree) != work.tree:
+        raise ExitError(f"its work has changed since it was shown; see it again with: mw-cli review {handle}")
+    was_only_taken_off = work.taken_back in (TakenBack.RESET, TakenBack.DELETED) and len(work.holds) == 1
+    only_needs_naming = stage is Stage.HELD and was_only_taken_off
     if stage.allows(Action.MERGE) or stage is Stage.UNCHANGED:
         return
     if task.place in options.named and (options.force or only_needs_naming):

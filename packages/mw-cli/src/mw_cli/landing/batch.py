@@ -1,6 +1,6 @@
 """What one `merge`, `push` or `undo` was asked for, and what has come of it so far."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from enum import Enum, StrEnum, auto
@@ -26,6 +26,8 @@ class Verb(StrEnum):
 class LandingOptions(NamedTuple):
     verb: Verb
     named: Collection[TaskPlace] = ()
+    shown: Mapping[TaskPlace, str] = {}
+    """The tree of each task that the operator has said yes to. Any other work of that task is refused."""
     message: str = ""
     into: str = ""
     fix: bool = False

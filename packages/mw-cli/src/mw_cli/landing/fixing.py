@@ -2,12 +2,15 @@
 
 import contextlib
 from collections.abc import Mapping, Sequence
+from functools import partial
 
 import mw_worktrees
 from mw_herdr_client.program import ExitError
-from mw_records import Action, Origin, Standing, Task, TaskPlace, read_private, stage_of
+from mw_records import Action, Hold, Origin, Standing, Task, TaskPlace, Work, read_private, stage_of
+from mw_records.store import record_work
 from mw_worktrees import WorktreeError
 
+from ..holding.rules import reason
 from ..locating.lookup import read_or_refuse
 from ..locating.naming import handle_of
 from ..replying.follow_up import follow_up
@@ -71,10 +74,16 @@ def have_them_fixed(messages: Mapping[TaskPlace, bytes], batch: Batch) -> list[T
     mended = [place for place, message in messages.items() if not message]
     for task in wait_for(asked).ended:
         if stage_of(task).standing is Standing.DONE:
-            with contextlib.suppress(WorktreeError):  # The next attempt then says what is wrong.
-                mw_worktrees.mark_resolved(worktree_or_refuse(task))
+            with contextlib.suppress(WorktreeError, OSError):  # The next attempt then says what is wrong.
+                mw_worktrees.mark_resolved(worktree_or_refuse(task), partial(_hold_for_conflicts_left, task))
             mended.append(task.place)
         else:
             ending = f"the fix ended {state_line(task)}; see: mw-cli logs {handle_of(task)}"
             batch.results[task.place] = ExitError(f"{faults[task.place]}; {ending}")
     return mended
+
+
+def _hold_for_conflicts_left(task: Task, files: Sequence[str]) -> None:
+    """Such a file has no markers, so the agent's side has won without anyone's choosing it."""
+    words = reason("it settled a conflict by leaving it alone: {}", files)
+    record_work(task.place, (task.work or Work()).with_reasons({Hold.CONFLICT_LEFT: words}))

@@ -6,7 +6,7 @@ import re
 
 from mw_herdr_client.program import ExitError
 from mw_herdr_client.text import printable, redact_secrets, without_local_paths
-from mw_records import Task
+from mw_records import Task, read_private
 from mw_worktrees import Offer, SavedWork
 
 from ..results import reread
@@ -15,9 +15,12 @@ MOST_CHARACTERS = 16_000
 
 
 def commit_message(task: Task, offer: Offer, work: SavedWork) -> str:
-    """The agent's description, or else the names of the files. A `--title` takes the subject's place."""
+    """The operator's own, or the agent's description, or the names of the files, under any `--title`."""
     if offer.is_reversal:
         return offer.message
+    private = read_private(task.place)
+    if private.own_message and private.own_message_turn > (task.work.began_after_turn if task.work else 0):
+        return private.own_message
     description = _cleaned(_newest_block(task) or offer.message, offer)
     subject, _, body = description.partition("\n")
     return "\n\n".join(filter(None, [offer.worktree.title or subject or work.subject, body.strip("\n")]))

@@ -43,6 +43,8 @@ def land(tasks: Sequence[Task], batch: Batch) -> None:
     if messages := _round(tasks, batch, fixes=batch.options.fix and not batch.options.is_dry):
         followers = [place for place, fault in batch.faults.items() if isinstance(fault, HeldUpError)]
         again = {*have_them_fixed(messages, batch), *followers}
+        # What the operator has accepted was the work before its agent went at it again.
+        batch.options = batch.options._replace(force=False, shown={})
         _round([task for task in tasks if task.place in again], batch, fixes=False)
 
 

@@ -168,9 +168,7 @@ class _Workbench:
         """The target is tried even if it has passed before, since a service may have gone down since."""
         checker, commit = self._checkers[self._owner_of(trial.check)], self._commits[trial.tasks]
         is_second = trial in self._failures
-        if trial.tasks and (
-            commit in self._unchanged or checker.result_for(commit) in (Result.PASSED, Result.FLAKY)
-        ):
+        if trial.tasks and (commit in self._unchanged or checker.has_passed(commit)):
             return Outcome.PASSED
         self._vet_environments(trial.check)
         folder, what = self._folder, self._in_words(trial.tasks) + (" once more" if is_second else "")

@@ -102,6 +102,12 @@ def has_another_key(private: Private) -> bool:
     )
 
 
+def has_every_credential(private: Private) -> bool:
+    """Whether the caller has the very values that the first turn had."""
+    had = (private.fingerprints or {}).items()
+    return all(has_fingerprint(os.environ.get(name, ""), fingerprint) for name, fingerprint in had)
+
+
 def _account_variables(private: Private, launch: Launch) -> list[str]:
     had = dict.fromkeys(_not_stored(private, launch), "not stored")
     site = Site(launch.program, private.folder, {"HOME": os.path.expanduser("~")} | launch.environment | had)

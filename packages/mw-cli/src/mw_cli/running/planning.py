@@ -6,6 +6,7 @@ from mw_agents import AGENTS
 from mw_records import Private, Task
 
 from ..checking.phase import RunCheck
+from ..holding.phase import FindHolds
 from ..supervisor.command import Command
 from ..supervisor.phases import Phase
 from ..supervisor.run_command import RunCommand
@@ -28,7 +29,7 @@ class PhasePlan:
 
     def around(self, run_command: RunCommand) -> list[Phase]:
         run = RunInWorktree(self.worktree, run_command) if self.worktree else run_command
-        return [phase for phase in (self.set_up, run, self.save_work, self.check) if phase]
+        return [phase for phase in (self.set_up, run, self.save_work, self.check, self.find_holds) if phase]
 
     def shell(self) -> ProjectShell:
         """It is made at need, so that it has the settings of that moment."""
@@ -53,6 +54,10 @@ class PhasePlan:
     @property
     def check(self) -> RunCheck:
         return RunCheck(self.private.rules, self.shell, self.save_work)
+
+    @property
+    def find_holds(self) -> FindHolds | None:
+        return self.worktree and FindHolds(self.task.place, self.private, self.worktree, self.shell)
 
     def _local_files(self, root: str) -> tuple[str, ...]:
         """The agent looks for them in the folder where it runs, and in each above it."""

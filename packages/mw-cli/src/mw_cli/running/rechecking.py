@@ -62,8 +62,9 @@ def _recheck(task: Task, observer: Observer, *, any_account: bool) -> Rechecked:
         raise ExitError(f"{called(task)} has no check, or no work to run it on")
     with between_turns(task, observer) as turn:
         turn.say(Log.AFTER, "\nmw-cli check: the work is checked again")
-        phase = replace(plan_of(task, any_account=any_account).check, repeats_a_pass=True)
-        ending = unless_interrupted(phase.run(turn, turn.beginning._replace(work=task.work)))
+        plan = plan_of(task, any_account=any_account)
+        ending = replace(plan.check, repeats_a_pass=True).run(turn, turn.beginning._replace(work=task.work))
+        ending = unless_interrupted(plan.find_holds.run(turn, ending) if plan.find_holds else ending)
     if ending.work:
         record_work(task.place, ending.work)
     newest = task.turns[-1]

@@ -37,7 +37,12 @@ def jobs_in(text: str) -> list[str]:
 
 def name_for(job: str, taken: Container[str]) -> str:
     """A name goes to herdr and into a branch's name, so it is made from the scrubbed text."""
-    letters = unicodedata.normalize("NFKD", scrub(job.partition("\n")[0][:1000])).encode("ascii", "ignore").decode().lower()
+    letters = (
+        unicodedata.normalize("NFKD", scrub(job.partition("\n")[0][:1000]))
+        .encode("ascii", "ignore")
+        .decode()
+        .lower()
+    )
     words = [word for word in re.findall("[a-z0-9]+", letters.replace("'", "")) if word not in _FILLERS]
     stem = next(iter(textwrap.wrap(" ".join(words[:NAME_WORDS]), NAME_CHARACTERS)), "job").replace(" ", "-")
     names = (f"{stem}-{number}" if number > 1 else stem for number in count(1))

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from mw_agents.verdict import Exit, Verdict
 from mw_herdr_client.text import redact_secrets
-from mw_records import Check, OutcomeKind, Question, ServiceFault, TurnEnd, TurnNotes, Work
+from mw_records import Check, OutcomeKind, Question, ServiceFault, Sides, TurnEnd, TurnNotes, Work
 from mw_records.stored_text import DETAIL_BYTES, SUMMARY_BYTES, storable
 
 # This keeps any result well within a record's 1 MiB, and its own words within the private file's 16.
@@ -60,6 +60,7 @@ class Ending(NamedTuple):
             is_flaky=self.is_flaky,
             resets_at_millis=verdict.resets_at_millis,
             failed_on_account=verdict.service_fault is ServiceFault.ACCOUNT,
+            work=self.work.sides if self.work else Sides(),
             cost_usd=round(float(usage.dollars), 6),
             input_tokens=round(usage.input_tokens),
             cached_tokens=round(usage.cached_tokens),

@@ -48,7 +48,7 @@ def status_lines(task: Task) -> list[str]:
         f"cost {'at least ' if spent.is_partial else ''}${spent.dollars:.2f}" if spent.dollars else "",
         _WAKE_WORDS[task.wake] if task.wake else "",
     ]
-    lines = [task.heading, ", ".join(filter(None, facts)), *_prompt_lines(task), *_work_lines(task)]
+    lines = [task.heading, ", ".join(filter(None, facts)), *prompt_lines(task), *_work_lines(task)]
     lines += [_turn_line(task, turn) for turn in task.turns]
     if task.queued_turn:
         lines.append(f"turn {task.queued_turn.number}: {state_line(task)}")
@@ -63,7 +63,7 @@ def status_lines(task: Task) -> list[str]:
     return lines
 
 
-def _prompt_lines(task: Task) -> list[str]:
+def prompt_lines(task: Task) -> list[str]:
     """The start of the first prompt, unless the title has said it all."""
     lines = read_prompt(task.place).strip().splitlines() if task.ours else []
     if lines == [task.title]:

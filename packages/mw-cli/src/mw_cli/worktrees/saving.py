@@ -69,6 +69,7 @@ def described(found: mw_worktrees.SavedWork, task: Task, worktree: Worktree) -> 
         insertions=found.insertions,
         deletions=found.deletions,
         tree=found.tree,
+        fork=found.fork,
         first_files=tuple(storable(line, 2 * TITLE_BYTES) for line in lines),
         left_out=storable(found.left_out, DETAIL_BYTES),
         stacked_on=before.stacked_on,
@@ -79,7 +80,10 @@ def described(found: mw_worktrees.SavedWork, task: Task, worktree: Worktree) -> 
         return work._replace(
             state=WorkState.MERGED, commit=found.commit, merged_after_turn=task.turns[-1].number
         )
-    return work._replace(refusal=before.refusal if found.tree == before.tree else "", taken_back=taken_back)
+    work = work._replace(taken_back=taken_back, reasons=before.reasons)
+    return (
+        work._replace(refusal=before.refusal, accepted=before.accepted) if found.tree == before.tree else work
+    )
 
 
 def _how_taken_back(found: mw_worktrees.SavedWork) -> TakenBack | None:

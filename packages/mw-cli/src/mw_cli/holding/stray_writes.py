@@ -1,0 +1,62 @@
+"""What an agent's stream shows it to have written in the operator's checkout, outside its worktree."""
+
+import os
+import re
+import shlex
+from collections.abc import Iterator
+from contextlib import suppress
+
+from mw_agents import StreamReader, simple_commands
+from mw_agents.events import RUN, Call, Return
+from mw_herdr_client.program import ExitError
+from mw_records import Task
+from mw_worktrees import Worktree
+
+from ..results import stdout_of
+
+_CHANGING = ("Write", "Edit", "Delete")
+
+
+def stray_writes(task: Task, worktree: Worktree, folder: str) -> set[str]:
+    """Those of the newest turn, which ran in `folder`, by their paths in the checkout."""
+    own, theirs = f"{worktree.real_path}/", f"{os.path.realpath(worktree.project)}/"
+    named = (path for call in _successful_calls(task) for path in _written_by(call, folder))
+    paths = (os.path.realpath(path) for path in named if "\0" not in path)
+    return {
+        path.removeprefix(theirs)
+        for path in paths
+        if path.startswith(theirs) and not f"{path}/".startswith(own)
+    }
+
+
+def _successful_calls(task: Task) -> list[Call]:
+    reader, calls = StreamReader(task.turns[-1].agent), list[Call]()
+    with suppress(ExitError):  # Its log has gone.
+        for data in () if reader.is_plain_text else stdout_of(task, task.turns[-1]):
+            for event in reader.feed(data):
+                if isinstance(event, Call) and event.verb in (RUN, *_CHANGING):
+                    calls.append(event)
+                elif isinstance(event, Return) and event.failed and event.call in calls:
+                    calls.remove(event.call)
+    return calls
+
+
+def _written_by(call: Call, folder: str) -> Iterator[str]:
+    if call.verb != RUN:
+        yield os.path.join(folder, call.subject)
+        return
+    # What follows the first line of a here-document is a file's content.
+    for command in simple_commands(re.sub(r"(?s)<<-?\s*\S+([^\n]*).*", r"\1", call.subject)):
+        with suppress(ValueError):  # Its quotes do not close.
+            program, *words = map(os.path.expanduser, shlex.split(re.sub(r"\d?>>?", " > ", command)))
+            folder = os.path.join(folder, *words[:1]) if program == "cd" else folder
+            yield from (os.path.join(folder, word) for word in _operands_written(program, words))
+
+
+def _operands_written(program: str, words: list[str]) -> list[str]:
+    redirected = [word for before, word in zip([program, *words], words, strict=False) if before == ">"]
+    operands = [word for word in words if not word.startswith(("-", ">")) and word not in redirected]
+    is_in_place = program in ("sed", "perl") and any(re.match(r"-\w*i|--in-place", word) for word in words)
+    if program in ("tee", "touch", "rm", "mv", "mkdir"):
+        return [*redirected, *operands]
+    return [*redirected, *operands[-1:]] if is_in_place or program in ("cp", "ln") else redirected

@@ -61,7 +61,7 @@ def test_without_herdr_it_shows_the_whole_job_whatever_the_settings(machine):
     assert "\n1 waiting, 1 ready, 1 running, 1 queued\n" in done.stdout
     drawn = [line.partition("│ ") for line in done.stdout.splitlines() if "│" in line]
     sidebar, pane = ([line[side].strip(" │") for line in drawn] for side in (0, 2))
-    assert {"● ↳ mw-demo · csv", "+3 −1 · Which time zone?", "0m · running a command"} <= set(sidebar)
+    assert {"● ↳ mw-demo · csv", "Which time zone? · +3 −1", "0m · running a command"} <= set(sidebar)
     assert {"FAILED: 1900 was no leap year", "check passed", "dates.py +3 −1"} <= set(pane)
     assert "d diff  m merge" in pane[-1]
     assert "\n+    return 29 if isleap(year) else 28\n" in done.stdout

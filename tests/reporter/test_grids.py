@@ -6,6 +6,8 @@ import pytest
 
 from mw_herdr_client import Deadline, HerdrError
 from mw_herdr_client.testing import FakeHerdr
+from mw_records import TakenBack, Work, WorkState, read_task
+from mw_records.row import row_for
 from mw_reporter import commands
 from mw_reporter.launch import RowOptions
 from tests.support import views
@@ -38,16 +40,70 @@ def test_a_full_group_gains_a_tab_and_gives_it_up_again(server, report, started)
     tasks = [started(group="audit") for _ in range(7)]
     rects = [rect_of(server, pane_of(server, task)) for task in tasks]
     assert [(rect["width"], rect["height"]) for rect in rects[4:]] == [(47, 10), (47, 10), (94, 39)]
-    assert tabs(server) == ["audit", "audit"]
+    assert tabs(server) == ["audit", "audit 2"]
     report("close", *(task.delete().id for task in tasks[:3]))
     assert (tabs(server), shape_of(server, tasks[3:])) == (["audit"], views.GRID_SHAPES[4])
 
 
-def test_each_member_has_a_row_that_starts_with_its_name_or_title(herdr, report, started):
-    named, long = started(group="audit", name="csv"), started("Long " * 30, group="audit")
-    report("terminal", *named.end("needs_input", question="Zone?").ids)
-    assert two_lines(herdr, named) == ("↳ shop · audit", "csv · Zone?")
-    assert two_lines(herdr, long)[1] == f"{'Long ' * 7}Long… · working"
+def test_a_further_tab_takes_the_lowest_free_number(herdr, report, started):
+    herdr.resize(80, 20)
+    tasks = [started(group="audit") for _ in range(9)]
+    assert tabs(herdr) == ["audit", "audit 2", "audit 3"]
+    report("close", *(task.delete().id for task in tasks[4:8]))
+    for _ in range(4):
+        started(group="audit")
+    assert tabs(herdr) == ["audit", "audit 3", "audit 2"]
+
+
+def test_a_further_tab_loses_its_label_with_its_last_task(herdr, report, started):
+    herdr.resize(80, 20)
+    *_, last = (started(group="audit") for _ in range(5))
+    views.split(herdr, pane_of(herdr, last))
+    report("close", last.delete().id)
+    assert tabs(herdr) == ["audit", "2"]
+
+
+@pytest.mark.parametrize(
+    ("name", "ending", "expected"),
+    [
+        ("", {}, f"working · {'Long ' * 7}Long…"),
+        ("upgrade-httpx", {"kind": "failed", "reason": "no disk"}, "failed · upgrade-httpx · no disk"),
+        ("csv", {"kind": "needs_input", "question": "Which time zone?"}, "csv · Which time zone?"),
+        (
+            "add-csv-export",
+            {"kind": "needs_input", "question": "Which time zone?"},
+            "add-csv-… Which time zone?",
+        ),
+    ],
+)
+def test_a_members_row_has_both_its_name_and_its_status_near_the_start(
+    herdr, report, started, name, ending, expected
+):
+    task = started("Long " * 30, group="audit", name=name)
+    if ending:
+        report("terminal", *task.end(**ending).ids)
+    assert two_lines(herdr, task) == ("↳ shop · audit", expected)
+
+
+@pytest.mark.parametrize(
+    ("kind", "more", "alone", "in_a_grid"),
+    [
+        ("done", {}, "+4 −2 · Did it.", "+4 −2 · csv · Did it."),
+        ("needs_input", {}, "Did it. · +4 −2", "Did it. · csv · +4 −2"),
+        ("done", {"refusal": "a.py"}, "conflict: a.py · +4 −2", "conflict · csv · a.py · +4 −2"),
+        (
+            "done",
+            {"taken_back": TakenBack.UNDONE},
+            "held: its merge was undone · +4 −2",
+            "held · csv · its merge was undone · +4 −2",
+        ),
+    ],
+)
+def test_the_size_leads_only_if_nothing_is_amiss(own_task, kind, more, alone, in_a_grid):
+    work = Work(state=WorkState.UNMERGED, files=1, insertions=4, deletions=2, **more)
+    task = read_task(own_task(name="csv").end(kind, summary="Did it.", work=work).place)
+    lines = [row_for(task, titled=False, beside=beside).display_agent for beside in (False, True)]
+    assert lines == [alone, in_a_grid]
 
 
 @pytest.fixture
@@ -70,7 +126,7 @@ def test_beside_takes_a_tab_sooner_than_make_a_pane_under_40_columns(server, rep
     assert [rect_of(server, pane)["width"] for pane in views.our_panes(server)] == [47, 47, 47]
 
 
-@pytest.mark.parametrize(("columns", "expected"), [(79, ["tasks", "tasks"]), (80, ["tasks"]), (160, [])])
+@pytest.mark.parametrize(("columns", "expected"), [(79, ["tasks", "tasks 2"]), (80, ["tasks"]), (160, [])])
 def test_beside_leaves_a_narrow_caller_whole(herdr, started, columns, expected):
     herdr.resize(columns, 39)
     for _ in range(2):
@@ -88,7 +144,7 @@ def test_beside_takes_the_right_half_of_the_callers_place_and_gives_it_back(serv
     assert shape_of(server, tasks) == views.GRID_SHAPES[3]
     first_line, second_line = two_lines(server, tasks[1])
     # On a real herdr, the follower soon puts the turn's time and activity in place of `working`.
-    assert (first_line, second_line.split(" · ")[0]) == ("mine · 1", "Part 1")
+    assert (first_line, second_line.split(" · ")[1]) == ("mine · 1", "Part 1")
     report("close", tasks.pop(0).delete().id)
     assert shape_of(server, tasks) == views.GRID_SHAPES[2]
     report("close", *(task.delete().id for task in tasks))
@@ -154,6 +210,19 @@ def test_a_zoom_in_another_tab_stays_and_so_does_the_operator(server, report, st
     pane = pane_of(server, zoomed)
     layout = layout_of(server, pane)
     assert (focus(server), layout["zoomed"], layout["focused_pane_id"]) == ("w1:p1", True, pane["pane_id"])
+
+
+@pytest.mark.parametrize("zoomed", [False, True])
+def test_the_way_back_from_such_a_tab_keeps_the_operators_zoom_and_asks_for_no_focus(
+    server, report, started, zoomed
+):
+    away, _ = (started(group="audit") for _ in range(2))
+    server.call("pane.zoom", {"pane_id": pane_of(server, away)["pane_id"]})
+    theirs = views.split(server, CALLER)
+    server.call("pane.zoom", {"pane_id": theirs["pane_id"], "mode": "on" if zoomed else "off"})
+    report("start", *away.end().begin().ids)
+    assert (focus(server), layout_of(server, theirs)["zoomed"]) == (theirs["pane_id"], zoomed)
+    assert not isinstance(server, FakeHerdr) or "pane.focus" not in views.methods(server)
 
 
 @pytest.mark.parametrize("fault", ["fail", "hang_up"])

@@ -58,7 +58,7 @@ def test_the_reporter_leaves_the_followers_line_alone(herdr, report, started, fo
     task = started(name="csv", group="audit")
     follow(task).show("plan 2/5", 0)
     report("sync")
-    assert (two_lines(herdr, task)[1], methods(herdr)[1:]) == ("csv · 0m · plan 2/5", ["session.snapshot"])
+    assert (two_lines(herdr, task)[1], methods(herdr)[1:]) == ("0m · csv · plan 2/5", ["session.snapshot"])
 
 
 def test_an_end_that_comes_between_reading_and_sending_is_not_overwritten(

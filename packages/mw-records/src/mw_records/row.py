@@ -1,18 +1,22 @@
 """What a task's row says. The reporter sends it, and the follower keeps it current."""
 
+import re
 from typing import NamedTuple
 
 from mw_herdr_client import scrub
 from mw_herdr_client.text import cut
 
-from . import OutcomeKind, Stage, Task, hindrance_of, stage_of, task_name
+from . import OutcomeKind, Stage, Standing, Task, hindrance_of, stage_of, task_name
 
 POOL_NAME = "mac-worker"
 MESSAGE_BYTES = 1024
 # herdr keeps this much of any text.
 SHOWN_CHARACTERS = 80
-# A title that leads the second line is cut to this, so that the status after it is never lost.
+# A pool's title leads the second line, and is cut to this so that the status after it is never lost.
 LEAD_CHARACTERS = 40
+# herdr's default sidebar has 21 columns for the second line. Whatever comes first in it has to leave
+# about half of them to what follows.
+GRID_NAME_CHARACTERS, GRID_STATUS_CHARACTERS = 9, 11
 
 # These outcomes have no detail on record, so the row has words of its own for them.
 _FIXED_DETAILS = {
@@ -46,15 +50,18 @@ def row_for(task: Task, *, titled: bool, beside: bool = False, status: str = "")
     agent = _sendable(turn.agent) or "command"
     detail = _FIXED_DETAILS.get(turn.outcome.kind) or _sendable(turn.outcome.detail) if turn.outcome else ""
     detail = f"waiting for {task.waiting_for}" if stage is Stage.QUEUED else detail
-    detail = _sendable(hindrance_of(task)) or detail
+    hindrance = _sendable(hindrance_of(task))
+    detail = hindrance or detail
     activity = task.activity if stage is Stage.RUNNING else ""
     marks = sorted(task.marks, key=lambda mark: not mark.startswith("+"))
-    status = status or " · ".join(
-        [*marks, activity or _status(turn_state, "" if detail == title else detail)]
-    )
+    words = activity or _status(turn_state, "" if detail == title else detail)
+    # A narrow sidebar shows only the start of the line, so the size leads only if nothing is amiss.
+    is_amiss = hindrance or stage.standing is not Standing.DONE
+    status = status or " · ".join([words, *marks] if is_amiss else [*marks, words])
     # The second line names the task only where the tab does not.
-    has_own_tab = task.ours and not (beside or task.group)
-    lead = "" if has_own_tab else _lead(_sendable(task.name) or title or name)
+    if task.ours and (beside or task.group):
+        status = _with_name(status, _sendable(task.name) or title or name)
+    lead = "" if task.ours else f"{_shortened(title or name, LEAD_CHARACTERS)} · "
     shows_status = task.ours or titled
     tokens = {
         "task": task.place.task_id[:12],
@@ -108,8 +115,17 @@ def _status(state: str, detail: str) -> str:
     return f"{word}: {detail}" if detail else word
 
 
-def _lead(name: str) -> str:
-    return f"{name} · " if len(name) <= LEAD_CHARACTERS else f"{name[: LEAD_CHARACTERS - 1].rstrip()}… · "
+def _with_name(status: str, name: str) -> str:
+    """The name follows a size, a time or a word such as `held`. Ahead of a sentence, it is cut short."""
+    first, *rest = re.split(" · |: ", status, maxsplit=1)
+    if len(first) <= GRID_STATUS_CHARACTERS:
+        return " · ".join([first, _shortened(name, LEAD_CHARACTERS), *rest])
+    short = _shortened(name, GRID_NAME_CHARACTERS)
+    return f"{name} · {status}" if short == name else f"{short} {status}"
+
+
+def _shortened(text: str, characters: int) -> str:
+    return text if len(text) <= characters else f"{text[: characters - 1].rstrip()}…"
 
 
 def _sendable(text: str) -> str:

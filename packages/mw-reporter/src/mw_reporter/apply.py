@@ -50,8 +50,6 @@ class Applier:
                 self._track(pane, client.move_pane_to_new_tab(self.current(pane).pane_id, pane.label))
             case steps.Zoom(pane, zoomed):
                 client.zoom_pane(self.current(pane).pane_id, zoomed=zoomed)
-            case steps.FocusPane(pane):
-                client.focus_pane(self.current(pane).pane_id)
             case steps.ClosePane(pane):
                 # `tab.close` would also end any pane that was split off since the view was taken.
                 client.close_pane(pane.pane_id)

@@ -1,5 +1,6 @@
 """What herdr should show for a task, and where, according to its records."""
 
+import re
 from typing import NamedTuple
 
 from mw_herdr_client import scrub
@@ -25,6 +26,11 @@ class Home(NamedTuple):
     # Tasks with the same key here share a grid.
     grid: str = ""
     caller_pane_id: str = ""
+
+    def names_tab(self, label: str) -> bool:
+        """A grid's further tabs have a number after its label."""
+        number = r"( \d+)?" if self.grid else ""
+        return bool(re.fullmatch(re.escape(self.tab_label) + number, label))
 
 
 class WantedRow(NamedTuple):

@@ -1,5 +1,6 @@
 """Put a task's pane where it belongs: in its folder's workspace, in a grid, or where its last pane was."""
 
+from itertools import count
 from typing import NamedTuple
 
 from mw_herdr_client import Direction, Pane
@@ -35,7 +36,9 @@ def open_pane(view: View, task: WantedRow) -> Placement:
         steps = [opening, *despite_zoom(view, target.tab_id, [MovePane(NEW_PANE, target, direction)])]
         return Placement(steps, grids | _tabs_involved(view, target), grids | {target.tab_id})
     workspace_id = _find_workspace(view, home)
-    opening = OpenPane(task.row.label, task.launch, home.tab_label, workspace_id, home.workspace_label)
+    opening = OpenPane(
+        task.row.label, task.launch, _new_tab_label(view, home), workspace_id, home.workspace_label
+    )
     if workspace_id:
         return Placement([opening], grids | {workspace_id}, grids)
     return Placement([opening], grids | {home.workspace_label}, grids | {home.workspace_label})
@@ -73,7 +76,16 @@ def _relabel_tab(view: View, task: WantedRow, pane: Pane) -> list[Step]:
     label, home = view.tabs[pane.tab_id].label, task.home
     has_old_title = bool(home.folder_id) and not home.grid and label == pane.tokens.get("mw_title")
     is_ours = has_old_title or labelled_task(label) == task.id12
-    return [RenameTab(pane.tab_id, home.tab_label)] if is_ours and label != home.tab_label else []
+    if not is_ours or label == home.tab_label:
+        return []
+    return [RenameTab(pane.tab_id, _new_tab_label(view, home))]
+
+
+def _new_tab_label(view: View, home: Home) -> str:
+    taken = {view.tabs[pane.tab_id].label for panes in view.ours.values() for pane in panes}
+    if not home.grid or home.tab_label not in taken:
+        return home.tab_label
+    return next(label for number in count(2) if (label := f"{home.tab_label} {number}") not in taken)
 
 
 def _tabs_involved(view: View, pane: Pane) -> set[str]:
@@ -113,7 +125,7 @@ def grid_tabs(view: View, home: Home) -> list[str]:
         is_renamed = len(members) == len(view.panes_in[tab.tab_id]) and not labelled_task(tab.label)
         if members and caller and caller.tab_id == tab.tab_id:
             found.insert(0, tab.tab_id)
-        elif members and (tab.label == home.tab_label or is_renamed):
+        elif members and (home.names_tab(tab.label) or is_renamed):
             found.append(tab.tab_id)
     return found
 

@@ -52,8 +52,11 @@ def _loses_label(view: View, tab_id: str, leaving: list[Pane]) -> bool:
 
     def names_tab(pane: Pane) -> bool:
         id12, home = labelled_task(pane.label), view.home_of(pane)
-        names = (pane.tokens.get("mw_group") or pane.tokens.get("mw_title"), home and home.tab_label)
-        return id12 is not None and (labelled_task(label) == id12 or label in names)
+        # The records of a task that is being closed are gone, so its tokens have to name the tab.
+        group = pane.tokens.get("mw_group", "")
+        homes = (home, Home("", group or pane.tokens.get("mw_title", ""), grid=group))
+        is_named = any(each and each.names_tab(label) for each in homes)
+        return id12 is not None and (labelled_task(label) == id12 or is_named)
 
     namesakes = [pane for pane in view.panes_in[tab_id] if names_tab(pane)]
     return bool(namesakes) and all(pane in leaving for pane in namesakes)
@@ -64,7 +67,7 @@ def _gather(view: View, home: Home, closing: set[str]) -> Placement | None:
     parts: list[tuple[grid.Node, list[Pane]]] = []
     for tab_id in grid_tabs(view, home):
         block, rest = _block_and_rest(view, tab_id, home, closing)
-        is_movable = not parts or view.tabs[tab_id].label == home.tab_label
+        is_movable = not parts or home.names_tab(view.tabs[tab_id].label)
         if block and rest and is_movable and not zoomed_pane(view, tab_id):
             parts.append((block, _panes_of(view, rest)))
     panes = [pane for _, part in parts for pane in part]

@@ -45,10 +45,6 @@ class Zoom(NamedTuple):
     zoomed: bool
 
 
-class FocusPane(NamedTuple):
-    pane: Pane
-
-
 class ClosePane(NamedTuple):
     pane: Pane
 
@@ -87,8 +83,6 @@ class SetTokens(NamedTuple):
     tokens: dict[str, str]
 
 
-LayoutStep = (
-    OpenPane | OpenShell | MovePane | MovePaneToNewTab | Zoom | FocusPane | ClosePane | DisownPane | RenameTab
-)
+LayoutStep = OpenPane | OpenShell | MovePane | MovePaneToNewTab | Zoom | ClosePane | DisownPane | RenameTab
 RowStep = Report | Release | ClearMetadata | SetTokens
 Step = LayoutStep | RowStep

@@ -3,7 +3,7 @@
 from mw_herdr_client import Pane
 
 from ..view import View
-from .steps import FocusPane, Step, Zoom
+from .steps import Step, Zoom
 
 
 def zoomed_pane(view: View, tab_id: str) -> Pane | None:
@@ -12,10 +12,14 @@ def zoomed_pane(view: View, tab_id: str) -> Pane | None:
 
 
 def set_zoom(view: View, tab_id: str, pane: Pane, *, zoomed: bool) -> list[Step]:
-    """Zooming takes the operator to the pane, so if they were in another tab they are taken back at once."""
+    """herdr 0.8 takes the operator to a pane that is zoomed, so one in another tab is taken back at once.
+
+    The way back is to ask for the zoom that their own tab has already. `pane.focus` would do as well, but in
+    herdr 0.9 it moves every attached client, and a zoom moves none.
+    """
     if view.tabs[tab_id].focused or not view.focused_pane:
         return [Zoom(pane, zoomed)]
-    return [Zoom(pane, zoomed), FocusPane(view.focused_pane)]
+    return [Zoom(pane, zoomed), Zoom(view.focused_pane, view.layouts[view.focused_pane.tab_id].zoomed)]
 
 
 def despite_zoom(view: View, tab_id: str, steps: list[Step], successor: Pane | None = None) -> list[Step]:

@@ -8,6 +8,7 @@ import shutil
 import signal
 import termios
 import time
+from pathlib import Path
 
 import psutil
 import pytest
@@ -16,8 +17,10 @@ from mw_follow_turn.activity import Activity
 from mw_follow_turn.pane.footer import footer_line, question_line
 from mw_follow_turn.transcript import Look, Transcript
 from mw_follow_turn.transcript.columns import columns
-from mw_records import find_tasks, job_folder, read_task
+from mw_records import TakenBack, Work, WorkState, find_tasks, job_folder, read_task
+from tests.support import views
 from tests.support.machine import SCRIPTS, needs, wait_for
+from tests.support.own_tasks import OwnTask
 from tests.support.records import PoolTask
 from tests.support.streams import codex_ran, codex_says, item, lines
 from tests.support.terminals import Pty, Tmux
@@ -183,13 +186,73 @@ def test_cancel_and_close_ask_first_and_outlive_the_pane(machine, task, key, com
         wait_for(lambda: calls(machine) == [f"{command} {task.place.task_id}", "finished"])
 
 
-def test_no_paste_or_sentence_runs_anything(machine, task):
-    with pane(machine, task, follower_beside(machine, "")) as screen:
+def test_a_paste_answers_no_question_and_is_handed_to_reply(machine, task):
+    script = "tr '\\r' , </dev/fd/$MW_HERDR_PASTE_FD >> ~/calls"
+    with pane(machine, task, follower_beside(machine, script)) as screen:
         screen.shows(ENDED_KEYS)
         screen.press("x")
         screen.shows("Press y for yes")
         screen.paste("y\nr\na\nc\ny\n")
-        screen.shows(ENDED_KEYS)  # Typing that is read together with the paste would only end the question.
+        wait_for(lambda: calls(machine) == [f"reply {task.place.task_id}", "y,r,a,c,y,"])
+
+
+def held_task(machine, **more):
+    work = Work(state=WorkState.UNMERGED, files=1, tree="abc", **{"taken_back": TakenBack.UNDONE} | more)
+    return read_task(OwnTask(machine.own_root, folder=str(machine.folder)).end(work=work).place)
+
+
+@pytest.mark.parametrize(
+    ("more", "question", "ending"),
+    [
+        ({}, "! held: its merge was undone\n\nMerge this work anyway?", " --force abc"),
+        ({"taken_back": None}, "Merge this work?", ""),
+        ({"taken_back": None, "refusal": "a.py"}, "Merge this work?", ""),
+    ],
+)
+def test_m_forces_only_held_work_and_only_as_it_was_shown(machine, more, question, ending):
+    task = held_task(machine, **more)
+    with pane(machine, task, follower_beside(machine, "echo $MW_HERDR_SHOWN_TREE >> ~/calls")) as screen:
+        screen.shows("m merge")
+        screen.press("m")
+        screen.shows(question)
+        screen.press("y")
+        wait_for(lambda: len(calls(machine)) == 2)
+    assert " ".join(calls(machine)).strip() == f"merge {task.place.task_id}{ending}"
+
+
+@pytest.mark.parametrize(
+    ("change", "ending"), [(('"abc"', '"new"'), " --force abc"), (("undone", "reset"), "")]
+)
+def test_a_yes_covers_neither_work_nor_holds_that_came_after_the_question(machine, change, ending):
+    task = held_task(machine)
+    with pane(machine, task, follower_beside(machine, "echo $MW_HERDR_SHOWN_TREE >> ~/calls")) as screen:
+        screen.shows("m merge")
+        screen.press("m")
+        screen.shows("anyway?")
+        status = Path(task.place.folder, "status.json")
+        status.write_text(status.read_text().replace(*change))
+        assert read_task(task.place).work != task.work
+        screen.press("y")
+        wait_for(lambda: len(calls(machine)) == 2)
+    assert " ".join(calls(machine)).strip() == f"merge {task.place.task_id}{ending}"
+
+
+@pytest.mark.parametrize(("was_zoomed", "modes"), [(False, ["on", "off"]), (True, ["on"])])
+def test_a_pager_undoes_only_its_own_zoom_even_if_it_fails(machine, herdr, task, was_zoomed, modes):
+    pane_id = views.split(herdr, {"pane_id": "w1:p1"})["pane_id"]
+    herdr.call("pane.zoom", {"pane_id": pane_id, "mode": "on" if was_zoomed else "off"})
+    herdr.requests.clear()
+    env = PANE | {"HERDR_PANE_ID": pane_id, "HERDR_SOCKET_PATH": herdr.socket_path, "PAGER": "false"}
+    follower = Pty(machine, "mw-follow-turn", *ids_of(task), env=env)
+    wait_for(lambda: "full log" in follower.read())
+    follower.type("o")
+    wait_for(lambda: "The pager, false, ended with status 1." in follower.read())
+    assert [params["mode"] for params in views.sent(herdr, "pane.zoom")] == modes
+
+
+def test_no_sentence_runs_anything(machine, task):
+    with pane(machine, task, follower_beside(machine, "")) as screen:
+        screen.shows(ENDED_KEYS)
         sentence = ("add a retry to x", "Enter", "cy", "Enter")
         # The notice is brief, so on a busy machine we may look too late and have to type again.
         wait_for(lambda: screen.press(*sentence) or "Typing is ignored" in screen.screen())

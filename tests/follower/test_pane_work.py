@@ -149,3 +149,52 @@ def test_a_task_whose_reply_is_queued_offers_the_keys_of_that_stage(machine, rea
         cli.let_go()
         screen.shows("turn 2: done")
         screen.shows("m merge")
+
+
+def test_m_shows_the_holds_and_then_lands_the_work(machine, real_herdr, cli):
+    repository = Repository(machine)
+    cli.finish("do echo new >c.txt", "--worktree")
+    assert [cli(verb, "t").returncode for verb in ("merge", "undo")] == [0, 0]
+    with looking_at_the_task(machine, real_herdr) as screen:
+        for text in ("held: its merge was", "d diff  m merge"):
+            screen.shows(text)
+        screen.press("m")
+        screen.shows("Merge this work anyway?")
+        screen.shows("! held: its merge was undone")
+        screen.press("y")
+        wait_for(lambda: cli.stages() == {"t": "merged"})
+    assert repository("show", "HEAD:c.txt") == "new"
+
+
+@pytest.mark.parametrize(("key", "text"), [("d", f"+{'wide ' * 20}end"), ("o", f"{'wide ' * 20}end")])
+def test_a_pager_has_the_whole_tab_while_it_is_open(machine, real_herdr, cli, key, text):
+    needs("less")
+    Repository(machine)
+    for name in ("t", "other"):
+        cli.finish(f"do echo {'wide ' * 20}end | tee c.txt", "--worktree", "--group=g", name=name)
+    with looking_at_the_task(machine, real_herdr) as screen:
+        wait_for(lambda: screen.screen().count("d diff") == 2)
+        screen.press(key)
+        screen.shows(text)
+        assert "d diff" not in screen.screen()
+        screen.press("q")
+        wait_for(lambda: screen.screen().count("d diff") == 2)
+
+
+@pytest.mark.parametrize("sender", ["the operator", "a plugin"])
+def test_a_paste_opens_the_reply_prompt_and_is_not_sent(machine, real_herdr, cli, sender):
+    cli.finish("Hello")
+    comments = "a.py:3 is wrong\nx\ny\nSo is 茶.py\n"
+    with looking_at_the_task(machine, real_herdr) as screen:
+        screen.shows("r reply")
+        if sender == "a plugin":
+            views.type_line(real_herdr, views.our_panes(real_herdr)[0], comments)
+        else:
+            screen.paste(comments)
+        for text in ("Enter sends", "> a.py:3 is wrong", "  So is 茶.py"):
+            screen.shows(text)
+        time.sleep(SAME_TYPING_SECONDS)  # An Enter that came sooner would have to be confirmed.
+        assert (len(cli.calls()), "Enter sends" in screen.screen()) == (1, True)
+        screen.press("Enter")
+        call = cli.calls(2)[1]
+    assert (call["prompt"], "MW_HERDR_PASTE_FD" in call["env"]) == (comments.strip(), False)

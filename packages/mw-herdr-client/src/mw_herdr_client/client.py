@@ -100,9 +100,10 @@ class Client:
     def focus_pane(self, pane_id: str) -> None:
         self._ask("pane.focus", pane_id=pane_id)
 
-    def zoom_pane(self, pane_id: str, *, zoomed: bool) -> None:
-        """herdr also gives this pane the focus, whichever tab it is in."""
-        self._ask("pane.zoom", pane_id=pane_id, mode="on" if zoomed else "off")
+    def zoom_pane(self, pane_id: str, *, zoomed: bool) -> bool:
+        """Whether that changed the tab's zoom. herdr also gives this pane the focus, wherever it is."""
+        result = self._ask("pane.zoom", pane_id=pane_id, mode="on" if zoomed else "off")
+        return field(field(result, "zoom", dict), "zoom_changed", bool)
 
     def close_pane(self, pane_id: str) -> None:
         """Close a pane. A tab goes with its last pane, and a workspace with its last tab."""

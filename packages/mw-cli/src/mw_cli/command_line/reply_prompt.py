@@ -27,10 +27,12 @@ _HELP_WHILE_RUNNING = "Enter queues it for after this turn · Ctrl-T interrupts 
 _CONFIRM = "Press Enter again to send · Esc leaves"
 
 
-def ask_for_reply(questions: list[Question], draft: str, *, offers_queue: bool) -> tuple[str, bool]:
+def ask_for_reply(
+    questions: list[Question], draft: str, *, offers_queue: bool, pasted: str = ""
+) -> tuple[str, bool]:
     """The message, and whether it is to interrupt. It raises `KeyboardInterrupt` if the operator leaves."""
-    asking = _ReplyPrompt(questions, offers_queue=offers_queue)
-    return asking.ask(draft), asking.interrupts
+    asking = _ReplyPrompt(questions, offers_queue=offers_queue, began_unseen=bool(pasted))
+    return asking.ask("\n\n".join(filter(None, [draft, pasted]))), asking.interrupts
 
 
 def confirmed(question: str) -> bool:
@@ -42,10 +44,10 @@ def confirmed(question: str) -> bool:
 
 
 class _ReplyPrompt:
-    def __init__(self, questions: list[Question], *, offers_queue: bool) -> None:
+    def __init__(self, questions: list[Question], *, offers_queue: bool, began_unseen: bool) -> None:
         self.interrupts, self._offers_queue = False, offers_queue
         self._questions, self._options = questions, numbered_options(questions)
-        self._had_keys_waiting = False
+        self._began_unseen = began_unseen
         self._opened_at = self._last_key_at = time.monotonic()
         self._first_key_at = float("inf")
         self._filled_by = ""
@@ -62,7 +64,7 @@ class _ReplyPrompt:
         session.app.timeoutlen = session.app.ttimeoutlen = ESCAPE_SECONDS
 
         def opening() -> None:
-            self._had_keys_waiting = bool(select.select([0], [], [], 0)[0])
+            self._began_unseen |= bool(select.select([0], [], [], 0)[0])
             self._opened_at = self._last_key_at = time.monotonic()
             session.default_buffer.on_text_changed += lambda _: self._note_a_key()
 
@@ -98,8 +100,8 @@ class _ReplyPrompt:
 
     def _may_be_a_slip(self) -> bool:
         now = time.monotonic()
-        began_unseen = self._first_key_at - self._opened_at < REACTION_SECONDS
-        is_blind = self._had_keys_waiting or (began_unseen and now - self._first_key_at > BURST_SECONDS)
+        began_at_once = self._first_key_at - self._opened_at < REACTION_SECONDS
+        is_blind = self._began_unseen or (began_at_once and now - self._first_key_at > BURST_SECONDS)
         return is_blind and now - self._last_key_at < SAME_TYPING_SECONDS
 
     def _send(self, event: KeyPressEvent) -> None:

@@ -3,6 +3,7 @@
 import os
 
 from mw_follow_turn.denials import denial_line
+from mw_follow_turn.transcript import clean
 from mw_herdr_client.program import ExitError, Options, complain
 from mw_records import Action, Task, stage_of
 
@@ -87,6 +88,7 @@ def _ask(task: Task, draft: str, chosen: ReplyOptions) -> tuple[bytes, ReplyOpti
     """The operator may add to the options at the prompt."""
     from ..command_line.reply_prompt import ask_for_reply  # noqa: PLC0415 (prompt_toolkit is slow to import)
 
+    pasted = _pasted_into_the_pane()
     can_be_left = stage_of(task).allows(Action.LEAVE_MESSAGE)
     offers_queue = can_be_left and "MW_HERDR_PANE" in os.environ
     if not (offers_queue or (can_be_left and chosen.queue)):
@@ -96,10 +98,19 @@ def _ask(task: Task, draft: str, chosen: ReplyOptions) -> tuple[bytes, ReplyOpti
         )
         chosen = chosen._replace(any_account=allowed)
     offers = offers_for(task, chosen)
-    message, interrupts = ask_for_reply(offers.questions, draft, offers_queue=offers_queue)
+    message, interrupts = ask_for_reply(offers.questions, draft, offers_queue=offers_queue, pasted=pasted)
     if offers_queue:
         chosen = chosen._replace(queue=not interrupts, interrupt=interrupts)
     return os.fsencode(message), offers.options_for(message, otherwise=chosen)
+
+
+def _pasted_into_the_pane() -> str:
+    """The pane hands it over as an open file. The agent is to inherit neither that nor its variable."""
+    if not (descriptor := os.environ.pop("MW_HERDR_PASTE_FD", "")):
+        return ""
+    # A terminal pastes a carriage return for each newline, and reading as text turns those back.
+    with open(int(descriptor), encoding="utf-8", errors="replace") as paste:
+        return clean(paste.read()).strip("\n")
 
 
 def _tell(task: Task, replied: Replied) -> None:

@@ -1,7 +1,9 @@
 """Run the `mw-cli` command behind a key. The follower itself changes nothing."""
 
+import contextlib
 import os
 import subprocess
+import tempfile
 
 from mw_herdr_client.siblings import sibling
 
@@ -17,9 +19,14 @@ _PAGER_SCRIPT = 'trap : INT QUIT; "$0" {} 2>&1 | ${{PAGER:-less}}'
 
 
 class KeyCommand:
-    """A running command. Starting it raises `OSError` if `mw-cli` is missing."""
+    """A running command. Starting it raises `OSError` if `mw-cli` is missing.
 
-    def __init__(self, key: str, task_id: str, *, width: int, any_account: bool) -> None:
+    `accepted_tree` is that of held work which the operator has agreed to land, and `pasted` begins a reply.
+    """
+
+    def __init__(
+        self, key: str, task_id: str, *, width: int, any_account: bool, accepted_tree: str, pasted: bytes
+    ) -> None:
         self.key = key
         self._complaint = b""
         program = sibling("mw-cli")
@@ -34,17 +41,29 @@ class KeyCommand:
         else:
             command = [program, _COMMANDS[key], task_id, *["--any-account"] * any_account]
             environment = dict(os.environ)
+        if accepted_tree:
+            command.append("--force")
+            environment["MW_HERDR_SHOWN_TREE"] = accepted_tree
         # A command that uses the terminal stays in our process group, where herdr looks for an agent.
         # The others leave our session, because herdr ends every process in it when they remove this pane.
         unseen = subprocess.DEVNULL if key in CONFIRMED else None
-        self._process = subprocess.Popen(
-            command,
-            env=environment,
-            stdin=unseen,
-            stdout=unseen,
-            stderr=None if key in (ATTACH, *PAGED) else subprocess.PIPE,
-            start_new_session=key in CONFIRMED,
-        )
+        with contextlib.ExitStack() as files:
+            passed = []
+            if pasted:  # It may be too long for a variable, and anyone on the machine can read an argv.
+                paste = files.enter_context(tempfile.TemporaryFile())
+                paste.write(pasted)
+                paste.seek(0)
+                passed.append(paste.fileno())
+                environment["MW_HERDR_PASTE_FD"] = str(paste.fileno())
+            self._process = subprocess.Popen(
+                command,
+                env=environment,
+                stdin=unseen,
+                stdout=unseen,
+                stderr=None if key in (ATTACH, *PAGED) else subprocess.PIPE,
+                pass_fds=passed,
+                start_new_session=key in CONFIRMED,
+            )
         if self._process.stderr:
             os.set_blocking(self._process.stderr.fileno(), False)
 

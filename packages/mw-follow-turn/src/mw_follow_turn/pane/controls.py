@@ -1,17 +1,34 @@
 """What the keys do: ask for confirmation, lend the terminal to a command, and report how it went."""
 
+import contextlib
 import os
 import time
 from typing import TYPE_CHECKING
 
-from mw_records import Task
+from mw_records import RecordError, Stage, Task, Work, read_task, stage_of
 
 from ..transcript import Look
-from ..transcript.cleaning import clean
+from ..transcript.cleaning import clean, clean_line
 from ..transcript.look import paint
 from .footer import meaning_of, question_line, worker_command
-from .keys import ATTACH, CANCEL, CLOSE, CONFIRMED, DIFF, MERGE, OPEN, PAGED, PUSH, REPLY, STRAY, YES, Keys
+from .keys import (
+    ATTACH,
+    CANCEL,
+    CLOSE,
+    CONFIRMED,
+    DIFF,
+    MERGE,
+    OPEN,
+    PAGED,
+    PASTE,
+    PUSH,
+    REPLY,
+    STRAY,
+    YES,
+    Keys,
+)
 from .screen import DISPLAY, KEYBOARD, Screen
+from .zoom import zoom_in, zoom_out
 
 if TYPE_CHECKING:
     from .actions import KeyCommand
@@ -32,7 +49,8 @@ class Controls:
         self._keys = Keys()
         self._action: KeyCommand | None = None
         self._asking_about, self._asking_until = "", 0.0
-        self._saw_stray_keys = self._lacks_credential = False
+        self._saw_stray_keys = self._lacks_credential = self._has_zoomed = False
+        self._held_work: Work | None = None
         self._notes: list[str] = []
 
     @property
@@ -50,8 +68,9 @@ class Controls:
         if self._action:
             return look.clip(_UNDER_WAY.get(self._action.key, ""), 1)
         if self._asking_about:
-            return question_line(self._asking_about, look, lacks_credential=self._lacks_credential)
-        if self._saw_stray_keys and self._keys.is_ignoring:
+            is_held, lacks_credential = self._held_work is not None, self._lacks_credential
+            return question_line(self._asking_about, look, is_held=is_held, lacks_credential=lacks_credential)
+        if self._saw_stray_keys and self._keys.is_ignoring and not self._keys.has_paste:
             return look.clip("Typing is ignored here. Pause, then press one key.", 1)
         return ""
 
@@ -92,45 +111,75 @@ class Controls:
         elif key != OPEN and not self._task.ours:
             self._say(f"This task belongs to a pool. On your laptop, type: {worker_command(self._task, key)}")
         elif key in CONFIRMED:
+            self._held_work = self._work_if_held() if key == MERGE else None
+            if self._held_work:
+                self._say("\n".join(f"held: {clean_line(hold)}" for hold in self._held_work.holds))
+                self.wants_redraw = True  # The files on the screen may be those of earlier work.
             self._ask(meaning_of(key, self._task))
+        elif key == PASTE:
+            self._start(REPLY, pasted=self._keys.pasted)
         else:
             self._start(key)
+
+    def _work_if_held(self) -> Work | None:
+        """It is read anew, because a finished pane sleeps through the commands that are typed elsewhere."""
+        with contextlib.suppress(RecordError):
+            task = read_task(self._task.place)
+            return task.work if stage_of(task) is Stage.HELD else None
+        return None
+
+    def _accepted_tree(self) -> str:
+        """A yes covers the holds that were shown, and only while the task is still held for just those."""
+        shown, present = self._held_work, self._work_if_held()
+        return shown.tree if shown and present and present.holds == shown.holds else ""
 
     def _ask(self, key: str, *, lacks_credential: bool = False) -> None:
         self._asking_about, self._lacks_credential = key, lacks_credential
         self._asking_until = time.monotonic() + QUESTION_SECONDS
 
-    def _start(self, key: str, *, any_account: bool = False) -> None:
+    def _start(self, key: str, *, any_account: bool = False, pasted: bytes = b"") -> None:
         from .actions import KeyCommand  # It loads `subprocess`, which a pane that is only read never needs.
 
         if key == ATTACH:  # An agent may take many seconds to draw anything.
             self._screen.add("\nOpening the agent's own screen…\n")
         if key in (REPLY, ATTACH, *PAGED):
             self._screen.lend(keep_keys_unseen=key == REPLY)
+        self._has_zoomed = key in PAGED and zoom_in()
         try:
             self._action = KeyCommand(
-                key, self._task.place.task_id, width=self._screen.width, any_account=any_account
+                key,
+                self._task.place.task_id,
+                width=self._screen.width,
+                any_account=any_account,
+                accepted_tree=self._accepted_tree() if key in (MERGE, PUSH) else "",
+                pasted=pasted,
             )
         except OSError as error:
-            self._screen.take()
+            self._take_back()
             self._refuse(f"mw-cli could not be run: {error.strerror}. Is it installed beside mw-follow-turn?")
 
     def _finish(self, action: "KeyCommand", code: int) -> None:
         self._action = None
-        # These two write their refusals to the terminal itself, where a redraw would wipe them out.
-        refusal_is_on_screen = 0 < code < 128 and action.key in (ATTACH, *PAGED)
+        # `attach` writes its refusal to the terminal itself, where a redraw would wipe it out.
+        refusal_is_on_screen = 0 < code < 128 and action.key == ATTACH
         self.wants_redraw = not refusal_is_on_screen
         if self._screen.is_lent:
-            self._screen.take(after_a_crash=code < 0 or code > _LEFT_BY_THE_OPERATOR)
+            self._take_back(after_a_crash=code < 0 or code > _LEFT_BY_THE_OPERATOR)
         if code == 0 and action.key not in PAGED:
             self._notes.clear()
         elif code == os.EX_NOPERM and action.key in (MERGE, PUSH):
             self._say(action.complaint)
             self._ask(action.key, lacks_credential=True)
         elif code not in (0, _LEFT_BY_THE_OPERATOR):
+            program = f"The pager, {os.environ.get('PAGER') or 'less'}," if action.key in PAGED else "mw-cli"
             self._refuse(
-                "" if refusal_is_on_screen else action.complaint or f"mw-cli ended with status {code}."
+                "" if refusal_is_on_screen else action.complaint or f"{program} ended with status {code}."
             )
+
+    def _take_back(self, *, after_a_crash: bool = False) -> None:
+        self._screen.take(after_a_crash=after_a_crash)
+        if self._has_zoomed:
+            zoom_out()
 
     def _refuse(self, text: str) -> None:
         # What was typed for the command is now ours to read, and must not be taken for keys.

@@ -63,7 +63,8 @@ def keys_offered(task: Task) -> list[str]:
     is_offered = {
         DIFF: task.work is not None
         and (not stage.is_at_rest or task.has_unmerged_work or task.work.files > 0),
-        landing: stage.allows(Action.MERGE) and (landing, stage) != (PUSH, Stage.PUSHED),
+        landing: (stage.allows(Action.MERGE) or stage is Stage.HELD)
+        and (landing, stage) != (PUSH, Stage.PUSHED),
         REPLY: is_agent and (stage.allows(Action.REPLY) or stage.allows(Action.LEAVE_MESSAGE)),
         ATTACH: is_agent and stage.allows(Action.ATTACH),
         CANCEL: stage.allows(Action.CANCEL),
@@ -90,8 +91,9 @@ def footer_line(status: str, keys: list[str], look: Look, *, extra: str = "") ->
     return look.clip(status, 1)
 
 
-def question_line(key: str, look: Look, *, lacks_credential: bool = False) -> str:
-    question = "Check it without that credential?" if lacks_credential else _QUESTIONS[key]
+def question_line(key: str, look: Look, *, is_held: bool = False, lacks_credential: bool = False) -> str:
+    question = _QUESTIONS[key].replace("?", " anyway?") if is_held else _QUESTIONS[key]
+    question = "Check it without that credential?" if lacks_credential else question
     long = f"{question} Press {YES} for yes, or any other key for no."
     choices = [long, f"{question} {YES}/n", f"{_KEY_NAMES[key].title()}? {YES}/n"]
     fitting = next((choice for choice in choices if len(choice) < look.width), choices[-1])

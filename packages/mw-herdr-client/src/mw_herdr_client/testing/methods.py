@@ -140,14 +140,15 @@ class Methods:
             self._layout.focus_pane(pane)
         return self.pane_get({"pane_id": pane.pane_id})
 
-    def pane_zoom(self, params: Json) -> None:
+    def pane_zoom(self, params: Json) -> Json:
         """As in herdr, this also takes the operator to the pane, and a lone pane cannot be zoomed."""
         pane = self._pane(params)
         tab = self._layout.tab_of(pane)
         self._layout.focus_pane(pane)
-        tab.zoomed = tab.root is not pane and {"on": True, "off": False}.get(
-            params.get("mode", ""), not tab.zoomed
-        )
+        was_zoomed = tab.zoomed
+        wanted = {"on": True, "off": False}.get(params.get("mode", ""), not was_zoomed)
+        tab.zoomed = wanted and tab.root is not pane
+        return {"type": "pane_zoom", "zoom": {"zoomed": tab.zoomed, "zoom_changed": tab.zoomed != was_zoomed}}
 
     def pane_move(self, params: Json) -> Json:
         pane, destination = self._pane(params), params["destination"]

@@ -5,8 +5,7 @@ import pytest
 
 from mw_cli.pool import pings
 from mw_cli.pool.config import Config
-from mw_cli.setup.herdr_config import merged
-from tests.cli.test_herdr_config import FIRST_RELEASE
+from tests.cli.test_herdr_config import FIRST_RELEASE, merged
 from tests.support.machine import SCRIPTS, needs, wait_for
 from tests.support.privacy import assert_private
 from tests.support.real_herdr import RealHerdr, needs_herdr
@@ -56,8 +55,18 @@ def test_it_names_the_socket_that_it_tried(machine, codes):
     ],
 )
 def test_herdrs_config(machine, codes, config, expected):
+    machine.host_root.mkdir(parents=True)
     machine.write(HERDR_CONFIG, config)
     assert codes() == expected
+
+
+@pytest.mark.parametrize("sign", [".config/mac-worker/config.toml", ".local/share/mac-worker/host/file"])
+def test_what_only_a_pool_needs_is_named_only_where_there_is_one(machine, codes, sign):
+    machine.write(HERDR_CONFIG, merged("", with_pool=False))
+    (machine.home / ".local/bin/mw-follow-turn").unlink()
+    assert (codes(), "pool" in machine.run("mw-cli", "doctor").stdout) == ([], False)
+    machine.write(sign, POOL.format("true"))
+    assert codes() == ["SIDEBAR_HIDES_TOKENS", "FOLLOWER_NOT_FOUND"]
 
 
 def test_switches_that_are_off(machine, codes):

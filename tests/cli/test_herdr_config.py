@@ -1,11 +1,15 @@
 """Merging into herdr's config and taking out again, as text."""
 
+import functools
 import itertools
 
 import pytest
 
-from mw_cli.setup.herdr_config import ROWS_KEY, TOAST_KEY, merged, unmerged
+from mw_cli.setup import herdr_config
+from mw_cli.setup.herdr_config import ROWS_KEY, SORT_KEY, TOAST_KEY, unmerged
 from mw_cli.setup.toml_text import parse, setting
+
+merged = functools.partial(herdr_config.merged, with_pool=True)
 
 DEFAULT = [["state_icon", "workspace", "tab"], ["agent"]]
 OUR_LINES = [["$mw_row_title"], ["$mw_row_status"]]
@@ -54,6 +58,7 @@ def comments(text):
 def test_merging_keeps_what_is_there(text):
     result = merged(text)
     assert (rows(result), setting(parse(result), TOAST_KEY)) == ((rows(text) or DEFAULT) + OUR_LINES, "herdr")
+    assert setting(parse(result), SORT_KEY) == "priority"
     assert (merged(result, text), merged(result), unmerged(result, text)) == (result, result, text)
     assert all(comment in result for comment in comments(text))
     assert "\r\n" not in text or result.count("\n") == result.count("\r\n")
@@ -64,8 +69,9 @@ def test_merging_keeps_what_is_there(text):
 def test_ours_alone_is_taken_out_of_an_edited_config(text, has_backup):
     later = "\n# Added later\n[later]\nkept = true\n"
     result, expected = unmerged(merged(text) + later, text if has_backup else None), parse(text + later)
-    if text.startswith("ui = {") and not has_backup:  # An inline table has no room for our comment.
-        expected["ui"]["toast"]["delivery"] = "herdr"
+    if text.startswith("ui = {"):  # An inline table has no room for our comment.
+        expected["ui"]["agent_panel_sort"] = "priority"
+        expected["ui"]["toast"] |= {} if has_backup else {"delivery": "herdr"}
     assert parse(result) == expected
     assert all(comment in result for comment in comments(text + later))
     assert "mw" not in result
@@ -76,6 +82,20 @@ def test_the_operators_own_delivery_stays_even_with_no_backup(delivery):
     own = f'[ui.toast]\ndelivery = "{delivery}"\n'
     assert setting(parse(merged(own)), TOAST_KEY) == delivery
     assert unmerged(merged(own), None) == own
+
+
+@pytest.mark.parametrize("order", ["spaces", "priority"])
+def test_the_operators_own_order_stays(order):
+    own = f'[ui]\nagent_panel_sort = "{order}"\n'
+    assert setting(parse(merged(own)), SORT_KEY) == order
+    assert parse(unmerged(merged(own), "")) == parse(own)
+
+
+@pytest.mark.parametrize("text", CONFIGS)
+def test_without_a_pool_no_line_is_added_and_those_for_one_are_taken_out(text):
+    result = merged(text, with_pool=False)
+    assert (rows(result), unmerged(result, text)) == (rows(text), text)
+    assert rows(merged(merged(text), text, with_pool=False)) == rows(text)
 
 
 def test_a_delivery_that_the_operator_changed_stays():

@@ -1,8 +1,7 @@
 import pytest
 
-from mw_cli.setup.herdr_config import merged
 from mw_cli.setup.skill import SKILL_TEXT
-from tests.cli.test_herdr_config import DEFAULT, FIRST_RELEASE, OUR_LINES, THEIRS, rows
+from tests.cli.test_herdr_config import DEFAULT, FIRST_RELEASE, OUR_LINES, THEIRS, merged, rows
 from tests.support.machine import assert_refused, wait_for
 from tests.support.records import PoolTask
 from tests.support.terminals import Tmux
@@ -14,7 +13,8 @@ def setup(machine, *options, stdin=""):
 
 @pytest.fixture
 def config(machine, herdr):
-    """Kept in the operator's dotfiles, with a herdr program that accepts anything."""
+    """Kept in the operator's dotfiles, with a herdr program that accepts anything, on a pool's worker."""
+    machine.host_root.mkdir(parents=True)
     machine.program(
         "herdr",
         'echo "$@" >>~/calls; if [ "$2" = list ]; then grep -q link ~/calls && echo \\"mw-herdr\\"; fi',
@@ -42,6 +42,14 @@ def test_it_shows_asks_changes_once_and_undoes(machine, herdr, config):
     assert config.read_text() == THEIRS
     assert sorted(path.name for path in machine.socket.parent.iterdir()) == ["config.toml", "herdr.sock"]
     assert not (machine.own_root / "plugin").exists()
+
+
+def test_without_a_pool_it_sets_only_the_order_and_the_toasts(machine, config):
+    machine.host_root.rmdir()
+    said = setup(machine, "--yes").stdout
+    assert ('+agent_panel_sort = "priority"' in said, "mw_row" in said) == (True, False)
+    assert rows(config.read_text()) is None
+    assert (setup(machine, "--remove", "--yes").returncode, config.read_text()) == (0, THEIRS)
 
 
 def test_the_config_is_put_back_if_herdr_objects(machine, config):
@@ -73,7 +81,7 @@ def test_a_read_only_config_is_left_alone_and_the_lines_are_printed(machine, con
     assert "plugin link" in (machine.home / "calls").read_text()
 
     config.chmod(0o644)
-    config.write_text(THEIRS + done.stdout.partition("reload-config\n")[2])
+    config.write_text(done.stdout.partition("reload-config\n")[2])
     assert setup(machine).stdout == "Nothing to change.\n"
 
 
@@ -107,9 +115,9 @@ def test_the_skill_is_offered_installed_updated_and_removed(machine, config):
 @pytest.mark.live
 def test_after_an_upgrade_a_real_sidebar_says_everything_once(machine, real_herdr):
     real_herdr.config.write_text(real_herdr.config.read_text() + FIRST_RELEASE)
+    pools = PoolTask(machine.host_root, title="Migrate it").end("failed", reason="no disk")
     assert setup(machine, "--yes").returncode == 0
     assert rows(real_herdr.config.read_text())[1:] == DEFAULT[1:] + OUR_LINES
-    pools = PoolTask(machine.host_root, title="Migrate it").end("failed", reason="no disk")
     machine.run("mw-reporter", "terminal", *pools.ids)
     machine.run("mw-cli", "run", "--title=Upgrade", "--", "false")
     with Tmux(machine, "herdr", columns=130, lines=40) as tmux:

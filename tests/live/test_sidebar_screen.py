@@ -5,7 +5,7 @@ import re
 import pytest
 
 from mw_herdr_client import Client
-from mw_records import Attachment
+from mw_records import Attachment, TakenBack, Work, WorkState
 from tests.support import views
 from tests.support.machine import PROJECT, wait_for
 from tests.support.own_tasks import OwnTask
@@ -40,12 +40,49 @@ def test_the_rows_and_a_grid(machine, real_herdr, started):
             "Which time zone?",
             "failed: 401 bad key",
             "↳ shop · audit",
-            "tax · 0m · ",
+            "0m · tax · ",
         ):
             screen.shows(text)
         print(screen.screen())
         borders = [line for line in screen.screen().splitlines() if "┌" in line]
         assert [line.count("┌ task ") for line in borders] == [2, 2]
+
+
+def test_a_batch_in_a_small_window_shows_who_asks_and_how_each_ended(machine, real_herdr):
+    assert machine.run("mw-cli", "setup", "--local", "--yes").returncode == 0
+    work = Work(state=WorkState.UNMERGED, files=1, insertions=42, deletions=7)
+    endings = [
+        *[{"work": work}] * 9,
+        {"kind": "needs_input", "question": "Which time zone?", "work": work},
+        {"work": work},
+        {"work": work._replace(taken_back=TakenBack.UNDONE)},
+        {"work": work._replace(refusal="a.py conflicts")},
+    ]
+    with Tmux(machine, "herdr", columns=130, lines=35) as screen:
+        screen.shows("priority")
+        for number, ending in enumerate(endings, 1):
+            task = OwnTask(machine.own_root, name=f"job-{number}-of-the-night", group="g")
+            machine.run("mw-reporter", "terminal", *task.end(**ending).ids)
+        for text in ("job-10-o… Which time", "+42 −7 · job-11-of", "held · job-12-of", "conflict · job-13"):
+            screen.shows(text)
+        views.visit(real_herdr, views.pane_of(real_herdr, task))
+        wait_for(lambda: screen.lines()[0].partition("│")[2].split()[:7] == [*"gg2g3g4"])
+
+
+@pytest.mark.parametrize("key", ["Enter", "C-c"])
+def test_the_plugin_opens_review_in_a_tab_that_outlasts_its_last_lines(machine, real_herdr, key):
+    assert machine.run("mw-cli", "setup", "--local", "--yes").returncode == 0
+    (machine.own_root / "plugin/bin").unlink()
+    machine.program("mw-cli", 'trap : INT; echo "$* in $(stty size)?"; head -n1; echo "2 tasks landed"')
+    with Tmux(machine, "herdr", columns=130, lines=35) as screen:
+        screen.shows("mine")
+        real_herdr.call("plugin.action.invoke", {"plugin_id": "mw-herdr", "action_id": "review"})
+        wait_for(lambda: re.search(r"review --all in 3\d 10\d\?", screen.screen()))
+        screen.press(key)
+        screen.shows("Press Enter to close")
+        assert ("2 tasks landed" in screen.screen(), views.tabs(real_herdr)) == (True, ["review"])
+        screen.press("Enter")
+        wait_for(lambda: not views.tabs(real_herdr))
 
 
 def test_herdrs_own_toast_is_cancelled_at_an_end_and_after_each_repair(machine, real_herdr, started):

@@ -21,7 +21,7 @@ Usage:
   mw-cli setup [<name>...] [--from=WHEEL_OR_URL] [--watch] [--notify] [--remove] [--config=FILE] [--json]
 
 Options:
-  --local              Add our toasts, sidebar lines and plugin to this machine's herdr, and offer the
+  --local              Give this machine's herdr our toasts, sidebar order and plugin, and offer the
                        skill to its agents.
   --yes                Do not ask first.
   --from=WHEEL_OR_URL  What to install, if not the same as is running here.

@@ -12,6 +12,7 @@ from ..findings import Finding
 from ..pool import pings
 from ..pool.config import Config, inspect_config
 from ..pool.survey import WorkerStatus, survey
+from ..setup.installation import has_pool
 from .this_machine import check_this_machine, has_own_tasks
 
 
@@ -26,10 +27,10 @@ class Examination(NamedTuple):
 
 def examine(config_path: str | None) -> Examination:
     if config_path is None and not os.path.exists(default_config()):
-        return Examination(*check_this_machine(), None, [])
+        return Examination(*check_this_machine(with_pool=has_pool()), None, [])
     config = inspect_config(config_path)
     with ThreadPoolExecutor() as threads:
-        local = threads.submit(check_this_machine)
+        local = threads.submit(check_this_machine, with_pool=True)
         statuses = survey(config.workers, refresh=True)
     version, findings = local.result()
     laptop = pings.Laptop.now(config, version)

@@ -15,7 +15,7 @@ from ..setup.toml_text import parse, setting
 _SETUP = "run: mw-cli setup --local"
 
 
-def check_herdr_settings() -> Iterator[Finding]:
+def check_herdr_settings(*, with_pool: bool) -> Iterator[Finding]:
     try:
         text = read_config()
         layout = herdr_config.layout_in(text) or sidebar_layout.default_layout(with_machine=False)
@@ -24,12 +24,12 @@ def check_herdr_settings() -> Iterator[Finding]:
         return
     document = parse(text)
     yield from _check_toasts(document)
-    after_setup = herdr_config.wanted_layout(text, read_backup(), with_machine=False)
-    setup_mends_it = not sidebar_layout.repeating_tokens(after_setup)
-    yield from _check_layout(layout, "rows", setup_mends_it=setup_mends_it)
+    after_setup = herdr_config.wanted_layout(text, read_backup(), with_machine=False, with_pool=with_pool)
+    setup_mends_it = not sidebar_layout.repeating_tokens(after_setup or [])
+    yield from _check_layout(layout, "rows", setup_mends_it=setup_mends_it, with_pool=with_pool)
     for agent in AGENT_KINDS:
         if isinstance(own := setting(document, (*herdr_config.ROWS_BY_AGENT_KEY, agent)), list):
-            yield from _check_layout(own, f"rows_by_agent.{agent}", setup_mends_it=False)
+            yield from _check_layout(own, f"rows_by_agent.{agent}", setup_mends_it=False, with_pool=with_pool)
 
 
 def _check_toasts(document: object) -> Iterator[Finding]:
@@ -43,15 +43,15 @@ def _check_toasts(document: object) -> Iterator[Finding]:
         yield Finding("PINGS_TWICE", message, f"set delay_seconds = 1 {where}")
 
 
-def _check_layout(layout: Layout, key: str, *, setup_mends_it: bool) -> Iterator[Finding]:
+def _check_layout(layout: Layout, key: str, *, setup_mends_it: bool, with_pool: bool) -> Iterator[Finding]:
     where = f"{key} under [ui.sidebar.agents] in {config_path()}"
     if repeating := " and ".join(sidebar_layout.repeating_tokens(layout)):
         message = f"herdr's sidebar layout ({key}) shows {repeating}, so a task's row repeats itself"
         fix = _SETUP if setup_mends_it else f"take {repeating} out of {where}, then run mw-cli doctor again"
         yield Finding("SIDEBAR_REPEATS", message, fix)
-    elif missing := sidebar_layout.missing_lines(layout):
+    elif missing := sidebar_layout.missing_lines(layout, with_pool=with_pool):
         tokens = " and ".join(token for (token,) in missing)
-        message = f"herdr's sidebar layout ({key}) lacks {tokens}, so a pool's row hides its title or status"
+        message = f"herdr's sidebar layout ({key}) lacks {tokens}, so a row may hide its title or status"
         lines = ", ".join(orjson.dumps(line).decode() for line in missing)
         yield Finding(
             "SIDEBAR_HIDES_TOKENS", message, _SETUP if setup_mends_it else f"add {lines} to {where}"

@@ -29,15 +29,15 @@ HERDR_SECONDS = 3.0
 LAUNCHCTL_SECONDS = 3.0
 
 
-def check_this_machine() -> tuple[str | None, list[Finding]]:
+def check_this_machine(*, with_pool: bool) -> tuple[str | None, list[Finding]]:
     """The running herdr's version, and the findings."""
     client = Client(current_socket(), Deadline(HERDR_SECONDS))
     try:
         version, findings = client.ping(), []
     except HerdrError as error:
         version, findings = None, [_no_herdr(error)]
-    findings += [*check_herdr_settings(), *_check_follower(client), *_check_reporters()]
-    return version, [*findings, *_check_root(), *_check_keychain()]
+    findings += [*check_herdr_settings(with_pool=with_pool), *_check_follower(client, with_pool=with_pool)]
+    return version, [*findings, *_check_reporters(), *_check_root(), *_check_keychain()]
 
 
 def has_own_tasks() -> bool:
@@ -75,7 +75,7 @@ def _check_keychain() -> Iterator[Finding]:
         yield Finding("NO_KEYCHAIN", message, "stop herdr, and start it in a terminal on the Mac's desktop")
 
 
-def _check_follower(client: Client) -> Iterator[Finding]:
+def _check_follower(client: Client, *, with_pool: bool) -> Iterator[Finding]:
     chosen = os.environ.get("MW_FOLLOW_TURN")
     fix = f"run: mkdir -p ~/.local/bin && ln -sf {shlex.quote(sibling('mw-follow-turn'))} ~/.local/bin/"
     if chosen and not shutil.which(chosen):
@@ -84,10 +84,8 @@ def _check_follower(client: Client) -> Iterator[Finding]:
         return
     elif _a_pane_lacks_its_follower(client):
         yield Finding("FOLLOWER_NOT_FOUND", "herdr could not find mw-follow-turn for a pane", fix)
-    elif not chosen and not _follower_is_likely_on_herdrs_path():
-        message = (
-            "herdr may not find mw-follow-turn, so only the turns of mw-cli run are sure of a transcript"
-        )
+    elif with_pool and not chosen and not _follower_is_likely_on_herdrs_path():
+        message = "herdr may not find mw-follow-turn, so a pool's turns may have no transcript"
         yield Finding("FOLLOWER_NOT_FOUND", message, fix)
 
 

@@ -13,6 +13,7 @@ from .asking import answer_to, is_yes, required_answer_to, show
 from .installation import (
     backup_path,
     config_path,
+    has_pool,
     herdr_binary,
     knows_the_machine_token,
     read_backup,
@@ -56,23 +57,21 @@ def undo(*, confirmed: bool) -> int:
 
 
 def _plan_to_set_up(herdr: str | None) -> Plan:
-    backup, with_machine = read_backup(), knows_the_machine_token(herdr)
+    backup, facts = read_backup(), {"with_machine": knows_the_machine_token(herdr), "with_pool": has_pool()}
 
     def lines_to_add(text: str) -> list[str]:
-        lines = herdr_config.lines_to_add(text, backup, with_machine=with_machine)
+        lines = herdr_config.lines_to_add(text, backup, **facts)
         return ["Set these in it yourself, then run: herdr server reload-config", "", *lines.splitlines()]
 
-    plan = _plan_for_the_config(
-        lambda text: herdr_config.merged(text, backup, with_machine=with_machine), lines_to_add, herdr
-    )
+    plan = _plan_for_the_config(lambda text: herdr_config.merged(text, backup, **facts), lines_to_add, herdr)
     if herdr and not plugin_link.is_linked(herdr):
-        description = "Link the plugin that repairs rows when herdr starts."
+        description = "Link the plugin that repairs rows when herdr starts, and opens a task or a review."
         plan.changes.append(Change([description], lambda: plugin_link.link(herdr)))
     return plan
 
 
 def _plan_to_undo(herdr: str | None) -> Plan:
-    by_hand = 'Take out the "$mw_…" lines of its rows yourself, and its toast delivery if you want no toasts.'
+    by_hand = 'Take out any "$mw_…" lines of its rows yourself, and its delivery and agent_panel_sort.'
     plan = _plan_for_the_config(
         lambda text: herdr_config.unmerged(text, read_backup()), lambda _: [by_hand], herdr
     )

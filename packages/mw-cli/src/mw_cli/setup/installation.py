@@ -1,4 +1,4 @@
-"""This machine's herdr: its program, its config file and its version."""
+"""This machine's herdr: its program, its config file, its version, and whether it shows a pool."""
 
 import contextlib
 import os
@@ -8,6 +8,8 @@ from mw_facts.collect import binary_version, find_herdr
 from mw_facts.fact import links_machines
 from mw_herdr_client import Client, HerdrError, current_socket
 from mw_herdr_client.places import config_home
+from mw_notify.config import default_config
+from mw_records import host_root
 
 from ..time_limit import Finished, run_with_time_limit
 from . import operators_file
@@ -36,6 +38,11 @@ def knows_the_machine_token(binary: str | None) -> bool:
         versions.append(Client(current_socket()).ping())
     known = [version for version in versions if version]
     return bool(known) and all(map(links_machines, known))
+
+
+def has_pool() -> bool:
+    """Whether this machine is a pool's laptop, or one of its workers."""
+    return os.path.exists(default_config()) or os.path.exists(host_root())
 
 
 def config_path() -> Path:

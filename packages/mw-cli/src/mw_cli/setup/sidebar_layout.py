@@ -33,12 +33,13 @@ def default_layout(*, with_machine: bool) -> Layout:
     return _DEFAULT_SINCE_0_9 if with_machine else _DEFAULT_BEFORE_0_9
 
 
-def missing_lines(layout: Layout) -> Layout:
+def missing_lines(layout: Layout, *, with_pool: bool) -> Layout:
     """The lines that `layout` needs to show the title and the status of every task once."""
     shown, missing = _tokens(layout), []
     for text in _TEXTS:
         needed = text.for_a_pools_tasks if text.for_our_tasks in shown else text.for_all_tasks
-        if needed not in shown and text.for_all_tasks not in shown:
+        is_of_use = with_pool or needed == text.for_all_tasks
+        if is_of_use and needed not in shown and text.for_all_tasks not in shown:
             missing.append([needed])
     return missing
 

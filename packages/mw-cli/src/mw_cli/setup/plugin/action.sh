@@ -7,4 +7,17 @@ fi
 case $1 in
     sync) exec mw-reporter sync --socket="$HERDR_SOCKET_PATH" ;;
     open) exec mw-cli open ;;
+    open-review) exec "$HERDR_BIN_PATH" plugin pane open --plugin mw-herdr --entrypoint review --focus ;;
+    review)
+        "$HERDR_BIN_PATH" tab rename "$HERDR_TAB_ID" review >/dev/null
+        # The tab goes when this script ends, so it waits for an Enter, even after a Ctrl-C.
+        trap : INT
+        mw-cli review --all
+        # An Enter that was pressed while the work was landing is not that one.
+        modes=$(stty -g)
+        stty -icanon min 0 time 0 && cat >/dev/null
+        stty "$modes"
+        printf '\nPress Enter to close this tab. '
+        read -r _
+        ;;
 esac

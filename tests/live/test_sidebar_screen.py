@@ -6,9 +6,11 @@ import pytest
 
 from mw_herdr_client import Client
 from mw_records import Attachment, TakenBack, Work, WorkState
+from tests.cli.conftest import Operator
 from tests.support import views
 from tests.support.machine import PROJECT, wait_for
 from tests.support.own_tasks import OwnTask
+from tests.support.repository import Repository
 from tests.support.terminals import Tmux
 from tests.support.toasts import client_with_toasts, toasts
 
@@ -140,3 +142,17 @@ def test_a_key_for_the_plugins_action_brings_a_task_into_view(machine, real_herd
         screen.press("C-b", "a")
         screen.shows("turn 1: needs")
     assert views.focus(real_herdr) == views.pane_of(real_herdr, task)["pane_id"]
+
+
+def test_work_lands_from_the_plugins_review(machine, real_herdr):
+    cli, repository = Operator(machine), Repository(machine)
+    assert cli("setup", "--local", "--yes").returncode == 0
+    cli.finish("do echo new >c.txt", "--worktree", "--title=Count on")
+    with Tmux(machine, "herdr", columns=130, lines=35) as screen:
+        screen.shows("Count on")
+        real_herdr.call("plugin.action.invoke", {"plugin_id": "mw-herdr", "action_id": "review"})
+        screen.shows("c.txt")
+        screen.press("y", "Enter")
+        screen.shows("Press Enter to close")
+        assert "merged" in screen.screen().lower()
+    assert repository.subjects() == ["Count on"]

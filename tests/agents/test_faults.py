@@ -26,6 +26,7 @@ PASSING = [
     "Cannot connect to API: ECONNREFUSED: Unable to connect.",
     "API Error: Connection error. (cause: fetch failed)",
     "429 Quota exceeded for requests per minute",
+    "API Error: 429 Concurrency limit reached, please retry later",
     "Rate limit reached. Try again in 2s.",
 ]
 ON_THE_ACCOUNT = [
@@ -38,12 +39,17 @@ ON_THE_ACCOUNT = [
     "Your workspace is out of credits. Add credits to continue.",
     "429 You exceeded your current quota, please check your plan and billing details.",
     "You've hit your usage limit. Upgrade to Pro, or try again later.",
+    "Quota exceeded. Check your plan and billing details.",
+    "You have exhausted your daily quota on this model.",
     "API key not valid. Please pass a valid API key.",
     "401 No.",
 ]
 NEITHER = [
     "API Error: 400 The prompt is too long: 500 tokens over",
     "API Error: 400 A tool's description says connection error",
+    "Context limit reached",
+    "EDQUOT: disk quota exceeded, write",
+    "error code: 5001 bad parameter",
     "404 The model is not known",
     "The answer has 529 lines",
     "Error: 500,000 tokens are too many",

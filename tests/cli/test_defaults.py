@@ -1,5 +1,7 @@
 """What a command does when it is told nothing more, where the other choice would do harm."""
 
+import os
+import signal
 import subprocess
 
 import pytest
@@ -7,7 +9,7 @@ import pytest
 from mw_cli.resuming.harmless import is_harmless
 from tests.cli import shell_claude
 from tests.cli.shell_claude import age_tasks, settle, stored_tasks
-from tests.support.machine import assert_refused
+from tests.support.machine import assert_refused, wait_for
 
 UNTIL_GO = "until [ -e ~/go ]; do sleep 0.05; done"
 
@@ -43,6 +45,21 @@ def test_a_task_that_delegates_in_its_checkout_does_not_wait_for_itself(cli, che
     step = "mkdir ~/busy; sleep 0.5; rmdir ~/busy"
     starts = "; ".join(f"mw-cli start claude '{step}' --name={name} --no-stdin" for name in "ab")
     assert cli.finish(f"{starts}; mw-cli wait a b --timeout=20s").returncode == 0
+
+
+def test_a_delegated_task_may_follow_one_that_waits_for_the_checkout(cli, cheap, repository):
+    cli.start(f"{UNTIL_GO}; mw-cli start claude true --name=child --after=second; mw-cli wait child")
+    cli.start("true", name="second")
+    cli.let_go()
+    assert cli("wait", "t", "--timeout=30s").returncode == 0
+
+
+def test_an_agent_that_has_outlived_its_supervisor_keeps_its_checkout(cli, cheap, repository):
+    cli.start(UNTIL_GO)
+    os.kill(cli.supervisor(), signal.SIGKILL)
+    wait_for(lambda: cli.status()["state"] == "lost")
+    cli.start("true", name="second")
+    assert cli.status("second")["stage"] == "queued"
 
 
 def test_a_worktree_does_not_follow_work_that_it_would_lack(cli, cheap, repository):
@@ -149,6 +166,10 @@ DOUBTFUL = {
     "CACHE": "redis://localhost:6379/0?auth=Tr0ub4dor",
     "RANDOM_BYTES": "/Tr0ub4dor/K7MDENG+bPxRfiCY",
     "CARD": "4111111111111111",
+    "CARD_PIN": "482913",
+    "HOOK_PATH": "services/T0/Tr0ub4dor",
+    "QUEUE": "redis://Tr0ub4dor@localhost",
+    "FLOW": "http://localhost:5678/webhook/Tr0ub4dor",
     "LOGIN": "me:Tr0ub4dor@localhost",
     "NEAR": "http://localhost.example.test/Tr0ub4dor",
 }
@@ -188,16 +209,27 @@ def test_a_check_that_would_lack_a_credential_is_refused(cli, cheap, repository)
     assert (anyway.returncode, "DB_PASSWORD" in anyway.stderr) == (0, True)
 
 
+def test_a_credential_that_a_check_prints_is_in_no_reason(cli, cheap):
+    waited = cli.finish("true", "--repairs=0", '--check=echo "error: no db at $DB_PASSWORD"; false', env=KEY)
+    assert waited.stdout == "t: failed — check failed: no db at [token]\n"
+
+
+def test_what_only_looks_like_a_credential_stops_no_check(cli, cheap):
+    cli.finish("true", "--check=true", env={"STARSHIP_SESSION_KEY": "1234567890", "USE_AUTH": "false"})
+    assert cli("check", "t").returncode == 0
+
+
 def test_a_known_pass_and_the_agents_own_key_need_nothing(cli, cheap, repository):
     cli.finish("echo new >new.txt", "--worktree", SKIPS_WITHOUT_KEY, env=KEY)
     cli.finish("echo own >own.txt", "--worktree", "--check=true", name="own", env={"ANTHROPIC_API_KEY": "k"})
     assert cli("merge", "t").returncode == cli("merge", "own").returncode == 0
 
 
-def test_a_batchs_check_has_the_credentials_of_all_its_tasks(cli, cheap, repository):
+def test_a_batchs_check_has_the_credentials_of_its_own_tasks_alone(cli, cheap, repository):
     cli.finish("echo later >later.txt", "--worktree", SKIPS_WITHOUT_KEY, name="without")
     cli.finish("echo new >new.txt", "--worktree", SKIPS_WITHOUT_KEY, env=KEY)
-    assert "1 merged, 1 refused" in cli("merge", "--done", env=KEY).stdout
+    cli.finish("touch other", "--worktree", '--check=[ -z "${DB_PASSWORD:-}" ]', name="apart")
+    assert "2 merged, 1 refused" in cli("merge", "--done", env=KEY).stdout
 
 
 def test_the_check_of_a_plain_command_does_not_lose_its_credential_either(cli, machine, repository):
@@ -237,3 +269,9 @@ def test_the_empty_file_that_geminis_sandbox_leaves_is_no_work(cli, agent, repos
     cli("start", "gemini", "Go.", "--worktree", "--name=t")
     cli("wait", "t")
     assert cli("diff", "t", "--", "--name-only").stdout == "empty.txt\n"
+
+
+def test_flags_that_need_a_sandbox_are_not_used_without_it(cli, agent):
+    agent("gemini", [])
+    cli.settings('[agents.gemini]\nflags = ["--approval-mode=yolo"]\nneeds_sandbox = true')
+    assert_refused(cli("start", "gemini", "Go."), 78, "security.toolSandboxing")

@@ -54,15 +54,26 @@ AS_SAVED = {
 
 @pytest.mark.parametrize("text", AS_SAVED.values(), ids=AS_SAVED)
 def test_a_list_as_people_save_it_gives_the_clean_jobs(text):
-    assert jobs_in(text) == JOBS
+    assert jobs_in(text).jobs == JOBS
 
 
-def test_without_a_list_each_line_is_a_job():
-    assert jobs_in("# Jobs\nFix dates\n\n  #12: add export \n-5 is wrong") == [
-        "Fix dates",
-        "#12: add export",
-        "-5 is wrong",
-    ]
+@pytest.mark.parametrize(
+    ("text", "jobs", "prose"),
+    [
+        (
+            "# Jobs\nFix dates\n\n  #12: add export \n-5 is wrong",
+            ["Fix dates", "#12: add export", "-5 is wrong"],
+            [],
+        ),
+        ("Jobs\n====\n[x] a\n[ ] b\n<!-- c\nd -->\n☐ e\n☑ f\n---", ["b", "e"], []),
+        ("- [-] a\n- [✓] b\n- [ x] c\n- ✅ d\n- ~~e~~\n- [x](url) f", ["[x](url) f"], []),
+        ("- a\n  ```\nTraceback\n- no job\n```\n- b", ["a\n```\nTraceback\n- no job\n```", "b"], []),
+        ("<details>\n- a\n\n</details>\n\n- b", ["a", "b"], []),
+        ("Fix a\n-Fix b\n\n- Fix c\n\nThat is all.", ["Fix c"], [1, 2, 6]),
+    ],
+)
+def test_no_line_is_lost_without_a_word(text, jobs, prose):
+    assert jobs_in(text) == (jobs, prose)
 
 
 def test_a_name_is_made_of_the_first_words_without_secrets_or_paths():
@@ -107,7 +118,7 @@ def test_each_job_gets_a_worktree_and_the_file_can_be_given_again(cli, start, ma
     assert cli("wait", "--group=night").stdout.count("done, checked") == 2
     cli("wait", "touch-three")
     assert "3 merged" in cli("merge", "--done").stdout
-    assert start(first).stdout == ""
+    assert (start(first).stdout, "1 job that the file has twice" in dry.stderr) == ("", True)
     cli("close", "touch-two")
     assert [
         task["name"]
@@ -125,8 +136,18 @@ def test_without_a_cap_four_jobs_run_at_a_time(cli, start):
     done = start("".join(f"- until [ -e ~/go ]; do sleep 0.1; done # {number}\n" for number in range(6)))
     assert "Started 6 jobs, 4 at a time" in done.stderr
     assert sorted(cli.stages().values()) == ["queued"] * 2 + ["running"] * 4
+    cli("cancel", "--running", "--queued")
+    cli("retry", *cli.stages())
+    assert sorted(cli.stages().values()) == ["queued"] * 2 + ["running"] * 4
     cli.let_go()
     assert cli("wait").returncode == 0
+
+
+def test_an_empty_account_holds_the_jobs_that_are_still_being_queued(cli, start):
+    cli.settings("max_running = 1")
+    start("".join(f"- ! echo 'Credit balance is too low' # {number}\n" for number in range(12)))
+    cli("wait")
+    assert sorted(cli.stages().values()) == ["failed"] * 2 + ["queued"] * 10
 
 
 @pytest.mark.parametrize(
@@ -137,13 +158,15 @@ def test_without_a_cap_four_jobs_run_at_a_time(cli, start):
         ("".join(f"- Job {number}\n" for number in range(501)), "has 501 jobs, and the limit is 500"),
         ("- Fix " + "x" * 1024 * 1024, "is over 1 MiB"),
         ("- Fix\n- Café".encode("cp1252"), "is not UTF-8, in line 2"),
+        ("- Fix\n  ```\n- Add", "the code block that begins in line 2 never ends"),
         ("- Fix".encode("utf-16"), "is not UTF-8"),
         ("- Fix".encode("utf-16-le"), "is not UTF-8"),
     ],
-    ids=["empty", "ticked", "many", "large", "cp1252", "UTF-16", "UTF-16 without a BOM"],
+    ids=["empty", "ticked", "many", "large", "cp1252", "open fence", "UTF-16", "UTF-16 without a BOM"],
 )
 def test_a_file_that_will_not_do_is_refused_by_name_before_anything_starts(start, machine, content, cause):
-    assert_refused(start(content), 64, f"TODO.md {cause}")
+    assert_refused(refused := start(content), 64, cause)
+    assert "TODO.md" in refused.stderr
     assert not stored_tasks(machine)
 
 

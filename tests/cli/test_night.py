@@ -107,8 +107,54 @@ def test_a_new_key_reaches_the_tasks_that_were_queued_with_the_old_one(cli, mach
 
 
 def test_an_account_that_is_still_empty_holds_the_queue_again(cli, machine, held):
-    assert cli("retry", "--failed", "--wait").returncode == 1
-    assert cli.states() == {"a": "queued", "b": "queued", "c": "failed", "d": "failed"}
+    (machine.home / "go").unlink()
+    cli("retry", "--failed")
+    cli.let_go()
+    assert cli("wait", "a", "b", "c", "d").returncode == 1
+    assert cli.states() == {"a": "queued", "b": "queued", "c": "failed", "d": "queued"}
+
+
+def test_another_key_is_neither_held_nor_replaced_nor_a_proof_for_this_one(cli, machine, repository):
+    cli.settings("max_running = 1")
+    machine.write("key", "right\nrenewed")
+    for name, key, folder in [
+        *((name, "wrong", machine.folder) for name in "ab"),
+        ("far", "wrong", machine.home),
+    ]:
+        cli.start(NEEDS_KEY, name=name, env={"ANTHROPIC_API_KEY": key}, cwd=folder)
+    cli.start(NEEDS_KEY, name="other", env={"ANTHROPIC_API_KEY": "right"})
+    cli.let_go()
+    assert cli("wait", "other").returncode == 0
+    assert cli("retry", "--failed", "--wait", env={"ANTHROPIC_API_KEY": "renewed"}).returncode == 0
+    assert cli.states() == {"a": "done", "b": "done", "far": "queued", "other": "done"}
+
+
+def test_a_new_key_is_not_sent_to_the_old_service(cli, machine):
+    noting = 'echo "$ANTHROPIC_API_KEY $ANTHROPIC_BASE_URL" >~/sent; false'
+    cli.finish(noting, env={"ANTHROPIC_API_KEY": "old", "ANTHROPIC_BASE_URL": "https://gateway.example"})
+    assert_refused(cli("retry", "t", env={"ANTHROPIC_API_KEY": "new"}), 77, "ANTHROPIC_BASE_URL")
+    cli("retry", "t", "--wait", "--any-account", env={"ANTHROPIC_API_KEY": "new"})
+    assert (machine.home / "sent").read_text() == "new \n"
+
+
+def test_a_task_keeps_its_checkout_until_its_next_try_and_a_reply_then_loses_nothing(
+    cli, machine, repository
+):
+    cli.start(OVERLOADED)
+    paused_task(machine, "t")
+    cli.start("true", name="next")
+    assert cli.status("next")["waiting_for"].startswith("t, which")
+    replied = cli("reply", "t", "true", "--interrupt", "--wait")
+    assert (replied.returncode, replied.stderr, cli("wait", "next").returncode) == (0, "", 0)
+
+
+def test_a_job_that_was_begun_is_not_done_twice_where_its_session_cannot_go_on(cli):
+    spoke = (
+        """echo '{"type": "assistant", "message": {"content": [{"type": "text", "text": "Begun."}]}}' >&3"""
+    )
+    cli.machine.program("claude", f"exec 3>&1\n{shell_claude.SCRIPT}")
+    cli.start(f"{spoke}; {OVERLOADED}", "--", "--no-session-persistence")
+    assert cli("wait", "t", "--timeout=20s").returncode == 1
 
 
 def test_a_new_task_tries_the_account_and_its_success_releases_the_rest(cli, machine, held):

@@ -76,13 +76,19 @@ class Day:
 
     def release(self, agent):
         for task in self.all_in("queued"):
-            if task.agent == agent:
+            if task.agent == agent and task.key in self.held:
                 self.held.discard(task.key)
-                self.change(task.key, place=task.place._replace(held_at_millis=0))
+                self.change(
+                    task.key, place=task.place._replace(held_at_millis=0, released_at_millis=self.now)
+                )
 
     def queue_again(self, task, **wanted):
         self.held.discard(task.key)
-        self.change(task.key, stage=Stage.QUEUED, place=self.arrival(checkout=task.place.checkout, **wanted))
+        self.change(
+            task.key,
+            stage=Stage.QUEUED,
+            place=self.arrival(checkout=task.place.checkout, own_cap=task.place.own_cap, **wanted),
+        )
 
     def end(self, task, stage, **more):
         self.change(task.key, stage=stage, has_living_agent=False, **more)
@@ -111,18 +117,22 @@ class Day:
         for task in self.one_in("running"):
             due_at = self.now + self.rng.randrange(1, 20)
             place = task.place._replace(
-                after=(), waiting_for=FREE_SLOT, is_reply=True, not_before_millis=due_at
+                after=(), waiting_for=FREE_SLOT, is_reply=True, not_before_millis=due_at, released_at_millis=0
             )
             self.end(task, Stage.QUEUED, place=place)
+            faults = [
+                self.tasks[key].refused_at_millis for key in self.faults if self.faults[key] == task.agent
+            ]
+            if faults[1:] and max(faults) >= place.arrived_at_millis:
+                self.held.add(task.key)
 
     def fail_on_the_account(self):
         for task in self.one_in("running"):
             self.end(task, Stage.FAILED, refused_at_millis=self.now, resets_at_millis=0)
             self.faults[task.key] = task.agent
             self.limits.pop(task.key, None)
-            if list(self.faults.values()).count(task.agent) == 2:
+            if list(self.faults.values()).count(task.agent) >= 2:
                 self.held |= {each.key for each in self.all_in("queued") if each.agent == task.agent}
-                self.faults = {key: agent for key, agent in self.faults.items() if agent != task.agent}
 
     def cancel(self):
         for task in self.one_in("running", "queued"):
@@ -175,13 +185,16 @@ class Day:
         for task in sorted(queued, key=lambda task: (not task.place.is_reply, task.place.arrived_at_millis)):
             place, obstacle = places[task.key], self.obstacle(task, holders, limited_agents)
             if obstacle == "checkout" and not place.waiting_for.endswith(SAME_CHECKOUT):
-                # Only a delegated task may pass an occupant, and only one that delegates as well.
-                assert task.place.parents
-                assert all(self.delegates(each) for each in self.occupants(task, holders))
+                # A task passes an occupant only if that may be waiting for it, by way of a delegated task.
+                assert any(each.place.parents for each in queued)
                 obstacle = self.cap(task, holders)
+            assert place.waiting_for.endswith("account") == (obstacle == "account")
             assert place.needs_operator or obstacle != "account"
             self.seen[obstacle] += 1
-            assert (bool(place.waiting_for), place.is_abandoned) == (bool(obstacle), obstacle == "closed")
+            assert (bool(place.waiting_for), place.is_abandoned) == (bool(obstacle), obstacle == "closed"), (
+                obstacle,
+                place,
+            )
             assert (place.waiting_for == FREE_SLOT) == obstacle.endswith("cap")
             if not obstacle:
                 holders.append(task)
@@ -197,7 +210,7 @@ class Day:
             return "account"
         if any(self.tasks[key].stage not in DONE for key in task.place.after if key in self.tasks):
             return "after"
-        if task.place.not_before_millis > self.now:
+        if task.place.not_before_millis > self.now and not task.place.released_at_millis:
             return "pause"
         if not task.place.counts:
             return ""
@@ -206,11 +219,14 @@ class Day:
         return "checkout" if self.occupants(task, holders) else self.cap(task, holders)
 
     def occupants(self, task, holders):
+        paused = [
+            each
+            for each in self.all_in("queued")
+            if each.place.not_before_millis and not each.place.held_at_millis
+        ]
+        holders = holders if task.place.not_before_millis else [*holders, *paused]
         others = (each for each in holders if each.key not in task.place.parents)
         return [each for each in others if each.place.checkout == task.place.checkout != ""]
-
-    def delegates(self, task):
-        return any(task.key in each.place.parents for each in self.all_in("queued"))
 
     def cap(self, task, holders):
         level = self.level(task)
@@ -228,6 +244,7 @@ class Day:
         may_stay = {task.key for task in self.all_in("queued") if task.place.needs_operator}
         self.now += 1000
         self.happen(self.lose_an_orphan)
+        self.happen(self.lose_an_orphan)  # One that was held at the last look frees its checkout at this one.
         while any(task.has_living_agent for task in self.tasks.values()):
             self.happen(self.lose_an_orphan)
             self.happen(self.succeed)

@@ -9,6 +9,7 @@ kept out of the prompt, so a test can send any prompt and compare it with what a
 import contextlib
 import json
 import threading
+import time
 from http import HTTPStatus
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import NamedTuple
@@ -115,6 +116,7 @@ class _Exchange(BaseHTTPRequestHandler):
                     stream[: stream.index("event:", stream.index(text))],
                     len(stream),
                 )
+                time.sleep(1)  # The agent has read the text by then, and so cannot simply start over.
             case answer:
                 self._send(HTTPStatus.OK, "text/event-stream", request.stream(answer))
 

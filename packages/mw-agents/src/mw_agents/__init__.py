@@ -1,9 +1,14 @@
 """Everything that we know about agents. Each agent is one value in one file, listed in `table`."""
 
 from .agent import Agent as Agent, Invocation as Invocation, Sandbox as Sandbox, Site as Site
-from .credentials import holds_credential as holds_credential, is_credential as is_credential
+from .credentials import (
+    credential_values as credential_values,
+    holds_credential as holds_credential,
+    is_credential as is_credential,
+)
 from .flags import NotResumableError as NotResumableError
 from .rules import simple_commands as simple_commands
+from .sandboxing import SEPARATE_CACHES as SEPARATE_CACHES
 from .stream import StreamReader as StreamReader
 from .stream_summary import StreamSummary as StreamSummary
 from .streams.reader import TextReader as TextReader

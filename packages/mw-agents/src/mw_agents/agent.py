@@ -12,6 +12,7 @@ from .flags import Flag, FlagTable, NotResumableError, Role, words_of
 from .streams.tools import ToolReader
 
 _HERE = os.path.dirname(os.path.abspath(__file__))
+_SERVICE = r"(?:URL|ENDPOINT|API_BASE|PROFILE|CONFIG_DIR|_HOME)$"
 
 Environment = Mapping[str, str]
 
@@ -37,6 +38,8 @@ class Sandbox(NamedTuple):
     flags: Sequence[str] = ()
     lack: str = ""
     """Where there are no such flags, this says why, as in "it has no sandbox"."""
+    is_set_elsewhere: bool = False
+    """Only the agent's own settings turn it on, so without those the flags would let it do anything."""
 
 
 class Site(NamedTuple):
@@ -199,6 +202,10 @@ class Agent(NamedTuple):
             for name in self._variables_in(environ)
             if environ[name] and is_credential(name, environ[name])
         ]
+
+    def service_variables_in(self, environ: Environment) -> list[str]:
+        """Those of its settings that say where its key is sent, or where its login is kept."""
+        return [name for name in self.settings_in(environ) if re.search(_SERVICE, name)]
 
     def account_variables(self, site: Site, flags: Sequence[str], account: str) -> list[str]:
         """The variables that are credentials of the account that a turn used. `account` is its verdict's."""

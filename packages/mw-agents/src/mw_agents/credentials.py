@@ -1,6 +1,7 @@
 """Tell a credential from a setting, in an argument or in the environment, so that none is ever stored."""
 
 import re
+from collections.abc import Mapping
 
 from mw_herdr_client.text import redact_secrets
 
@@ -27,6 +28,11 @@ def holds_credential(text: str) -> bool:
     text = re.sub(r"\{(?:env|file):[^}]{1,200}\}|\$\{\w{1,200}\}", "", text)
     shapes = (_CREDENTIAL_MEMBER, _PASSWORD_IN_ADDRESS)
     return redact_secrets(text) != text or any(re.search(shape, text) for shape in shapes)
+
+
+def credential_values(environment: Mapping[str, str]) -> list[str]:
+    """A shorter value, such as "test", would be found in any text."""
+    return [value for name, value in environment.items() if len(value) >= 8 and is_credential(name, value)]
 
 
 def is_credential(name: str, value: str) -> bool:

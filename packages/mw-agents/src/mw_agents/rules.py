@@ -21,7 +21,8 @@ _PLAIN_LINE = rf"""(?x)
 _TAKES_ORDERS = r"""(?x)
       xargs | parallel | eval | su | ssh | at | batch | ed | ex | vim? | gdb | lldb | patch | apply | am
     | psql | mysql | mariadb | sqlite3? | duckdb | mongosh | redis-cli
-    | irb | ipython3? | repl | console | shell
+    | mongo | \w+-client | irb | iex | ghci | ipython3? | repl | tinker | console | [\w-]*shell
+    | nvim | dc | script | crontab | s?ftp | unshare | nsenter | chroot | --login | rails[ ](?:c|db)
 """
 _NAMES_STDIN = r"(?x) (?:.*= | -\w+)? - | .*/(?:dev|proc)/(?!null$).* | --stdin.* | --interactive | --pdb"
 # One of these is safe only if its program follows at once, as in `sh setup.sh` or `python -m pytest`.
@@ -66,7 +67,7 @@ def _obeys_stdin(words: list[str]) -> bool:
     for at, word in enumerate(words):
         name, rest = os.path.basename(word), words[at + 1 :]
         if (
-            re.fullmatch(_TAKES_ORDERS, name)
+            any(re.fullmatch(_TAKES_ORDERS, each) for each in (name, " ".join([name, *rest[:1]])))
             or re.fullmatch(_NAMES_STDIN, word)
             or (re.fullmatch(_INTERPRETER, name) and not re.match(_ITS_PROGRAM, " ".join(rest)))
             or (re.fullmatch(_LAUNCHER, name) and any(re.fullmatch(_SHELL_FLAG, each) for each in rest))

@@ -10,15 +10,13 @@ from .agent import Site
 
 _PACKAGE_OF = {"bwrap": "bubblewrap"}
 # uv, pnpm and Bun hard-link their caches into every environment, so the operator's must stay read-only.
-_OUR_CACHES = {
+SEPARATE_CACHES = {
     "UV_CACHE_DIR": "uv",
     "UV_TOOL_DIR": "uv-tools",
     "PRE_COMMIT_HOME": "pre-commit",
     "BUN_INSTALL_CACHE_DIR": "bun",
-    "PIP_CACHE_DIR": "pip",
-    "npm_config_cache": "npm",
-    "GOCACHE": "go-build",
 }
+_OUR_CACHES = SEPARATE_CACHES | {"PIP_CACHE_DIR": "pip", "npm_config_cache": "npm", "GOCACHE": "go-build"}
 
 
 class Caches(NamedTuple):

@@ -1,8 +1,10 @@
 """The folder, the herdr session and the variables that a turn takes from the one who starts it."""
 
 import contextlib
+import functools
 import os
 
+from mw_agents import credential_values
 from mw_herdr_client import current_socket, default_socket
 from mw_herdr_client.places import account_home
 from mw_records import TaskPlace, read_private
@@ -45,6 +47,18 @@ def callers_environment() -> dict[str, str]:
         with contextlib.suppress(KeyError, psutil.Error, SystemError):
             environment["LC_CTYPE"] = psutil.Process().environ()["LC_CTYPE"]
     return environment
+
+
+def without_credentials(text: str) -> str:
+    """Scrubbing goes by shape, and would miss a password of ours that a failing test has printed."""
+    for value in _own_credentials() if text else ():
+        text = text.replace(value, "[token]")
+    return text
+
+
+@functools.cache
+def _own_credentials() -> list[str]:
+    return sorted(credential_values(os.environ), key=len, reverse=True)
 
 
 def for_a_headless_turn(environment: dict[str, str], socket: str) -> dict[str, str]:

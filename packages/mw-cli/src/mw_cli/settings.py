@@ -14,11 +14,14 @@ from mw_worktrees import checkout_root, main_checkout, project_root
 from . import durations
 
 MOST_TRIES = 100
+# `init` proposes this cap, and a file of jobs has it until the settings give one.
+USUAL_CAP = 4
 
 
 class AgentSettings(NamedTuple):
     flags: list[str] | None = None
     max_running: int | None = None
+    needs_sandbox: bool = False
 
 
 class ProjectSettings(NamedTuple):
@@ -101,7 +104,10 @@ _DURATION = (durations.EXPECTED, lambda value: _is_text(value) and durations.sec
 _TABLE = ("a table", lambda value: isinstance(value, dict))
 # For each key, this has the words for what it must be, and the test of that.
 _RULES: dict[str, tuple[str, Callable[[Any], object]]] = {
-    **dict.fromkeys(("resume_after_limit", "keep_awake", "keep_credentials", "worktree", "confine"), _SWITCH),
+    **dict.fromkeys(
+        ("resume_after_limit", "keep_awake", "keep_credentials", "needs_sandbox", "worktree", "confine"),
+        _SWITCH,
+    ),
     **dict.fromkeys(("setup", "check"), _COMMAND),
     **dict.fromkeys(("agents", "projects"), _TABLE),
     **dict.fromkeys(("max_running", "parallel_checks"), _COUNT),

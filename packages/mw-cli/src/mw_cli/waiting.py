@@ -1,7 +1,5 @@
 """Wait for turns to end."""
 
-import contextlib
-import os
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -14,10 +12,9 @@ from mw_records import (
     Standing,
     Task,
     TaskWatch,
-    job_folder,
     stage_of,
+    was_reported,
 )
-from mw_records.files import replace_file
 
 POLL_SECONDS = 0.15
 
@@ -89,21 +86,7 @@ def await_ends(awaited: list[Awaited], *, first_only: bool = False, timeout: flo
 
 def is_unreported(task: Task) -> bool:
     """Whether it has failed or waits for the operator, and no `wait` has said so."""
-    return _is_bad_news(task) and not os.path.exists(_report_mark(task))
-
-
-def note_as_reported(task: Task) -> None:
-    if _is_bad_news(task):
-        with contextlib.suppress(OSError):  # It is then reported once more.
-            replace_file(_report_mark(task), b"", durable=False)
-
-
-def _is_bad_news(task: Task) -> bool:
-    return task.ours and stage_of(task) in (Stage.FAILED, Stage.WAITING)
-
-
-def _report_mark(task: Task) -> str:
-    return f"{job_folder(task.place.root, task.ids(task.turns[-1]))}/reported"
+    return task.ours and stage_of(task) in (Stage.FAILED, Stage.WAITING) and not was_reported(task)
 
 
 def _without_later_series(task: Task, number: int) -> Task:

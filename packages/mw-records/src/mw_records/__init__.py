@@ -42,6 +42,7 @@ from .private import (
     read_reply as read_reply,
     read_unsent as read_unsent,
     require_private as require_private,
+    was_reported as was_reported,
 )
 from .progress import (
     Check as Check,

@@ -16,7 +16,7 @@ from .progress import Sides
 from .reading import is_locked, job_folder, read_bytes
 from .task import RecordError, Task, TaskPlace, Turn
 
-REPLY, ATTACHMENT = "reply.txt", "attached"
+REPLY, ATTACHMENT, REPORTED = "reply.txt", "attached", "reported"
 # The first has the first prompt without its secrets. The second has, word for word, what `retry` would send.
 PROMPT, UNSENT = "prompt.txt", "unsent.txt"
 MAX_PRIVATE_BYTES = 16 * 1024 * 1024
@@ -199,6 +199,11 @@ def _message_in(path: str) -> bytes:
         return read_bytes(path, 2 * MAX_PRIVATE_BYTES)
     except RecordError:
         return b""
+
+
+def was_reported(task: Task) -> bool:
+    """Whether a `wait` has told of the newest turn's end."""
+    return os.path.exists(f"{job_folder(task.place.root, task.ids(task.turns[-1]))}/{REPORTED}")
 
 
 def carried_into(task: Task, turn: Turn) -> Carried:

@@ -133,12 +133,15 @@ class QueuePlace(NamedTuple):
     waiting_for: str = ""
     checkout: str = ""
     """A hash of the checkout in which its agent works. The turns that share one take turns."""
+    account: str = ""
+    """A hash of its agent's keys and service. A limit or a fault holds up only the turns that share it."""
     own_cap: int = 0
     """It waits while this many turns run, unless the settings have a cap for its agent."""
     not_before_millis: int = 0
     """When it is to try again, after a passing fault of the agent's service."""
     held_at_millis: int = 0
     """When it was held back, because other turns had failed on its agent's account."""
+    released_at_millis: int = 0
     needs_operator: bool = False
     is_abandoned: bool = False
     """One of `after` was closed before it was done."""
@@ -178,6 +181,8 @@ class TurnNotes(NamedTuple):
     """The check failed on this work before it passed."""
     resets_at_millis: int = 0
     failed_on_account: bool = False
+    answered_at_millis: int = 0
+    """When its agent got to its end, which shows that the service and the account worked then."""
     limit_was_lifted: bool = False
     """The queue has no more use for its limit or its account's fault, as when a later turn has succeeded."""
     work: Sides = Sides()

@@ -120,7 +120,7 @@ def _sandbox(site: Site) -> Sandbox:
     if sys.platform == "linux" and any(os.path.exists(f"{site.folder}/{name}") for name in _PYTHON_FILES):
         return Sandbox(lack="its sandbox runs no command in a folder that has a Python virtual environment")
     lack = lack_on_linux(site, "bwrap")
-    return Sandbox([] if lack else ["--approval-mode=yolo"], lack)
+    return Sandbox([] if lack else ["--approval-mode=yolo"], lack, is_set_elsewhere=True)
 
 
 def _home(site: Site) -> str:

@@ -83,7 +83,7 @@ def _sandbox(site: Site) -> Sandbox:
         wanted = '{"filesystem": "workspace-write", "network": "open"}'
         return Sandbox(lack=f"its sandbox needs you to set tools.executionSandbox to {wanted} in {path}")
     lack = lack_on_linux(site, "bwrap")
-    return Sandbox([] if lack else ["--approval-mode=yolo"], lack)
+    return Sandbox([] if lack else ["--approval-mode=yolo"], lack, is_set_elsewhere=True)
 
 
 def _account_keys(request: Request, _: str) -> list[str]:

@@ -55,12 +55,11 @@ def judge(
         verdict = Verdict(OutcomeKind.DONE)
     if not stream.has_events:
         return verdict
-    has_answered = stream.has_acted or bool(stream.last_message)
     return verdict._replace(
         agent=stream.agent,
         message=stream.last_message,
         commit_message=stream.commit_message,
-        has_taken_prompt_in=has_answered or not AGENTS[stream.agent].forgets_unanswered,
+        has_answered=bool(stream.has_acted or stream.last_message) and not _never_reached_the_model(stream),
         session_id=stream.session_id,
         usage=stream.usage,
         totals=stream.totals,
@@ -138,11 +137,15 @@ def _was_asked_for_events(kind: str, command: Sequence[str]) -> bool:
     return has_event_flags or any(word.rpartition("=")[2] in _JSON_FLAGS for word in command)
 
 
+def _never_reached_the_model(stream: StreamSummary) -> bool:
+    return stream.ran_own_command and not (stream.usage.output_tokens or stream.usage.dollars)
+
+
 def _from_events(stream: StreamSummary) -> Verdict:
     """The first rule that fits decides."""
     if stream.obstacle:
         return Verdict(OutcomeKind.BLOCKED, shortened(stream.obstacle))
-    if stream.ran_own_command and not (stream.usage.output_tokens or stream.usage.dollars):
+    if _never_reached_the_model(stream):
         cause = f"{stream.agent} took the prompt for a command of its own; begin it with a word"
         return Verdict(OutcomeKind.BLOCKED, cause)
     if result := stream.result:

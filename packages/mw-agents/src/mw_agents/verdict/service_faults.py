@@ -6,10 +6,10 @@ from mw_records import ServiceFault
 
 _BY_STATUS = {
     **dict.fromkeys((401, 402, 403), ServiceFault.ACCOUNT),
-    **dict.fromkeys((408, 429, 500, 502, 503, 504, 520, 522, 524, 529), ServiceFault.PASSING),
+    **dict.fromkeys((408, 429, 500, 502, 503, 504, 520, 521, 522, 523, 524, 529), ServiceFault.PASSING),
 }
 # API Error: 529 Overloaded; unexpected status 401; Request rejected (429). A count of tokens is no status.
-_STATUS = r"(?i)(?:^|(?:error|status|code|http)\W{1,3}|rejected \()([45]\d\d)(?![\w,.]\w)"
+_STATUS = r"(?i)(?:^|(?:error|status|code|http)\W{1,3}|rejected \()([45]\d\d)(?!\w|[,.]\d)"
 _ACCOUNT = r"""(?ix)
       (?:invalid|incorrect|missing|no) \s (?:x-)?api.key | api.key \s (?:not\svalid|expired)
     | failed\sto\sauthenticate | unauthori[sz]ed | not\slogged\sin | (?:log|sign)\sin\sagain | run\s/login

@@ -7,8 +7,12 @@ from zoneinfo import ZoneInfo
 
 # A "rate limit" is left out, since that passes within seconds and says nothing of the account.
 _LIMIT = r"(?i)usage.limit|quota|hit your .{0,30}(?<!rate )limit|(?<!rate )limit reached|out of .{0,20}usage"
-# These pass as a rate limit does, though they speak of a quota or of the usage limit.
-_BRIEF_LIMIT = r"(?i)not your usage limit|per.?min|retry in [\d.]+s|check quota"
+# Where no reset is named, only these say that the allowance is used up. A context or a disk has a limit too.
+_USED_UP = r"""(?ix)
+    usage.limit | hit\syour | out\sof\s.{0,20}usage | (?:exceeded|exhausted)\syour
+    | ^\W*quota\s(?:exceeded\.|exhausted)
+"""
+_BRIEF_LIMIT = r"(?i)not your usage limit|per.?min|retry in [\d.]+s"
 _LEAD = r"(?ix) (?: try\ again | resets? ) \ "
 _EPOCH = r"\|(\d{10})\b"  # Claude AI usage limit reached|1800010800
 _SPAN = rf"{_LEAD} (?:in|after) \ ~? ((?: [\d.]+ \ ? [dhms][a-z]* (?:,?\ (?:and\ )?)? )+)"  # after 2h3m4s
@@ -26,8 +30,7 @@ _SECONDS_IN = {"d": 86_400, "h": 3600, "m": 60, "s": 1}
 
 
 def is_limit(error: str) -> bool:
-    error = error.replace("request a quota increase", "")  # Gemini adds this advice to every 429.
-    return re.search(_LIMIT, error) is not None and not re.search(_BRIEF_LIMIT, error)
+    return all(re.search(words, error) for words in (_LIMIT, _USED_UP)) and not re.search(_BRIEF_LIMIT, error)
 
 
 def reset_time(error: str, now: float) -> float:

@@ -32,7 +32,7 @@ class Verdict(NamedTuple):
     resets_at_millis: int = 0
     """When the usage limit that failed this turn resets, or 0."""
     service_fault: ServiceFault | None = None
-    has_taken_prompt_in: bool = False
-    """The agent's session has the prompt, whether or not the model answered it."""
+    has_answered: bool = False
+    """The model said or did something."""
     account: str = ""
     """The provider or the source of the key, where the stream names one."""

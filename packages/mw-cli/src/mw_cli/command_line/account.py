@@ -20,7 +20,7 @@ def may_use_any_account(task: Task, action: Action, *, may_be_running: bool, is_
             raise
         from .reply_prompt import confirmed  # noqa: PLC0415 (prompt_toolkit is slow to import)
 
-        if not confirmed(f"The {refusal.cause}, which this pane lacks. Go on even so?"):
+        if not confirmed(f"The {refusal.cause}. Go on even so?"):
             raise
         return True
     return is_allowed

@@ -25,7 +25,7 @@ _STANDINGS_HELP = {
 SCOPE_HELP = """\
   --group=NAME        Only the tasks of this group.
   --here              Only the tasks of this project, or outside a repository of this folder.
-  --all               The tasks of every project. In a repository, only list takes those without this."""
+  --all               Select in every project. In a repository, only list does so without this."""
 
 
 def selection_help(*standings: Standing) -> str:
@@ -54,7 +54,7 @@ def warn_that_none_fits(selection: Selection, lookup: Lookup, verb: str) -> None
 
 def refuse_if_empty(selection: Selection) -> None:
     if selection.is_empty:
-        raise UsageError("missing <task>, or an option that selects tasks")
+        raise UsageError("missing <task>, or an option that selects tasks; --all only widens that")
 
 
 class Refusals:

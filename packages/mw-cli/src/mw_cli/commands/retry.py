@@ -12,7 +12,7 @@ from ..locating.lookup import read_or_refuse
 from ..locating.naming import called, handle_of
 from ..locating.refusals import WORKER_SAY
 from ..replying.follow_up import has_lost_its_predecessor
-from ..replying.releasing import release_for
+from ..replying.releasing import can_be_released, release_for
 from ..replying.retry import RetryOptions, can_be_retried, retry
 from ..waiting import wait_for
 
@@ -22,12 +22,12 @@ Usage:
   mw-cli retry [<task>...] [options] [-- <flag>...]
 
 It goes on in the agent's same session if there is one, and else starts afresh. The flags after -- go to
-the agent, and the task keeps them. Tasks that wait for the same agent's account are released too.
+the agent, and the task keeps them. Tasks that wait for the same account are released too.
 
 Options:
   --failed            The tasks that failed.
   --waiting           The tasks that are blocked.
-  --queued            The tasks that wait for their agent's account to be mended.
+  --queued            The tasks that wait for their account to be mended, or for their next try.
 {SCOPE_HELP}
   --wait              Then do as `mw-cli wait` does.
   --timeout=DURATION  End each turn after, say, 90s or 1h30m, if not as `start` was told.
@@ -45,7 +45,8 @@ def act(options: Options) -> int:
     chosen = RetryOptions(options["<flag>"], options["--any-account"], timeout_of(options))
     refusals, is_dry = Refusals(), options["--dry-run"]
     tasks = refusals.own_tasks(selection_of(options), "retry", _suits_a_selection, WORKER_SAY)
-    released, retried = release_for(tasks, is_dry=is_dry), []
+    has_new_flags, retried = bool(chosen.flags or chosen.timeout), []
+    released = release_for(tasks, any_account=chosen.any_account, has_new_flags=has_new_flags, is_dry=is_dry)
 
     def tell(task: Task, words: str, dry_words: str) -> None:
         retried.append(task.place)
@@ -54,7 +55,7 @@ def act(options: Options) -> int:
 
     for task in released.tasks:
         tell(task, "released", "would release")
-    for task in [*released.with_old_key, *(task for task in tasks if not task.is_held_in_queue)]:
+    for task in [*released.to_restart, *(task for task in tasks if not can_be_released(task))]:
         with refusals.noted():
             if notice := retry(task, chosen, is_dry=is_dry):
                 complain(notice)
@@ -74,4 +75,4 @@ def _suits_a_selection(task: Task) -> bool:
         )
         warn(f"skipped {called(task)}, since {cause}; to run it even so: mw-cli retry {handle_of(task)}")
         return False
-    return can_be_retried(task) or task.is_held_in_queue
+    return can_be_retried(task) or can_be_released(task)

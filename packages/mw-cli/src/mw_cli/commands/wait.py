@@ -17,8 +17,8 @@ USAGE = f"""Wait until tasks have ended their turns, and say how each did.
 Usage:
   mw-cli wait [<task>...] [options]
 
-Without a task or a selection, it waits for those that are running or queued now. It also reports
-this project's tasks that have failed or wait for you, if no wait has yet.
+Without a task or a selection, it waits for this project's running and queued tasks. It also reports
+those that have failed or wait for you, if no wait has yet.
 
 Options:
 {selection_help(*Standing)}
@@ -56,7 +56,7 @@ def _outstanding(selection: Selection, lookup: Lookup, here: str) -> list[Task]:
     ]
     if not tasks:
         waiting = sum(stage_of(task) is Stage.WAITING for task in in_scope)
-        where = " in this project" if selection.project else ""
+        where = " in this project (--all takes every project's)" if selection.project else ""
         warn(
             f"no task is running{where}"
             + (f"; mw-cli list shows {waiting} waiting for you" if waiting else "")

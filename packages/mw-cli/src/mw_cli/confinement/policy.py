@@ -11,7 +11,7 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-from mw_agents import AGENTS
+from mw_agents import AGENTS, SEPARATE_CACHES
 from mw_records import roots
 from mw_worktrees import common_folder, main_checkout
 
@@ -53,13 +53,7 @@ _CACHES = """
 # uv, pnpm and Bun hard-link their caches into every environment, and pre-commit runs the code in its own. A
 # write to one would reach the operator's checkout, so a confined command gets caches of ours in their place.
 _SHARED_CACHES = "$XDG_CACHE_HOME/uv $XDG_CACHE_HOME/pre-commit $UV_CACHE_DIR $PRE_COMMIT_HOME"
-_OUR_CACHES = {
-    "UV_CACHE_DIR": "uv",
-    "UV_TOOL_DIR": "uv-tools",
-    "PRE_COMMIT_HOME": "pre-commit",
-    "PNPM_HOME": "pnpm",
-    "BUN_INSTALL_CACHE_DIR": "bun",
-}
+_OUR_CACHES = SEPARATE_CACHES | {"PNPM_HOME": "pnpm"}
 _DEFAULTS = {
     "XDG_CACHE_HOME": ".cache",
     "XDG_CONFIG_HOME": ".config",

@@ -4,7 +4,7 @@ import os
 from collections import Counter
 from collections.abc import Collection, Mapping
 
-from mw_agents import is_credential
+from mw_agents import credential_values
 from mw_herdr_client.text import keys_in
 from mw_records import Hold, Private, Work, WorkState
 from mw_records.stored_text import DETAIL_BYTES, storable
@@ -14,8 +14,6 @@ from ..resuming.launch import has_every_credential
 from .testing_files import is_test_code
 
 NAMED_FILES = 3
-# A shorter value, such as "test", would be found in any code.
-SHORTEST_CREDENTIAL = 8
 
 
 def with_holds(work: Work, worktree: Worktree, private: Private) -> Work:
@@ -67,11 +65,7 @@ def _adds_a_key(patch: Patch) -> str:
 
 
 def _adds_a_credential(patch: Patch, environment: Mapping[str, str]) -> str:
-    values = [
-        value
-        for name, value in environment.items()
-        if len(value) >= SHORTEST_CREDENTIAL and is_credential(name, value)
-    ]
+    values = credential_values(environment)
     found = {path: [value for value in values if value in text] for path, text in patch.new_texts.items()}
     return reason("it adds the value of one of your credentials to {}", _with_new(patch, found))
 

@@ -38,6 +38,11 @@ def is_runners_own(path: str) -> bool:
     return bool(re.fullmatch(_RUNNERS_OWN, os.path.basename(path))) or path.endswith(".cargo/config.toml")
 
 
+def takes_over_go_tests(path: str, text: str) -> bool:
+    """A new file can decide what becomes of a package's tests, or take them out of its module's reach."""
+    return path.endswith("/go.mod") or (path.endswith("_test.go") and "func TestMain(" in text)
+
+
 def paths_named_by(check: str, subfolder: str) -> tuple[set[str], set[str]]:
     """Every word of the check as a path from the root, and those of them that it runs as scripts."""
     named, scripts, folder = set[str](), set[str](), subfolder

@@ -11,11 +11,9 @@ from mw_agents import AGENTS, Site, agent_named
 from mw_worktrees import CommittedFiles, Project, inspect, uncommitted_paths
 
 from ..environment import callers_environment
-from ..settings import ProjectSettings, Settings
+from ..settings import USUAL_CAP, ProjectSettings, Settings
 from ..setup.toml_text import Key
 from .recipes import Recipe, is_manifest, recipe_for
-
-CAP = 4
 
 
 class Entry(NamedTuple):
@@ -62,7 +60,7 @@ def propose(typed_in: str, settings: Settings) -> Proposal:
         name: Entry.keeping((*table, name), value, given.get(name))
         for name, value in (("setup", recipe.setup), ("check", recipe.check), ("worktree", True))
     }
-    entries["max_running"] = Entry.keeping(("max_running",), CAP, settings.max_running)
+    entries["max_running"] = Entry.keeping(("max_running",), USUAL_CAP, settings.max_running)
     notes = [] if {"setup", "check"} <= given.keys() else list(_notes_on(project, recipe, here.subfolder))
     programs, able = _installed_agents(), []
     for kind, program in programs.items():
@@ -71,6 +69,12 @@ def propose(typed_in: str, settings: Settings) -> Proposal:
         if flags.value or flags.is_kept:
             entries[".".join(flags.key)] = flags
             able.append(kind)
+            if sandbox.is_set_elsewhere and not flags.is_kept:
+                entries[f"agents.{kind}.needs_sandbox"] = Entry(("agents", kind, "needs_sandbox"), True)
+            if not set(sandbox.flags) <= set(flags.value):
+                notes.append(
+                    f"{kind} keeps your flags, and may have to ask; for its sandbox's, take yours out first"
+                )
         else:
             notes.append(f"{kind} gets no flags, because {sandbox.lack}")
     notes += [] if programs else ["no agent is installed; run this again once one is, for its flags"]

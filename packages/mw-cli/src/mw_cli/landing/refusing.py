@@ -18,6 +18,7 @@ from mw_worktrees import (
     target_name,
 )
 
+from ..environment import without_credentials
 from ..locating.naming import handle_of
 from ..locating.refusals import cause_of
 from ..resuming.obstacles import obstacle_to_resuming
@@ -102,4 +103,4 @@ def _way_past(earlier: Task, task: Task, batch: Batch) -> str:
 def _remember(task: Task, cause: str) -> None:
     with contextlib.suppress(OSError, RecordError):  # The operator is told all the same.
         if (work := read_task(task.place).work) and work.state == WorkState.UNMERGED:
-            record_work(task.place, work._replace(refusal=storable(cause, DETAIL_BYTES)))
+            record_work(task.place, work._replace(refusal=storable(without_credentials(cause), DETAIL_BYTES)))

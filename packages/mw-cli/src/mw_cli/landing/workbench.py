@@ -21,7 +21,6 @@ from ..running.between_turns import (
     unless_interrupted,
     vet_environment_for_check,
 )
-from ..running.planning import PhasePlan
 from ..supervisor.ending import Ending
 from ..supervisor.running_turn import Observer, RunningTurn
 from ..worktrees.pointing import pointed_at
@@ -79,23 +78,25 @@ class _Workbench:
         self._ground, self._batch, self._turn, self._holding = ground, batch, turn, holding
         self._committer = Committer(entrants[0].offer.worktree)
         self._vetted: set[Hashable] = set()
-        plans = {each.key: plan_of(each.task, any_account=batch.options.any_account) for each in entrants}
-        # One run of a check stands for many tasks, so it gets the credentials that any of them had.
-        credentials = {name: value for plan in plans.values() for name, value in plan.credentials.items()}
-        self._checkers = {
-            key: self._checker_of(self._entrants[key], plan, credentials) for key, plan in plans.items()
-        }
+        self._checkers = self._checkers_of(entrants)
         self._commits: dict[tuple[str, ...], str] = {(): ground.way.tip}
         self._misfits: dict[tuple[str, ...], Exception] = {}
         self._failures: dict[Trial, Ending] = {}
         self._unchanged = {ground.way.tip, *(entrant.offer.pushed for entrant in entrants)}
 
-    def _checker_of(self, entrant: Entrant, plan: PhasePlan, credentials: dict[str, str]) -> Checker:
-        like = plan.command._replace(environment=credentials | plan.command.environment)
-        shell, rules = plan.shell()._replace(like=like), plan.private.rules
-        if entrant.offer.is_reversal:  # The task's own check may pass only with its work.
-            rules = rules._replace(check="", no_check=False)
-        return Checker(entrant.offer.worktree, shell, CheckLine.of(rules, shell), self._turn)
+    def _checkers_of(self, entrants: Sequence[Entrant]) -> dict[str, Checker]:
+        """One run of a check stands for all its tasks, so the first gets the credentials of the others."""
+        checkers, environments = {}, dict[Hashable, dict[str, str]]()
+        for entrant in entrants:
+            plan = plan_of(entrant.task, any_account=self._batch.options.any_account)
+            shell, rules = plan.shell(), plan.private.rules
+            if entrant.offer.is_reversal:  # The task's own check may pass only with its work.
+                rules = rules._replace(check="", no_check=False)
+            checker = Checker(entrant.offer.worktree, shell, CheckLine.of(rules, shell), self._turn)
+            firsts = environments.setdefault(checker.recipe, shell.like.environment)
+            firsts |= plan.credentials | firsts
+            checkers[entrant.key] = checker
+        return checkers
 
     @cached_property
     def _folder(self) -> CheckFolder:

@@ -44,14 +44,14 @@ class Queue:
 
     @contextlib.contextmanager
     def arriving(self, place: TaskPlace) -> Iterator[list[Task]]:
-        """The block records a turn of the task at `place`. It is given the tasks that are active already."""
+        """The block records a turn of the task at `place`. It is given the tasks that `tasks` would give."""
         make_folder(self.folder)
         with locked(self.folder):
             tasks = self._read_linked()
             try:
                 with contextlib.suppress(FileExistsError):
                     os.symlink(f"../tasks/{place.key}", f"{self.folder}/{place.task_id}")
-                yield [task for task in tasks.values() if task and task.is_active]
+                yield list(filter(None, tasks.values()))
             finally:
                 self._dispatch(tasks | {place: _read(place)})
 
@@ -66,11 +66,11 @@ class Queue:
         return []
 
     def release(self, places: Collection[TaskPlace]) -> None:
-        """Let go of these tasks, which were held for their agent's account."""
+        """These tasks wait no longer for their agent's account, nor for their next try."""
         with locked(self.folder):
             for task in self.tasks():
                 if task.place in places:
-                    _move(task, task.queue._replace(held_at_millis=0))
+                    _move(task, task.queue._replace(held_at_millis=0, released_at_millis=now_millis()))
             self._dispatch(self._read_linked())
 
     def _read_linked(self) -> dict[TaskPlace, Task | None]:
@@ -132,15 +132,8 @@ def _entry(place: TaskPlace, task: Task | None) -> Entry:
         has_living_agent=stage is Stage.RUNNING or _has_outlived_its_supervisor(task),
         refused_at_millis=refused.ended_at_millis if refused else 0,
         resets_at_millis=refused.notes.resets_at_millis if refused else 0,
-        answered_at_millis=max(
-            (turn.ended_at_millis for turn in task.turns if _got_through(turn)), default=0
-        ),
+        answered_at_millis=max((turn.notes.answered_at_millis for turn in task.turns), default=0),
     )
-
-
-def _got_through(turn: Turn) -> bool:
-    """A check runs only after an agent that was done, whatever it then makes of the turn."""
-    return turn.state in (OutcomeKind.DONE, OutcomeKind.NEEDS_INPUT) or bool(turn.notes.check)
 
 
 def _refused_turn(task: Task) -> Turn | None:

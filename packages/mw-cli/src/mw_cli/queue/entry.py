@@ -18,3 +18,7 @@ class Entry(NamedTuple):
     """When that limit resets. It is 0 for a fault of the account."""
     answered_at_millis: int = 0
     """When its agent last got through a turn, which shows that the service and the account work."""
+
+    @property
+    def account(self) -> tuple[str, str]:
+        return self.agent, self.place.account

@@ -34,20 +34,20 @@ def decide(entries: list[Entry], settings: Settings, now_millis: int) -> Decisio
     )
 
     def obstacle(entry: Entry) -> str:
-        if entry.place.not_before_millis > now_millis:
+        if entry.place.not_before_millis > now_millis and not entry.place.released_at_millis:
             return time.strftime(
                 "another try at %H:%M:%S", time.localtime(entry.place.not_before_millis / 1000)
             )
         if not entry.place.counts:
             return ""
-        if limit := accounts.limit_of(entry.agent):
+        if limit := accounts.limit_of(entry):
             return limit
         if occupant := checkouts.occupant_before(entry):
             return f"{occupant.handle}{SAME_CHECKOUT}"
         return "" if slots.has_room_for(entry) else FREE_SLOT
 
     for entry in queued:
-        place = _after_the_others(accounts.with_hold(entry.agent, entry.place), by_key)
+        place = _after_the_others(accounts.with_hold(entry), by_key)
         if place.held_at_millis and not place.is_abandoned:
             place = place._replace(waiting_for=f"you to mend {entry.agent}'s account", needs_operator=True)
         places[entry.key] = place = place._replace(waiting_for=place.waiting_for or obstacle(entry))

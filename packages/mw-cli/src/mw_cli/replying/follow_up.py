@@ -54,7 +54,7 @@ def has_lost_its_predecessor(task: Task) -> bool:
 def _place_for(task: Task, origin: str) -> QueuePlace:
     """A turn that ended in the queue is retried behind the same tasks, as far as those are still stored."""
     after = _still_stored(task) if origin == Origin.RETRY and task.ended_in_queue else ()
-    return QueuePlace(counts=True, is_reply=origin != Origin.RETRY, after=after)
+    return QueuePlace(counts=True, is_reply=origin != Origin.RETRY, after=after, own_cap=task.queue.own_cap)
 
 
 def _still_stored(task: Task) -> tuple[str, ...]:

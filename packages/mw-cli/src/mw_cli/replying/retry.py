@@ -16,6 +16,7 @@ from ..running.detached import run_detached
 from ..running.request import TurnRequest
 from ..viewing.questions import is_blocked
 from .follow_up import follow_up
+from .releasing import can_be_released
 
 
 class RetryOptions(NamedTuple):
@@ -31,9 +32,8 @@ def can_be_retried(task: Task) -> bool:
 
 
 def retry(task: Task, options: RetryOptions, *, is_dry: bool) -> str:
-    """Returns a line that the operator should see, if there is one."""
-    if task.is_held_in_queue:
-        options = options._replace(flags=[], timeout=None)  # It may not be among those that were named.
+    """A queued turn is cancelled first. It returns a line that the operator should see, if there is one."""
+    if can_be_released(task):
         # What would refuse the new turn has to do so while the old one still waits.
         stored_resumption(task, any_account=options.any_account, may_start_afresh=True)
         if is_dry:

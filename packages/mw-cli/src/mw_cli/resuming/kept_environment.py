@@ -21,7 +21,8 @@ _OF_THE_CALLER = re.compile(
     | DISPLAY | WAYLAND_DISPLAY | XAUTHORITY | DBUS_SESSION_\w+ | XDG_(?:RUNTIME_DIR|SESSION_\w+|SEAT|VTNR)
     | SECURITYSESSIONID | XPC_\w+ | __CF\w+ | SHLVL | PWD | OLDPWD | _ | MW_HERDR_(?:TURN|SOCKET|PANE|TITLED)
     | CLAUDECODE | CLAUDE_CODE_(?:ENTRYPOINT|SSE_PORT|SESSION|CHILD|MESSAGING)\w*
-    | CODEX_(?:SANDBOX\w*|THREAD_ID)
+    | (?:STARSHIP|ATUIN|MCFLY|_?P9K|WT|WARP|KONSOLE|GNOME_TERMINAL)_\w+ | XDG_ACTIVATION_TOKEN
+    | DESKTOP_STARTUP_ID | CODEX_(?:SANDBOX\w*|THREAD_ID)
     """,
     re.VERBOSE,
 )
@@ -41,7 +42,11 @@ def kept(environment: Mapping[str, str], settings: Settings, agents_settings: Co
     for name, value in environment.items():
         if not name.isprintable() or _OF_THE_CALLER.fullmatch(name):
             continue
-        if settings.keep_credentials or name in settings.keep_variables or not value:
+        if (
+            settings.keep_credentials
+            or name in settings.keep_variables
+            or value.lower() in ("", "true", "false")
+        ):
             found.values[name] = value
         elif is_credential(name, value):
             found.fingerprints[name] = _fingerprint(value, os.urandom(_SALT_BYTES))

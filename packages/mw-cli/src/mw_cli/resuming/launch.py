@@ -4,7 +4,7 @@ import os
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from mw_agents import AGENTS, NotResumableError, Site, agent_named
+from mw_agents import AGENTS, Agent, NotResumableError, Site, agent_named
 from mw_records import Launch, Private
 
 from ..environment import callers_environment
@@ -25,7 +25,7 @@ class LaterEnvironment(NamedTuple):
     unset: list[str]
     """All that the first turn had, and that this lacks."""
     account_keys: list[str]
-    """Those of `unset` that the agent needs for the account that it used."""
+    """Those that the agent needs for the account that it used, and that are unset or have changed."""
     check_keys: list[str]
     """Those of `unset` that are credentials, and not the agent's. Tests tend to skip without them."""
 
@@ -75,12 +75,26 @@ def environment_like_the_first(private: Private, *, any_account: bool) -> LaterE
     else:
         first = Kept(launch.environment, fingerprints, list(launch.unstored_names))
         variables = restored(first, caller, of_any_value)
+    has_new_key = has_another_key(private) or (any_account and set(agent.credentials_in(caller)) - agents_own)
+    moved = _moved_services(agent, variables, caller) if has_new_key else []
+    variables = {name: variables[name] for name in variables.keys() - moved}
+    variables |= {name: caller[name] for name in moved if name in caller}
     unset = sorted(set(_not_stored(private, launch)) - variables.keys())
     return LaterEnvironment(
         variables | {"PWD": private.folder},
         unset,
-        [name for name in unset if name in account],
+        [name for name in unset if name in account] + moved,
         [name for name in unset if name in fingerprints and name not in agents_own],
+    )
+
+
+def _moved_services(agent: Agent, first: dict[str, str], caller: dict[str, str]) -> list[str]:
+    """A new key is meant for the caller's service, and must not be sent to the first turn's."""
+    names = {*agent.service_variables_in(first), *agent.service_variables_in(caller)}
+    return sorted(
+        name
+        for name in names
+        if name.endswith(("URL", "ENDPOINT", "BASE")) and first.get(name) != caller.get(name)
     )
 
 

@@ -33,10 +33,10 @@ SESSION_SECONDS = 30.0
 
 class OtherAccountError(ExitError):
     def __init__(self, task: Task, missing: list[str]) -> None:
-        self.cause = f"{called(task)} was started with {' and '.join(missing)} set"
-        super().__init__(
-            f"{self.cause}; run this from a shell that has it, or add --any-account", os.EX_NOPERM
+        self.cause = (
+            f"{called(task)} was started with {', '.join(missing)} set, and here that is unset or differs"
         )
+        super().__init__(f"{self.cause}; use a shell like that one, or add --any-account", os.EX_NOPERM)
 
 
 class Resumption(NamedTuple):

@@ -26,6 +26,7 @@ from mw_records.store import FollowUp, NameTakenError, NewTask, TurnRecorder
 
 from ..environment import for_a_headless_turn, session_socket
 from ..locating.refusals import cause_of, name_is_taken, refuse_if_busy, was_closed
+from ..queue.accounts import account_of
 from ..queue.awake import Wakefulness
 from ..queue.checkouts import checkout_of
 from ..queue.dispatching import Queue
@@ -91,7 +92,10 @@ def begin(request: TurnRequest) -> BegunTurn:
     # The tasks that an agent under a plain `run` starts cannot be told from others, and must not wait for it.
     is_detached = request.command.detached
     checkout = checkout_of(private) if is_detached and request.agent != COMMAND else ""
-    wanted = (request.start.queue or QueuePlace())._replace(takes_messages=is_detached, checkout=checkout)
+    account = account_of(request.agent, request.command.environment)
+    wanted = (request.start.queue or QueuePlace())._replace(
+        takes_messages=is_detached, checkout=checkout, account=account
+    )
     wakefulness = Wakefulness(is_allowed=(request.settings or Settings()).keep_awake)
     is_capped = request.settings is not None and request.settings.has_cap_for(request.agent)
     try:
@@ -123,6 +127,7 @@ def _record_beginning(recorder: TurnRecorder, request: TurnRequest) -> None:
         keep_left_messages_as_draft(task.place)
         if (
             task.ended_in_queue
+            and not task.turns[-1].notes.continues_series
             and request.start.origin != Origin.RETRY
             and (unsent := read_unsent(task.place))
         ):

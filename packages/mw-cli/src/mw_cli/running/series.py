@@ -102,13 +102,18 @@ class Series:
         if not (request.start.message and request.settings and retries < request.settings.retries):
             return None
         pause = RETRY_PAUSES_SECONDS[min(retries, len(RETRY_PAUSES_SECONDS) - 1)]
-        if verdict.has_taken_prompt_in and (command := _resumed(turn, our_words.TO_GO_ON)):
+        has_kept_it = verdict.has_answered or not AGENTS[request.agent].forgets_unanswered
+        if has_kept_it and verdict.session_id and (command := _resumed(turn, our_words.TO_GO_ON)):
             return Sequel(Origin.PASSING_FAULT, our_words.TO_GO_ON, command, pause)
-        return Sequel(Origin.PASSING_FAULT, request.start.message, request.command, pause)
+        # A job that was begun, in a session that cannot go on, must not be done twice.
+        again = Sequel(Origin.PASSING_FAULT, request.start.message, request.command, pause)
+        return None if verdict.has_answered else again
 
     def _go_on(self, turn: BegunTurn, recorder: TurnRecorder, ending: Ending, sequel: Sequel) -> BegunTurn:
         task = turn.task
-        place = task.queue._replace(after=(), waiting_for="", needs_operator=False, not_before_millis=0)
+        place = task.queue._replace(
+            after=(), waiting_for="", needs_operator=False, not_before_millis=0, released_at_millis=0
+        )
         if sequel.pause_seconds:
             due_at = now_millis() + sequel.pause_seconds * 1000
             place = place._replace(waiting_for=FREE_SLOT, is_reply=True, not_before_millis=due_at)

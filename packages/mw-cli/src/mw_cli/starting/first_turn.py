@@ -2,9 +2,10 @@
 
 import os
 
-from mw_agents import COMMAND, Agent, agent_named
+from mw_agents import COMMAND, Agent, Site, agent_named
+from mw_herdr_client.program import ExitError
 from mw_herdr_client.text import printable
-from mw_records import Private, QueuePlace, Task, TurnStart
+from mw_records import Private, Task, TurnStart
 from mw_records.store import FollowUp, NewTask
 from mw_records.stored_text import TITLE_BYTES, storable
 
@@ -28,14 +29,17 @@ def agent_turn(
     spec: TaskSpec, agent: Agent, program: str, given_flags: list[str], prompt: bytes
 ) -> TurnRequest:
     environment, settings = callers_environment(), spec.settings
+    if settings.of_agent(agent.kind).needs_sandbox and (
+        lack := agent.sandbox(Site(program, spec.project, environment)).lack
+    ):
+        cause = f"the flags in your settings let {agent.kind} work unasked, but here {lack}"
+        raise ExitError(f"{cause}; mend that, or take those flags and needs_sandbox out", os.EX_CONFIG)
     flags = agent.with_flags(settings.of_agent(agent.kind).flags or [], given_flags)
     kept = keep_launch([program, *flags], environment, settings, may_hold_prompt=False, may_be_checked=True)
     first_line = prompt.decode("utf-8-sig", "replace").lstrip().partition("\n")[0]
     new = _new_task(spec, kept, first_line)
     site = site_of(new.private, program, spec.project, environment)
-    start = TurnStart(
-        message=prompt, queue=QueuePlace(counts=spec.takes_a_slot, after=spec.after, own_cap=spec.own_cap)
-    )
+    start = TurnStart(message=prompt, queue=spec.place_in_queue)
     command = command_at(site, agent.start(flags, prompt, site))
     task = _before_it_is_stored(spec, new, agent.kind)
     return TurnRequest(task, new, command, agent.kind, start, settings, spec.timeout)

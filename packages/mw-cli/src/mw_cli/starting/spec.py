@@ -10,6 +10,7 @@ from mw_herdr_client.program import ExitError, UsageError
 from mw_records import (
     Labels,
     Private,
+    QueuePlace,
     Rules,
     Standing,
     StoredWorktree,
@@ -70,14 +71,11 @@ class TaskSpec(NamedTuple):
     """The folder in which the operator started the task."""
     worktree: NewWorktree | None
     rules: Rules
-    after: tuple[str, ...]
-    """The keys of the tasks that have to be done first."""
-    takes_a_slot: bool
     socket: str
     beside: str
     wake: WakeTarget | None
     settings: Settings
-    own_cap: int = 0
+    place_in_queue: QueuePlace
 
     @property
     def timeout(self) -> float | None:
@@ -128,8 +126,7 @@ def specify(options: TaskOptions, settings: Settings) -> TaskSpec:
         project=project,
         worktree=worktree,
         rules=rules,
-        after=tuple(task.place.key for task in earlier),
-        takes_a_slot=not options.now,
+        place_in_queue=QueuePlace(counts=not options.now, after=tuple(task.place.key for task in earlier)),
         socket=socket,
         beside=_callers_pane() if options.beside else "",
         wake=caller_to_wake(socket) if options.wake else None,

@@ -8,6 +8,8 @@ from mw_herdr_client.text import redact_secrets
 from mw_records import Check, OutcomeKind, Question, ServiceFault, Sides, TurnEnd, TurnNotes, Work
 from mw_records.stored_text import DETAIL_BYTES, SUMMARY_BYTES, storable
 
+from ..environment import without_credentials
+
 # This keeps any result well within a record's 1 MiB, and its own words within the private file's 16.
 LIST_ENTRIES = 16
 OWN_WORDS_CHARACTERS = 8192
@@ -32,6 +34,7 @@ class Ending(NamedTuple):
     """That of the turn's own command."""
     verdict: Verdict = Verdict(OutcomeKind.DONE)
     has_run_command: bool = False
+    answered_at_millis: int = 0
     log_truncated: bool = False
     work: Work | None = None
     check: str = ""
@@ -61,6 +64,7 @@ class Ending(NamedTuple):
             resets_at_millis=verdict.resets_at_millis,
             failed_on_account=verdict.service_fault is ServiceFault.ACCOUNT,
             work=self.work.sides if self.work else Sides(),
+            answered_at_millis=self.answered_at_millis,
             cost_usd=round(float(usage.dollars), 6),
             input_tokens=round(usage.input_tokens),
             cached_tokens=round(usage.cached_tokens),
@@ -69,12 +73,12 @@ class Ending(NamedTuple):
         return TurnEnd(
             verdict.kind,
             verdict.agent,
-            storable(verdict.summary, SUMMARY_BYTES),
+            _storable(verdict.summary, SUMMARY_BYTES),
             tuple(
-                Question(storable(text, DETAIL_BYTES), _storable_list(options))
+                Question(_storable(text, DETAIL_BYTES), _storable_list(options))
                 for text, options in verdict.questions[:LIST_ENTRIES]
             ),
-            storable(verdict.reason, DETAIL_BYTES),
+            _storable(verdict.reason, DETAIL_BYTES),
             tuple(_storable_list(verdict.files_changed)),
             self.log_truncated,
             notes,
@@ -82,11 +86,15 @@ class Ending(NamedTuple):
         )
 
 
+def _storable(text: str, max_bytes: int) -> str:
+    return storable(without_credentials(text), max_bytes)
+
+
 def own_words(questions: Sequence[Question]) -> tuple[Question, ...]:
     """The questions with their paths, which a reply needs, but without any secret."""
 
     def kept(text: str) -> str:
-        return redact_secrets(text[:OWN_WORDS_CHARACTERS])
+        return redact_secrets(without_credentials(text)[:OWN_WORDS_CHARACTERS])
 
     return tuple(
         Question(kept(text), list(map(kept, options[:LIST_ENTRIES])))
@@ -95,4 +103,4 @@ def own_words(questions: Sequence[Question]) -> tuple[Question, ...]:
 
 
 def _storable_list(texts: Sequence[str]) -> list[str]:
-    return [storable(text, DETAIL_BYTES) for text in texts[:LIST_ENTRIES]]
+    return [_storable(text, DETAIL_BYTES) for text in texts[:LIST_ENTRIES]]

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from mw_agents import AGENTS, StreamReader, StreamSummary, agent_named
 from mw_agents.verdict import Exit, Verdict, judge
-from mw_records import Carried, OutcomeKind, Session
+from mw_records import WAITING_KINDS, Carried, OutcomeKind, Session, now_millis
 from mw_records.files import replace_file
 from mw_records.logs import TAIL_LOG, Log
 from mw_records.store import TurnRecorder
@@ -45,6 +45,8 @@ class RunCommand(Phase):
         verdict = self._judge(exit, stream, has_printed=bool(output.stdout.tail))
         if verdict.agent in AGENTS:
             turn.record(lambda recorder: _record_session(recorder, verdict))
+        if verdict.has_answered and verdict.kind in (OutcomeKind.DONE, *WAITING_KINDS):
+            ending = ending._replace(answered_at_millis=now_millis())
         return ending._replace(
             has_run_command=True, exit=exit, verdict=verdict, log_truncated=output.stdout.is_cut_short
         )

@@ -45,16 +45,10 @@ def how_to_allow(task: Task) -> str:
     return f"For the whole task{which}: mw-cli reply {handle_of(task)} --allow"
 
 
-def how_to_release(task: Task) -> str:
-    return "Once that is done: mw-cli retry --failed --queued" if task.is_held_in_queue else ""
-
-
 def hints(task: Task) -> list[str]:
     return [
         *denial_lines(task),
-        *filter(
-            None, [how_to_answer(task), how_to_allow(task), how_to_release(task), draft_note(task.place)]
-        ),
+        *filter(None, [how_to_answer(task), how_to_allow(task), draft_note(task.place)]),
     ]
 
 

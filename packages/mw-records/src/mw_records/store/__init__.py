@@ -14,6 +14,7 @@ from .changes import (
     record_dismissed as record_dismissed,
     record_limit_lifted as record_limit_lifted,
     record_queue_place as record_queue_place,
+    record_reported as record_reported,
     record_reporter_answer as record_reporter_answer,
     record_work as record_work,
     set_wake_state as set_wake_state,

@@ -12,9 +12,9 @@ from .. import Attachment, OutcomeKind, Private, Task, TaskPlace, TurnEnd, WakeS
 from ..codec import encode
 from ..decoding import Json
 from ..files import make_folder, replace_file
-from ..private import ATTACHMENT, MAX_PRIVATE_BYTES, require_private
+from ..private import ATTACHMENT, MAX_PRIVATE_BYTES, REPORTED, require_private
 from ..progress import Check, QueuePlace, Work, WorkState
-from ..reading import read_record, read_task, status_path
+from ..reading import job_folder, read_record, read_task, status_path
 from ..search import name_link
 from ..task import Turn
 
@@ -77,6 +77,11 @@ def record_dismissed(task: Task) -> None:
     """The operator wants no row for the newest turn, though herdr never got to show its end."""
     with edited_status(task.place) as status:
         format.dismiss(status, task.turns[-1].job_id)
+
+
+def record_reported(task: Task) -> None:
+    """It is a file of its own, so that the task's time of change stays as it is."""
+    replace_file(f"{job_folder(task.place.root, task.ids(task.turns[-1]))}/{REPORTED}", b"", durable=False)
 
 
 def record_work(place: TaskPlace, work: Work, *, is_checked: bool = False) -> None:

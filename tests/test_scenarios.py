@@ -10,7 +10,10 @@ import pytest
 from tests.support.machine import SCRIPTS, needs_confinement
 from tests.support.shared import SHARED, needs_shared
 
-FILES = [SHARED / "scenarios" / name for name in ("worktrees.sh", "checks.sh", "landing.sh", "defaults.sh")]
+FILES = [
+    SHARED / "scenarios" / name
+    for name in ("worktrees.sh", "checks.sh", "landing.sh", "defaults.sh", "review.sh")
+]
 SCENARIOS = [
     (file, name)
     for file in FILES

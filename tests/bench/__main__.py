@@ -20,6 +20,7 @@ PARTS = {
     "worktree-large": worktrees.large,
     "merge": worktrees.merge,
     "batch": landing.batch,
+    "review": landing.review,
     "chain": landing.chain,
     "worktree-list": worktrees.listing,
     "queue-gap": queueing.gap,

@@ -74,7 +74,7 @@ def real_commits(source, last, count, check, setup):
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description="Without a repository, it tries the bad changes.")
     parser.add_argument("repository", nargs="?")
-    for name, default in (("--last", "HEAD"), ("--count", 100), ("--check", ""), ("--setup", "")):
+    for name, default in (("--last", "HEAD"), ("--count", "100"), ("--check", ""), ("--setup", "")):
         parser.add_argument(name, default=default)
     given, stages = parser.parse_args(), Counter()
     results = (

@@ -2,7 +2,7 @@
 
 import time
 
-from tests.bench.measuring import Figure, medians, ratio, timed
+from tests.bench.measuring import Figure, medians, ms, ratio, timed
 from tests.bench.worktrees import Project
 from tests.cli.shell_claude import settle, stored_tasks
 
@@ -74,6 +74,21 @@ def batch(machine):
     counts = project.counts_of_checks
     yield Figure(
         "The checks for either", ", ".join(map(str, counts)), "One for each task", "1", counts == {1}
+    )
+
+
+def review(machine):
+    """Every task changes one line that all the others change too, so each pair has to be merged."""
+    project = Project(machine, 10_000)
+    machine.settings("max_running = 4")
+    for number in range(20):
+        project.cli(
+            "start", "claude", f"sleep 1; {_edit(number)}; echo {number} >d99/f9999.txt", "--worktree"
+        )
+    settle(machine, 900)
+    (seconds,) = medians(5, lambda: project.cli("review", expecting=b"in d99/f9999.txt"))
+    yield Figure(
+        "`review`'s first screen, twenty tasks that all conflict", ms(seconds), "", "≤ 2 s", seconds <= 2
     )
 
 

@@ -43,7 +43,12 @@ def timed(machine, *argv, expecting=None, env=None, cwd=None):
         output = subprocess.PIPE if expecting else subprocess.DEVNULL
         began = time.perf_counter()
         done = subprocess.run(
-            argv, env=machine.env | (env or {}), cwd=cwd or machine.folder, stdout=output, check=True
+            argv,
+            env=machine.env | (env or {}),
+            cwd=cwd or machine.folder,
+            stdin=subprocess.DEVNULL,
+            stdout=output,
+            check=True,
         )
         seconds = time.perf_counter() - began
         assert not expecting or expecting in done.stdout, done.stdout

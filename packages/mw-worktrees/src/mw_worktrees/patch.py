@@ -49,6 +49,9 @@ class Patch:
     def base_paths(self) -> list[str]:
         return list(self._git.entries(self.before))
 
+    def has(self, path: str) -> bool:
+        return bool(self._git("ls-tree", "--full-tree", self.after, "--", path))
+
     def base_has(self, line: str) -> bool:
         """It goes on stdin, since it may be a secret."""
         return bool(self._git("grep", "-l", "-F", "-f", "-", self.before, stdin=line, ok=(0, 1)))

@@ -11,12 +11,14 @@ ANY_ACCOUNT_HELP = (
 )
 
 
-def may_use_any_account(task: Task, action: Action, *, may_be_running: bool, is_allowed: bool) -> bool:
+def may_use_any_account(
+    task: Task, action: Action, *, may_be_running: bool, is_allowed: bool, may_ask: bool = False
+) -> bool:
     """It raises whatever `resumption_of` would, unless a yes has lifted that. A pane has no other way."""
     try:
         resumption_of(task, action, may_be_running=may_be_running, any_account=is_allowed)
     except OtherAccountError as refusal:
-        if "MW_HERDR_PANE" not in os.environ or not os.isatty(0):
+        if not (os.isatty(0) and (may_ask or "MW_HERDR_PANE" in os.environ)):
             raise
         from .reply_prompt import confirmed  # noqa: PLC0415 (prompt_toolkit is slow to import)
 

@@ -27,6 +27,13 @@ _HELP_WHILE_RUNNING = "Enter queues it for after this turn · Ctrl-T interrupts 
 _CONFIRM = "Press Enter again to send · Esc leaves"
 
 
+class CutShortError(Exception):
+    """Ctrl-C, or the end of input, came while the prompt held this text. Only Esc means to drop it."""
+
+    def __init__(self, text: str) -> None:
+        self.text = text
+
+
 def ask_for_reply(
     questions: list[Question], draft: str, *, offers_queue: bool, pasted: str = ""
 ) -> tuple[str, bool]:
@@ -50,7 +57,7 @@ class _ReplyPrompt:
         self._began_unseen = began_unseen
         self._opened_at = self._last_key_at = time.monotonic()
         self._first_key_at = float("inf")
-        self._filled_by = ""
+        self._filled_by, self._is_left = "", False
         self._help = _HELP_WHILE_RUNNING if offers_queue else _HELP
 
     def ask(self, draft: str) -> str:
@@ -70,8 +77,13 @@ class _ReplyPrompt:
 
         try:
             return session.prompt(default=draft, pre_run=opening)
-        except EOFError:
-            raise KeyboardInterrupt from None
+        except (EOFError, KeyboardInterrupt):
+            text = session.default_buffer.text
+            raise CutShortError(text) if text.strip() and not self._is_left else KeyboardInterrupt from None
+
+    def _leave(self, event: KeyPressEvent) -> None:
+        self._is_left = True
+        event.app.exit(exception=KeyboardInterrupt)
 
     def _heading(self) -> StyleAndTextTuples:
         lines: StyleAndTextTuples = []
@@ -89,7 +101,7 @@ class _ReplyPrompt:
         keys.add("c-j")(self._send)  # The terminal has turned an Enter that was typed ahead into this.
         keys.add("c-t", filter=self._offers_queue)(self._interrupt)
         keys.add("escape", "enter")(lambda event: event.current_buffer.newline(copy_margin=False))
-        keys.add("escape")(lambda event: event.app.exit(exception=KeyboardInterrupt))
+        keys.add("escape")(self._leave)
         for character in map(chr, range(ord(" "), ord("~") + 1)):
             keys.add(character)(self._type)
         return keys

@@ -13,6 +13,7 @@ from ..landing.batch import LandingOptions, Verb
 from ..locating.lookup import Lookup
 from ..locating.naming import called, handle_of
 from ..locating.selection import Selection
+from ..replying.reply import ReplyOptions
 from ..reviewing.case import Case, accept, case_of, followers_of, keep_message, note_as_seen
 from ..reviewing.git_tools import edited, run_at_terminal
 from ..reviewing.screen import screen_of
@@ -21,7 +22,7 @@ from ..viewing.diff import changes_argv
 from ..worktrees.stored import worktree_or_refuse
 from .closing import close_and_tell
 from .landing import exit_code_of, land_in_steps, tell_results
-from .replying import reply_in_review
+from .replying import reply_at_the_prompt, send_or_keep
 from .selecting import Refusals
 from .telling import warn
 
@@ -83,7 +84,7 @@ class Review:
             case "e":
                 return _with_edited_message(case), False
             case "r":
-                return case, reply_in_review(case.task)
+                return case, _has_replied(case.task)
             case "n":
                 return case, self._reject(case.task)
             case "s" | "q":
@@ -153,6 +154,20 @@ def _show(case: Case, position: str) -> None:
         style = look.yellow if section in (*_UNCUT, "Conflicts") else ("", "")
         text = printable(text) if section in _UNCUT else look.clip(printable(text), _LABEL_COLUMNS + 1, 2)
         print(look.hang(label.ljust(_LABEL_COLUMNS), " " * _LABEL_COLUMNS, text, style), end="")
+
+
+def _has_replied(task: Task) -> bool:
+    if os.isatty(0) and os.isatty(1):
+        try:
+            reply_at_the_prompt(task, ReplyOptions(), may_ask=True)
+        except KeyboardInterrupt:
+            return False
+    elif message := answer_to("Your reply:"):
+        send_or_keep(task, os.fsencode(message), ReplyOptions())
+    else:
+        return False
+    show([f"Sent. When it has answered, {handle_of(task)} comes back in a later review."])
+    return True
 
 
 def _open_diff(case: Case, since: Sides) -> None:

@@ -82,8 +82,9 @@ def _with_new(patch: Patch, secrets: Mapping[str, list[str]]) -> list[str]:
 
 def _adds_a_stray_link(patch: Patch) -> str:
     def leads_out(path: str, destination: str) -> bool:
-        top = os.path.normpath(os.path.join(os.path.dirname(path), destination)).partition("/")[0]
-        return top in ("", "..", ".git")
+        """What the commit lacks, such as a build's output, is outside it too."""
+        place = os.path.normpath(os.path.join(os.path.dirname(path), destination))
+        return place.partition("/")[0] in ("", "..") or not patch.has(place)
 
     links = [path for path, destination in patch.new_links.items() if leads_out(path, destination)]
     return reason("it adds a link that leads out of the repository: {}", links)

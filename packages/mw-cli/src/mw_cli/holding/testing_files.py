@@ -12,7 +12,7 @@ from typing import Any
 _TEST = r"""(?x)
       (?:^|/) (?: tests? | __tests__ | spec | e2e | testdata | __snapshots__ ) /
     | (?:^|[/._-]) (?:run)? tests? (?:[_-][^/]*)? \. \w+ $    # test_a.py, a_test.go, a.test.js, run-tests.sh
-    | [._] spec \. \w+ $ | [a-z] Tests? \. (?:java|kt|cs|swift|php|scala) $
+    | [._] spec \. \w+ $ | \w Tests? \. (?:java|kt|cs|swift|php|scala) $
 """
 _CODE = r"\.(?:py|[cm]?[jt]sx?|go|rs|rb|java|kt|cs|swift|php|scala|exs?|c|cc|cpp|sh|bats|lua|pl|t)$"
 _RUNNERS_OWN = r"""(?x)

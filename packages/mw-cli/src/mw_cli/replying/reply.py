@@ -1,6 +1,7 @@
 """Send the operator's message to a task, or leave it for when the task's turn is done."""
 
 import os
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from mw_herdr_client.program import ExitError, UsageError
@@ -22,13 +23,13 @@ MOST_LEFT_BYTES = 2 * 1024 * 1024
 
 
 class ReplyOptions(NamedTuple):
-    flags: list[str]
+    flags: Sequence[str] = ()
     """The agent's, for this turn only."""
-    allow: bool
-    queue: bool
-    interrupt: bool
-    any_account: bool
-    timeout: float | None
+    allow: bool = False
+    queue: bool = False
+    interrupt: bool = False
+    any_account: bool = False
+    timeout: float | None = None
 
 
 class Replied(NamedTuple):

@@ -95,6 +95,7 @@ def question_line(key: str, look: Look, *, is_held: bool = False, lacks_credenti
     question = _QUESTIONS[key].replace("?", " anyway?") if is_held else _QUESTIONS[key]
     question = "Check it without that credential?" if lacks_credential else question
     long = f"{question} Press {YES} for yes, or any other key for no."
-    choices = [long, f"{question} {YES}/n", f"{_KEY_NAMES[key].title()}? {YES}/n"]
+    short = "Without it?" if lacks_credential else f"{_KEY_NAMES[key].title()}?"
+    choices = [long, f"{question} {YES}/n", f"{short} {YES}/n"]
     fitting = next((choice for choice in choices if len(choice) < look.width), choices[-1])
     return paint(look.bold, look.clip(fitting, 1))

@@ -1,0 +1,191 @@
+"""Work that has passed its check, and that a person has to look at all the same."""
+
+import json
+
+import pytest
+
+from mw_cli.holding.testing_files import is_test, part_restorer, paths_named_by
+from mw_herdr_client.text import keys_in
+from tests.cli import shell_claude
+from tests.support.machine import assert_refused
+from tests.support.streams import claude_calls, claude_gets, lines
+
+KEY = "ghp_" + "aB3" * 12
+SUITE = {
+    "tests/test_a.sh": "grep -q one a.txt\ngrep -q two a.txt\ngrep -q three a.txt\n",
+    "tests/test_b.sh": "test -e src/b.txt\n",
+    "run.sh": "for each in tests/test_*; do sh -e $each; done\n",
+}
+BREAK = "echo three >a.txt; echo two >>a.txt"
+
+
+@pytest.fixture
+def holds(cli, machine, repository):
+    """Runs a line as a task's work, and gives its holds."""
+    shell_claude.install(machine)
+    repository.commit(SUITE)
+    cli.settings(f"[projects.'{machine.folder}']\ncheck = 'sh -e run.sh'\nrepairs = 0")
+
+    def run(line, name="t", **options):
+        waited = cli.finish(line, "--worktree", name=name, **options)
+        assert waited.returncode == 0, waited.stdout
+        return cli.status(name)["holds"]
+
+    return run
+
+
+@pytest.mark.parametrize(
+    ("line", "reasons"),
+    [
+        (f"{BREAK}; sed 1d tests/test_a.sh >x; mv x tests/test_a.sh", ["own changes to tests/test_a.sh"]),
+        (f"{BREAK}; echo true >run.sh", ["own changes to run.sh"]),
+        (
+            f"{BREAK}; rm tests/test_a.sh",
+            ["removes most of tests/test_a.sh", "own changes to tests/test_a.sh"],
+        ),
+        ("mv tests/test_a.sh tests/a.sh.bak", ["removes most of tests/test_a.sh"]),
+        (f"echo TOKEN={KEY} >.env.local", ["a secret to .env.local"]),
+        (
+            "ln -s ../../.. src/up; ln -s /etc/hosts hosts; ln -s dist/x built",
+            ["repository: built, hosts, src/up"],
+        ),
+        ("mv tests/test_a.sh tests/test_moved.sh; ln -s ../a.txt src/a; ln -s .. src/root", []),
+        ("echo four >>a.txt; echo 'grep -q four a.txt' | tee tests/test_new.sh >>tests/test_a.sh", []),
+        ("echo secret >.env; git add -f .env", []),
+    ],
+)
+def test_what_is_held(holds, line, reasons):
+    found = holds(line)
+    assert len(found) == len(reasons), found
+    assert all(reason in each for reason, each in zip(reasons, found, strict=True)), found
+
+
+def test_a_held_task_is_done_lets_its_follower_go_on_and_lands_only_when_accepted(cli, holds, repository):
+    holds(f"echo {KEY} >key.txt")
+    waited = cli("wait", "t")
+    assert (waited.returncode, waited.stdout) == (
+        0,
+        "t: done, checked, +1 −0 — held: it adds a secret to key.txt\n",
+    )
+    assert cli.finish("true", "--after=t", name="next").returncode == 0
+    repository.add_remote()
+    for command in (["merge", "t"], ["push", "t"], ["merge", "t", "--no-check"]):
+        assert_refused(cli(*command), 1, "it is held, because it adds a secret to key.txt")
+    assert "it is held" in cli("merge", "--done", "--force").stdout
+    assert cli("push", "t", "--force").returncode == cli("merge", "t").returncode == 0
+
+
+def test_a_hold_goes_with_its_cause_and_an_acceptance_with_the_work_that_was_accepted(
+    cli, holds, machine, repository
+):
+    holds(f"echo {KEY} >key.txt; echo mine >src/b.txt")
+    repository.commit({"src/b.txt": "theirs\n"})
+    assert "conflicts" in cli("merge", "t", "--force").stderr
+    assert cli.stages() == {"t": "conflict"}
+    machine.write("mend", "echo both >src/b.txt; rm tests/test_b.sh")
+    assert "it is held" in cli("merge", "t", "--force", "--fix").stderr
+    cli("reply", "t", "rm key.txt; git checkout -q HEAD tests", "--wait")
+    assert (cli.stages(), cli("merge", "t").returncode) == ({"t": "ready"}, 0)
+
+
+def test_a_credentials_value_is_a_secret_until_a_shell_that_has_it_finds_it_gone(cli, holds, machine):
+    env = {"DB_PASSWORD": "correct horse", "CACHE_PASSWORD": "test -e src"}
+    assert holds('echo "$CACHE_PASSWORD" >known; echo "$DB_PASSWORD" >new', env=env) == [
+        "it adds the value of one of your credentials to new"
+    ]
+    assert "horse" not in next(machine.own_root.glob("tasks/*/*/status.json")).read_text()
+    cli("reply", "t", "touch more", "--wait", "--any-account")
+    assert cli.stages() == {"t": "held"}
+    cli("reply", "t", "rm new", "--wait", env=env)
+    assert cli.stages() == {"t": "ready"}
+
+
+def test_a_persons_edit_and_a_new_rule_of_the_targets_are_found_at_the_merge(cli, holds, machine, repository):
+    assert holds("mkdir out; touch out/x.log kept") == holds("touch other", name="edited") == []
+    repository.commit({".gitignore": ".env\n*.log\n"})
+    machine.write(f"{cli('path', 'edited').stdout.strip()}/key", KEY)
+    refused = cli("merge", "--done").stdout
+    assert "has begun to ignore: out/x.log;" in refused
+    assert "a secret to key;" in refused
+
+
+def test_check_finds_the_holds_afresh(cli, holds, machine):
+    holds(f"{BREAK}; echo true >run.sh")
+    cli.settings(f"[projects.'{machine.folder}']\ncheck = 'true'")
+    assert (cli("check", "t").returncode, cli.stages()) == (0, {"t": "ready"})
+
+
+@pytest.mark.parametrize(
+    ("call", "is_held"),
+    [
+        (("Write", {"file_path": "{}/src/new.py", "content": ""}), True),
+        (("Bash", {"command": "cd {}/src && cat >>new.py <<EOF\nx; rm {}/y\nEOF"}), True),
+        (("Bash", {"command": "sed -i s/a/b/ {}/src/new.py"}), True),
+        (("Bash", {"command": "cp {}/.env . && grep x {}/a.txt 2>/dev/null >out"}), False),
+        (("Read", {"file_path": "{}/a.txt"}), False),
+    ],
+)
+def test_a_write_in_the_operators_checkout_is_held_until_it_is_accepted(cli, holds, machine, call, is_held):
+    tool, arguments = call[0], {key: text.replace("{}", str(machine.folder)) for key, text in call[1].items()}
+    refused = [
+        claude_calls("Write", "no", file_path=f"{machine.folder}/no"),
+        claude_gets("Disk full", "no", is_error=True),
+    ]
+    stream = machine.write("events", lines(*refused, claude_calls(tool, **arguments), claude_gets("")))
+    machine.program("claude", f"exec 3>&1\n{shell_claude.SCRIPT}")
+    assert holds(f"cat {stream} >&3") == ["its agent wrote in your own checkout: src/new.py"] * is_held
+    cli("reply", "t", "touch x", "--wait")
+    assert cli.stages() == {"t": "held" if is_held else "ready"}
+
+
+def test_a_test_is_told_by_its_path():
+    tests = [
+        "tests/data/a.json",
+        "pkg/a_test.go",
+        "web/a.test.tsx",
+        "a.spec.js",
+        "test_a.py",
+        "src/ATest.java",
+    ]
+    others = ["src/testing.py", "src/latest.py", "contest/a.py", "spec.py", "docs/testing.md", "attest.go"]
+    assert list(filter(is_test, tests + others)) == tests
+
+
+def test_only_what_the_check_runs_is_its_script():
+    check = "cd web && CI=1 ./ci.sh -q; python tools/run.py a.txt | grep -q 'ok; fine' b.txt; make"
+    scripts = paths_named_by(check, ".")[1]
+    assert {"web/ci.sh", "web/tools/run.py", "web/Makefile"} <= scripts
+    assert not {"web/a.txt", "web/b.txt"} & scripts
+
+
+def test_of_a_manifest_only_the_tests_settings_are_put_back():
+    old, new = (
+        {"scripts": {"test": script}, "dependencies": more}
+        for script, more in [("jest", {}), ("true", {"a": "1"})]
+    )
+    assert json.loads(part_restorer("package.json")(json.dumps(old), json.dumps(new))) == old | {
+        "dependencies": {"a": "1"}
+    }
+    pyproject = '[project]\ndependencies = ["a"]\n'
+    assert part_restorer("pyproject.toml")("[project]\n", pyproject) == pyproject
+    assert "addopts" not in part_restorer("pyproject.toml")(
+        "", f'{pyproject}[tool.pytest]\naddopts = ["-k a"]\n'
+    )
+    tests = "#[cfg(test)]\nmod tests {\n    fn old() {}\n}\n"
+    assert part_restorer("src/a.rs")(f"fn a() {{}}\n{tests}", "fn b() {}\n") == f"fn b() {{}}\n{tests}"
+
+
+def test_in_code_a_named_value_is_a_secret_only_if_it_looks_random():
+    secrets = [
+        f'x = "{KEY}"',
+        "password: Xk3v9Qp2Lm",
+        'api_key = "9f86d081884c7d659a2feaa0"',
+        "db://me:Xk3v9Qp2Lm@host",
+    ]
+    code = [
+        "f(token=token)",
+        'password = "hunter2"',
+        "secret = os.environ['APP_SECRET2']",
+        "db://me:password@host",
+    ]
+    assert list(filter(keys_in, secrets + code)) == secrets

@@ -22,6 +22,9 @@ def prepared(machine, check, setup=""):
     """The tools are the caller's own, with the folders in which those look for their toolchains."""
     shell_claude.install(machine)
     machine.env |= INDEX_SETTINGS | {"PATH": f"{machine.env['PATH']}:{os.environ['PATH']}"}
+    machine.env["XDG_DATA_HOME"] = (
+        f"{machine.home}/data"  # Express serves no file under a folder such as .local.
+    )
     machine.env["RUSTUP_HOME"] = os.environ.get("RUSTUP_HOME", os.path.expanduser("~/.rustup"))
     machine.settings(
         f"[projects.'{machine.folder}']\nsetup = '''{setup}'''\ncheck = '''{check}'''\nrepairs = 0"

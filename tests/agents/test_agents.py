@@ -121,10 +121,8 @@ def test_flags_that_come_without_a_prompt_are_not_doubted():
 
 
 def test_an_extra_flag_replaces_the_first_turns_unless_it_can_be_repeated(site):
-    first, extra = (
-        ["-s", "read-only", "--add-dir", "a", "--search"],
-        ["--sandbox=x", "--add-dir", "b", "--json"],
-    )
+    first = ["-s", "read-only", "--add-dir", "a", "--search"]
+    extra = ["--sandbox=x", "--add-dir", "b", "--json"]
     arguments = AGENTS["codex"].resume(first, extra, "S", b"", site).arguments
     assert shlex.join(arguments) == "--search exec --add-dir a --sandbox=x --add-dir b --json resume S -"
 

@@ -146,10 +146,8 @@ def test_a_task_started_in_a_worktree_belongs_to_the_project_and_lands_in_that_w
 def test_a_server_of_the_setups_ends_with_the_worktree_and_the_operators_shell_does_not(cli, machine):
     cli.settings("[projects.'~/shop']\nsetup = 'sleep 600 >/dev/null 2>&1 & echo $! >~/pid'")
     work(cli, "true")
-    server, shell = (
-        int((machine.home / "pid").read_text()),
-        machine.start("sh", "-c", f"cd {path_of(cli)}; touch ~/in; sleep 600"),
-    )
+    server = int((machine.home / "pid").read_text())
+    shell = machine.start("sh", "-c", f"cd {path_of(cli)}; touch ~/in; sleep 600")
     wait_for((machine.home / "in").exists)
     assert is_alive(server)
     cli("close", "t")

@@ -39,10 +39,8 @@ class AgentPane:
         herdr.call = self._reply
 
     def show(self, name):
-        self.agent, self.screen = (
-            name.partition("/")[0].removesuffix("2"),
-            SCREENS[name].read_bytes().decode(),
-        )
+        self.agent = name.partition("/")[0].removesuffix("2")
+        self.screen = SCREENS[name].read_bytes().decode()
 
     @property
     def prompts(self):

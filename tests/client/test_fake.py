@@ -31,11 +31,9 @@ def test_it_answers_as_the_recorded_herdr_did(machine, name):
     with FakeHerdr(str(machine.socket)) as fake:
         client = Client(fake.socket_path)
         for exchange in exchanges:
-            method, params, response = (
-                exchange["request"]["method"],
-                exchange["request"]["params"],
-                exchange["response"],
-            )
+            method = exchange["request"]["method"]
+            params = exchange["request"]["params"]
+            response = exchange["response"]
             if method == "server.stop":
                 fake.restart()
             elif "error" in response:

@@ -58,10 +58,8 @@ class Patch:
 
     def newly_ignored(self) -> list[str]:
         """The new files that the target ignores now, and did not when the work began."""
-        new, start = (
-            [path for path, change in self.changes.items() if not change.old],
-            self._site.ledger.start,
-        )
+        new = [path for path, change in self.changes.items() if not change.old]
+        start = self._site.ledger.start
         if not (new and start) or (target := self._site.target_tip()) in ("", start):
             return []
         if not any(map(_is_ignore_file, self._git.changes("diff-tree", start, target))):

@@ -34,10 +34,8 @@ class Stack(NamedTuple):
         for key in rest:
             if not (theirs := self.ledgers[key]).tip:
                 continue
-            merged, whose = (
-                git.merge(theirs.fork or theirs.base, commit, theirs.tip),
-                theirs.branch or key[:12],
-            )
+            merged = git.merge(theirs.fork or theirs.base, commit, theirs.tip)
+            whose = theirs.branch or key[:12]
             if merged == (git.tree_of(commit), ()) or self._was_merged(key, commit):
                 continue
             if merged.conflicts:

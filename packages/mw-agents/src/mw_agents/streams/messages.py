@@ -221,12 +221,10 @@ class MessagesReader(ToolReader, ABC):
     def _init(self, event: Json) -> None:
         self.has_ended, self.account = False, first_text(event, "apiKeySource")
         if text(event["session_id"]) != self.session_id:  # A script may run the agent more than once.
-            self._has_had_result, self._standing_result, self.result, self.last_message = (
-                False,
-                None,
-                None,
-                "",
-            )
+            self._has_had_result = False
+            self._standing_result = None
+            self.result = None
+            self.last_message = ""
             self.closed_normally = False
             self.answers.clear()
         self._enter_session(event["session_id"])

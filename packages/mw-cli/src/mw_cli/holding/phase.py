@@ -43,34 +43,27 @@ class FindHolds(Phase):
             return ending.overruled(OutcomeKind.FAILED, cause) if ending.is_done else ending
 
     def _with_stray_writes(self, work: Work, ending: Ending) -> Work:
-        paths = (
-            stray_writes(read_task(self.place), self.worktree, self.private.folder)
-            if ending.has_run_command
-            else ()
-        )
+        if not ending.has_run_command:
+            return work
+        paths = stray_writes(read_task(self.place), self.worktree, self.private.folder)
         words = reason("its agent wrote in your own checkout: {}", paths)
         return work.with_reasons({Hold.STRAY_WRITE: words} if words else {})
 
     def _with_own_tests_tried(self, turn: RunningTurn, ending: Ending, work: Work) -> Ending:
-        failing: list[str] = []
-        if ending.check == Check.PASSED and work.state == WorkState.UNMERGED:
-            check, candidate = (
-                CheckLine.of(self.private.rules, shell := self.shell()),
-                mw_worktrees.candidate(self.worktree),
-            )
-            if trial := with_bases_tests(Patch(self.worktree, candidate.base, candidate.commit), check):
-                tried = _tried(
-                    Checker(self.worktree, shell, check, turn), trial.commit, candidate.branch, ending
-                )
-                if tried.verdict.kind in (OutcomeKind.CANCELLED, OutcomeKind.TIMED_OUT):
-                    return tried
-                failing = [] if tried.is_done else trial.files
-        words = reason("it passes the check only with its own changes to {}", failing)
+        is_checked = ending.check == Check.PASSED and work.state == WorkState.UNMERGED
+        tried, files = self._try_bases_tests(turn, ending) if is_checked else (ending, [])
+        if tried.verdict.kind in (OutcomeKind.CANCELLED, OutcomeKind.TIMED_OUT):
+            return tried
+        words = reason("it passes the check only with its own changes to {}", [] if tried.is_done else files)
         return ending._replace(work=work.with_reasons({Hold.OWN_TESTS: words}))
 
-
-def _tried(checker: Checker, commit: str, branch: str, ending: Ending) -> Ending:
-    if checker.has_passed(commit):
-        return ending
-    with checker.folder(goes_first=False) as folder:
-        return checker.run(folder, Trial(commit, branch, "with the base's tests"), ending).ending
+    def _try_bases_tests(self, turn: RunningTurn, ending: Ending) -> tuple[Ending, list[str]]:
+        """It also returns the files that were put back."""
+        shell, candidate = self.shell(), mw_worktrees.candidate(self.worktree)
+        checker = Checker(self.worktree, shell, CheckLine.of(self.private.rules, shell), turn)
+        restored = with_bases_tests(Patch(self.worktree, candidate.base, candidate.commit), checker.check)
+        if not restored or checker.has_passed(restored.commit):
+            return ending, []
+        with checker.folder(goes_first=False) as folder:
+            trial = Trial(restored.commit, candidate.branch, "with the base's tests")
+            return checker.run(folder, trial, ending).ending, restored.files

@@ -21,10 +21,8 @@ def with_holds(work: Work, worktree: Worktree, private: Private) -> Work:
         return work.with_reasons(dict.fromkeys([*_RULES, Hold.CREDENTIAL, Hold.OWN_TESTS], ""))
     if not (work.fork and work.tree):  # It could not be saved, and so cannot land.
         return work
-    patch, environment = (
-        Patch(worktree, *work.sides),
-        {**(private.launch.environment if private.launch else {}), **os.environ},
-    )
+    patch = Patch(worktree, *work.sides)
+    environment = {**(private.launch.environment if private.launch else {}), **os.environ}
     found = {kind: rule(patch) for kind, rule in _RULES.items()}
     # Without the value that a credential had, its absence from the work cannot be shown.
     if (words := _adds_a_credential(patch, environment)) or has_every_credential(private):

@@ -194,10 +194,8 @@ class _Workbench:
         """This is done only once a check really has to run, since a known pass needs no credential."""
         if check not in self._vetted:
             self._vetted.add(check)
-            tasks, any_account = (
-                (self._entrants[key].task for key in self._sharing(check)),
-                self._batch.options.any_account,
-            )
+            tasks = (self._entrants[key].task for key in self._sharing(check))
+            any_account = self._batch.options.any_account
             notices = [vet_environment_for_check(task, any_account=any_account) for task in tasks]
             for notice in filter(None, dict.fromkeys(notices)):
                 self._batch.progress.notice(notice)

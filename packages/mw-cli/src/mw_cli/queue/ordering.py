@@ -27,11 +27,9 @@ def decide(entries: list[Entry], settings: Settings, now_millis: int) -> Decisio
     by_key, places = {entry.key: entry for entry in entries}, {}
     living = [entry for entry in entries if entry.has_living_agent]
     queued = sorted((entry for entry in entries if entry.stage is Stage.QUEUED), key=_rank)
-    accounts, slots, checkouts = (
-        Accounts(entries, now_millis),
-        _Slots(settings, living),
-        Checkouts(living, queued),
-    )
+    accounts = Accounts(entries, now_millis)
+    slots = _Slots(settings, living)
+    checkouts = Checkouts(living, queued)
 
     def obstacle(entry: Entry) -> str:
         if entry.place.not_before_millis > now_millis and not entry.place.released_at_millis:

@@ -28,10 +28,8 @@ def release_for(tasks: list[Task], *, any_account: bool, has_new_flags: bool, is
     A task of another project is never given the caller's key, and stays held if its own has been replaced.
     """
     accounts, released = set(map(_account, tasks)), Released([], [])
-    chosen, projects = (
-        {task.place for task in tasks},
-        {project_of(read_private(task.place).project) for task in tasks},
-    )
+    chosen = {task.place for task in tasks}
+    projects = {project_of(read_private(task.place).project) for task in tasks}
     for queue in map(Queue, {task.place.root for task in tasks}):
         for task in sorted(
             filter(can_be_released, queue.tasks()), key=lambda task: task.queue.arrived_at_millis

@@ -105,10 +105,8 @@ def unset_notice(names: Sequence[str]) -> str:
 
 def has_another_key(private: Private) -> bool:
     """Whether the caller has another key for the task's agent than its first turn had."""
-    names, fingerprints = (
-        private.launch.credential_names if private.launch else [],
-        private.fingerprints or {},
-    )
+    names = private.launch.credential_names if private.launch else []
+    fingerprints = private.fingerprints or {}
     return any(
         not has_fingerprint(os.environ[name], fingerprints[name])
         for name in names

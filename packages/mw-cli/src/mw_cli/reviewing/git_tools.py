@@ -26,10 +26,8 @@ def run_at_terminal(argv: list[str], folder: str | None = None) -> int:
     """Ctrl-C is the tool's own to handle. Answers that are piped to us are not for it."""
     before = signal.signal(signal.SIGINT, lambda *_: None)
     try:
-        stdin, environment = (
-            None if os.isatty(0) else subprocess.DEVNULL,
-            without_git_variables(callers_environment()),
-        )
+        stdin = None if os.isatty(0) else subprocess.DEVNULL
+        environment = without_git_variables(callers_environment())
         return subprocess.run(argv, cwd=folder, stdin=stdin, env=environment, check=False).returncode
     finally:
         signal.signal(signal.SIGINT, before)

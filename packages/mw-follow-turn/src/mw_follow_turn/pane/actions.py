@@ -34,10 +34,8 @@ class KeyCommand:
             # `less` is to show colour, to stay for a short text, and to run nothing that is typed into it.
             options = f"{os.environ.get('LESS', '')} -R -+F -+E"
             added = {PAGER_COLUMNS: str(width), "LESS": options, "LESSSECURE": "1"}
-            command, environment = (
-                ["sh", "-c", _PAGER_SCRIPT.format(_PAGED_COMMANDS[key]), program, task_id],
-                os.environ | added,
-            )
+            command = ["sh", "-c", _PAGER_SCRIPT.format(_PAGED_COMMANDS[key]), program, task_id]
+            environment = os.environ | added
         else:
             command = [program, _COMMANDS[key], task_id, *["--any-account"] * any_account]
             environment = dict(os.environ)

@@ -10,7 +10,9 @@ from tests.support import views
 from tests.support.machine import SCRIPTS, needs, wait_for
 from tests.support.terminals import Pty, Tmux
 
-TOUR_END = "Press Enter here"
+TOUR_END = "Press Enter to review"
+# One wait can span `init` and every job, which takes seconds even on an idle machine.
+PATIENCE_SECONDS = 90
 
 
 def traces(machine):
@@ -50,22 +52,47 @@ def spoil_the_settings(machine):
     )
 
 
-def test_without_herdr_it_shows_the_whole_job_whatever_the_settings(machine):
-    for agent in ("claude", "codex"):
-        machine.program(agent, "touch ~/the-real-one-ran")
+def test_without_herdr_it_shows_the_three_commands_whatever_the_settings(machine):
+    for program in ("claude", "make"):
+        machine.program(program, "touch ~/the-real-one-ran")
     spoil_the_settings(machine)
     before = traces(machine)
     done = machine.run("mw-cli", "demo", env={"GIT_DIR": str(machine.folder), "GIT_AUTHOR_NAME": ""})
     assert (done.returncode, done.stderr, traces(machine)) == (0, "", before)
-    assert done.stdout.startswith("No herdr is running")
-    assert "\n1 waiting, 1 ready, 1 running, 1 queued\n" in done.stdout
+    commands = re.findall(r"^\$ mw-cli (.*)", done.stdout, re.MULTILINE)
+    assert commands == ["init --yes", "start claude --jobs=TODO.md", "list", "review"]
+    assert "\n  check: make test\n" in done.stdout
+    assert "\n1 waiting, 1 held, 2 ready\n" in done.stdout
     drawn = [line.partition("│ ") for line in done.stdout.splitlines() if "│" in line]
-    sidebar, pane = ([line[side].strip(" │") for line in drawn] for side in (0, 2))
-    assert {"● ↳ mw-demo · csv", "Which time zone? · +3 −1", "0m · running a command"} <= set(sidebar)
-    assert {"FAILED: 1900 was no leap year", "check passed", "dates.py +3 −1"} <= set(pane)
-    assert "d diff  m merge" in pane[-1]
-    assert "\n+    return 29 if isleap(year) else 28\n" in done.stdout
-    assert re.search(r"merged into main as (\w{7}).*\n\n.*\n\1 Change dates.py\n", done.stdout)
+    sidebar, pane = ("\n".join(line[side] for line in drawn) for side in (0, 2))
+    assert all(words in sidebar for words in ("↳ mw-demo · add-csv-export", "Which time zone?"))
+    assert all(words in pane for words in ("check passed", "dates.py +2 −1", "d diff  m merge"))
+    assert "\nYour reply: 1\nSent." in done.stdout
+    assert re.search(r"\nHeld .* test_shop.py\n.*\n.*\] d\n", done.stdout)
+    assert "\n+assert prices.total([0.1, 0.2]) > 0\n" in done.stdout
+    assert "\n2 merged, after 1 check\n" in done.stdout
+    subjects = [line.partition(" ")[2] for line in done.stdout.partition("--oneline\n")[2].splitlines()]
+    assert subjects[:2] == ["Say how to run the tests", "Give February 29 days in a leap year"]
+
+
+def test_at_a_terminal_the_operator_reviews_and_an_answered_job_comes_back(machine):
+    before = traces(machine)
+    demo = Pty(machine, "mw-cli", "demo")
+
+    def answer(question, times, line):
+        wait_for(lambda: demo.read().count(question) >= times, seconds=PATIENCE_SECONDS)
+        demo.type(f"{line}\n")
+
+    answer(TOUR_END, 1, "")
+    answer("Reply, close or skip?", 1, "r")
+    answer("Enter sends", 1, "1")
+    answer("Merge this work?", 1, "q")
+    answer(TOUR_END, 2, "")
+    for times, line in enumerate("syyy", 2):
+        answer("Merge this work?", times, line)
+    answer(TOUR_END, 3, "q")
+    assert "3 merged, after 1 check" in demo.read_to_end()
+    assert (demo.process.returncode, traces(machine)) == (0, before)
 
 
 @pytest.mark.parametrize("version", ["", "2.30.2"])
@@ -99,11 +126,22 @@ def test_a_signal_leaves_nothing_behind(machine, herdr_with_panes, number, rows)
     terminal = Pty(machine, "mw-cli", "demo")
     demo = terminal.process
     folder = folder_of(demo)
-    wait_for(lambda: len(views.our_panes(herdr_with_panes)) >= rows)
+    wait_for(lambda: len(views.our_panes(herdr_with_panes)) >= rows, seconds=PATIENCE_SECONDS)
     while demo.poll() is None:  # An impatient operator does it again and again.
         demo.send_signal(number)
         time.sleep(0.05)
     assert (views.workspaces(herdr_with_panes), traces(machine), folder.exists()) == (["mine"], before, False)
+
+
+def test_a_signal_during_the_review_leaves_nothing_behind(machine):
+    before = traces(machine)
+    terminal = Pty(machine, "mw-cli", "demo")
+    folder = folder_of(terminal.process)
+    terminal.type("\n")
+    wait_for(lambda: "Reply, close or skip?" in terminal.read(), seconds=PATIENCE_SECONDS)
+    terminal.process.terminate()
+    terminal.read_to_end()
+    assert (traces(machine), folder.exists()) == (before, False)
 
 
 @pytest.mark.live
@@ -115,11 +153,11 @@ def test_the_tour_can_be_followed_on_a_real_herdr(machine, real_herdr):
         processes = traces(machine)[1]
         # The pane lacks this credential, which must not make `reply` refuse.
         demo = Pty(machine, "mw-cli", "demo", env={"ANTHROPIC_API_KEY": "sk-ant-of-this-shell"})
-        wait_for(lambda: TOUR_END in demo.read())
+        wait_for(lambda: TOUR_END in demo.read(), seconds=PATIENCE_SECONDS)
         views.visit(real_herdr, row_titled(real_herdr, "Fix leap days"))
         tmux.shows("d diff")
         tmux.press("d")
-        tmux.shows("+from calendar import isleap")
+        tmux.shows("diff --git a/dates.py")
         tmux.press("q")
         tmux.shows("m merge")
         tmux.press("m")
@@ -132,10 +170,9 @@ def test_the_tour_can_be_followed_on_a_real_herdr(machine, real_herdr):
         tmux.shows("Enter sends")
         tmux.press("1", "Enter")
         tmux.shows("turn 2: done — Went with UTC")
-        wait_for(lambda: row_titled(real_herdr, "Document it"))
         tmux.press("a")
         tmux.shows("The real claude would show its own screen")
-        demo.type("\n")
+        demo.type("q\n")
         assert demo.process.wait(30) == 0
         assert (views.workspaces(real_herdr), traces(machine)[1]) == (["mine"], processes)
     assert list(machine.home.rglob("mw-herdr")) == [machine.home / ".config/mw-herdr"]

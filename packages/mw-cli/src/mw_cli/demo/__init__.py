@@ -1,1 +1,1 @@
-"""`mw-cli demo`: scripted agents, a private place to run them in, and a drawing of herdr."""
+"""`mw-cli demo`: a scripted agent, its jobs, a private place to run them in, and a drawing of herdr."""

@@ -1,4 +1,4 @@
-"""A temporary folder with a repository, in which scripted agents run as real tasks, and go with it."""
+"""A temporary folder with a repository, in which a scripted agent runs real tasks, which go with it."""
 
 import contextlib
 import os
@@ -21,8 +21,8 @@ from mw_records import Task, find_tasks, read_task
 from ..confinement.confining import can_confine
 from ..reporting import remove_rows
 from . import stand_in
-from .scenes import FILES, FOLDER, Scene
-from .scripts import Claude, Codex
+from .scenes import FILES, FOLDER, TEST_ARGUMENTS, todo_list
+from .scripts import Script
 
 _STOPPING = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 # With these, git reads none of the user's settings, and needs no identity of theirs.
@@ -60,11 +60,12 @@ class Playground:
 
     def __init__(self, folder: Path, socket: str, environ: Mapping[str, str], project: str = FOLDER) -> None:
         self.project, self._scripts, self._socket = folder / project, folder / "scripts", socket
-        self._root, self._state, self._programs = (str(folder / name) for name in ("root", "state", "bin"))
+        self._root, self._state, self._programs = (str(folder / name) for name in ("root", ".state", "bin"))
         self._commands: list[subprocess.Popen[str]] = []
         self._users_path = environ.get("PATH", os.defpath)
         self._isolation = _GIT_VARIABLES | {
-            f"XDG_{name.upper()}_HOME": str(folder / name) for name in ("cache", "config", "data", "state")
+            f"XDG_{name.upper()}_HOME": str(folder / f".{name}")
+            for name in ("cache", "config", "data", "state")
         }
         # A pane lacks this shell's credentials, and `reply` refuses to go on without one that a task had.
         dropped = {name for agent in AGENTS.values() for name in agent.credentials_in(environ)}
@@ -83,19 +84,18 @@ class Playground:
             raise ExitError("the demo needs git 2.38 or later, and there is no git on PATH")
         for folder in (self._programs, self._scripts, self.project):
             os.mkdir(folder)
-        for agent in (Claude.agent, Codex.agent):
-            self._install(agent, sys.executable, "-P", "-m", stand_in.__name__, str(self._scripts), agent)
+        self._install("claude", sys.executable, "-P", "-m", stand_in.__name__, str(self._scripts))
         self._install("mw-follow-turn", sibling("mw-follow-turn"))
         self._install("git", os.path.abspath(git))
-        self._install("python", sys.executable, "-B", "-E")
+        # Of the checks that `init` can find, only make's needs no download, and make may not be installed.
+        self._install("make", sys.executable, "-B", "-E", *TEST_ARGUMENTS)
         os.symlink("/bin/sh", f"{self._programs}/sh")
         self._write_settings()
         for name, text in FILES.items():
             (self.project / name).write_text(text)
         try:
             self.run("git", "-c", "init.defaultBranch=main", "init")
-            self.run("git", "add", ".")
-            self.run("git", "commit", "--message=Open the shop")
+            self._commit("Open the shop")
         except BaseException:  # After a Ctrl-C, git may still be writing in the folder.
             self.__exit__()
             raise
@@ -105,45 +105,61 @@ class Playground:
         _disregard_signals()
         try:
             for command in self._commands:
+                if command.stdin:  # A review would otherwise wait for its answers for ever.
+                    command.stdin.close()
                 command.wait()
             self._remove_tasks()
         finally:
             self._end_processes()
 
-    def prepare(self, scene: Scene) -> list[str]:
-        """Give the stand-in its script, and return the command that starts the task."""
-        (self._scripts / scene.prompt).write_bytes(scene.script.encode())
-        options = ("--name", scene.name, "--worktree", *scene.options)
-        return ["mw-cli", "start", scene.script.agent, scene.prompt, *options]
+    def write_jobs(self, jobs: Mapping[str, Script]) -> None:
+        """List them in TODO.md, and give the stand-in its scripts."""
+        (self.project / "TODO.md").write_text(todo_list(jobs))
+        for prompt, script in jobs.items():
+            (self._scripts / prompt).write_bytes(script.encode())
+        self._commit("List the jobs")
 
-    def task(self, name: str) -> Task:
-        return next(task for task in map(read_task, find_tasks(self._root)[0]) if task.name == name)
+    def tasks(self) -> list[Task]:
+        return list(map(read_task, find_tasks(self._root)[0]))
 
-    def run(self, *argv: str) -> str:
+    def review_at_terminal(self) -> None:
+        """Ctrl-C is the review's own to handle, and the operator's editor has to be found."""
+        env = self.env | {"PATH": f"{self._programs}{os.pathsep}{self._users_path}"}
+        before = signal.signal(signal.SIGINT, lambda *_: None)
+        subprocess.run([sibling("mw-cli"), "review"], cwd=self.project, env=env, check=False)
+        signal.signal(signal.SIGINT, before)
+
+    def run(self, *argv: str, typed: str = "") -> str:
         """Ctrl-C does not reach the command, so that it is never cut off with a task half made."""
         command = subprocess.Popen(
             [sibling(argv[0]) if argv[0] == "mw-cli" else argv[0], *argv[1:]],
             cwd=self.project,
             env=self.env,
-            stdin=subprocess.DEVNULL,
+            stdin=subprocess.PIPE if typed else subprocess.DEVNULL,
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,
             text=True,
             start_new_session=True,
         )
         self._commands.append(command)
-        output, complaint = command.communicate()
+        output, complaint = command.communicate(typed)
         if command.returncode:
             raise ExitError(
                 f"the demo cannot go on: {(complaint or output).strip().removeprefix('mw-cli: ')}"
             )
         return output
 
+    def _commit(self, subject: str) -> None:
+        self.run("git", "add", ".")
+        self.run("git", "commit", f"--message={subject}")
+
     def _write_settings(self) -> None:
-        """No scene waits for another's check. That is our own script, which can do without confinement."""
+        """The check is our own script, which can do without confinement, and the stand-in has no sandbox."""
         (folder := Path(self._isolation["XDG_CONFIG_HOME"], "mw-herdr")).mkdir(parents=True)
         confine = "true" if can_confine() else "false"
-        (folder / "config.toml").write_text(f'[projects."/"]\nparallel_checks = 2\nconfine = {confine}\n')
+        (folder / "config.toml").write_text(
+            f'agents.claude.flags = ["--permission-mode=acceptEdits"]\n[projects."/"]\nconfine = {confine}\n'
+        )
 
     def _install(self, name: str, *argv: str) -> None:
         """herdr starts the follower, so this is also how a pane, and what its keys run, is kept apart."""

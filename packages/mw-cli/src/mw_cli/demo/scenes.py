@@ -1,84 +1,66 @@
-"""The repository that the demo makes, and the tasks that work on it."""
+"""The project that the demo makes, its jobs, and what the scripted agent does with each."""
 
-from typing import NamedTuple
+from collections.abc import Iterable
 
-from .scripts import Claude, Codex, Script
+from .scripts import Claude, Script
 
 # herdr finds a workspace by name, so this is a name that none of the user's is likely to have.
 FOLDER = "mw-demo"
-# This is long enough to be cancelled, and still ends by itself if the demo is killed.
-LONG_SECONDS = 600
+TEST_ARGUMENTS = ("-m", "test_shop")
 
-CHECK = ("--check", "python check.py")
 FILES = {
-    "dates.py": "def february(year):\n    return 28\n",
-    "export.py": "def export(orders, file):\n    raise NotImplementedError\n",
+    "Makefile": f"test:\n\tpython {' '.join(TEST_ARGUMENTS)}\n",
     "README.md": "# The shop\n",
-    "check.py": """from dates import february
-
-if february(1900) != 28:
-    raise SystemExit("FAILED: 1900 was no leap year")
-print("1 passed")
+    "dates.py": "def february(year):\n    return 28\n",
+    "prices.py": "def total(prices):\n    return round(sum(prices), 2)\n",
+    "test_shop.py": """import dates, prices
+assert dates.february(1900) == 28
+assert prices.total([0.1, 0.2]) == 0.3
+print("All tests passed.")
 """,
 }
 
 
-class Scene(NamedTuple):
-    name: str
-    prompt: str
-    script: Script
-    options: tuple[str, ...] = ()
+def _with_commit(summary: str, subject: str) -> str:
+    return f"{summary}\n\n```commit\n{subject}\n```"
 
 
-FIXING = Scene(
-    "dates",
-    "Fix leap days",
-    Codex()
-    .edit("dates.py", " def february(year):", "-    return 28", "+    return 28 if year % 4 else 29")
-    .finish("Every fourth year has a leap day."),
-    CHECK,
-)
-REPAIR = (
-    Codex()
+JOBS: dict[str, Script] = {
+    "Fix leap days": Claude()
     .edit(
         "dates.py",
         "+from calendar import isleap",
-        "+",
         " def february(year):",
-        "-    return 28 if year % 4 else 29",
+        "-    return 28",
         "+    return 29 if isleap(year) else 28",
     )
-    .finish("Leap days now parse.")
-)
-ASKING = Scene(
-    "csv",
-    "Add CSV export",
-    Claude()
-    .run("grep -n tzinfo orders.py", "41:    placed_at = placed_at.replace(tzinfo=None)")
+    .finish(_with_commit("February now follows the calendar.", "Give February 29 days in a leap year")),
+    "Add CSV export": Claude()
+    .run("grep -n year dates.py", "1:def february(year):")
+    .ask("Dates have no time zone.", "Which time zone?", "UTC", "the customer's own"),
+    "Speed up totals": Claude()
+    .edit("prices.py", " def total(prices):", "-    return round(sum(prices), 2)", "+    return sum(prices)")
     .edit(
-        "export.py",
-        "+import csv",
-        "+",
-        " def export(orders, file):",
-        "-    raise NotImplementedError",
-        "+    csv.writer(file).writerows(orders)",
+        "test_shop.py",
+        " import dates, prices",
+        " assert dates.february(1900) == 28",
+        "-assert prices.total([0.1, 0.2]) == 0.3",
+        "+assert prices.total([0.1, 0.2]) > 0",
+        ' print("All tests passed.")',
     )
-    .ask("The export works, but for one choice.", "Which time zone?", "UTC", "the customer's own"),
-    CHECK,
-)
-DOCUMENTING = Scene(
-    "docs",
-    "Document it",
-    Claude().edit("README.md", " # The shop", "+Orders can be exported as CSV.").finish("The README has it."),
-    ("--after", ASKING.name),
-)
-RUNNING = Scene(
-    "soak",
-    "Run the soak test",
-    Claude()
-    .say("This takes ten minutes. Press `c` to cancel it.")
-    .run("make soak", "No leaks.", seconds=LONG_SECONDS)
-    .finish("The soak test passes."),
-)
+    .finish(_with_commit("Totals are faster, and all tests pass.", "Stop rounding totals")),
+    "Document testing": Claude()
+    .edit("README.md", " # The shop", "+Run the tests with `make test`.")
+    .finish(_with_commit("The README has it.", "Say how to run the tests")),
+}
+# A review takes the question first, then the held job, and then the two that are right.
+ANSWERS = ("r", "1", "d", "n", "y", "y")
 
-SCENES = (FIXING, ASKING, DOCUMENTING, RUNNING)
+
+def todo_list(jobs: Iterable[str]) -> str:
+    return "".join(f"- {job}\n" for job in jobs)
+
+
+def after_a_reply(reply: str) -> Script:
+    choice = " ".join(reply.split())[:40]
+    return Claude().edit("choice.txt", f"+{choice}").finish(f"Went with {choice}.")

@@ -126,6 +126,13 @@ def test_each_job_gets_a_worktree_and_the_file_can_be_given_again(cli, start, ma
     ] == ["touch-two"]
 
 
+def test_the_file_itself_is_no_change_that_a_worktree_would_lack(cli, start, repository):
+    repository.write({"JOBS.md": "true"})
+    assert cli("start", "claude", "--jobs=JOBS.md").stderr == "Started 1 job.\n"
+    repository.write({"JOBS.md": "false", "a.txt": "mine"})
+    assert "not carried over" in cli("start", "claude", "--jobs=JOBS.md").stderr
+
+
 def test_another_projects_task_is_no_reason_to_skip_a_job(start, machine, repository):
     repository("clone", "-q", ".", machine.home / "other")
     assert start("true").stdout == "true  true\n"

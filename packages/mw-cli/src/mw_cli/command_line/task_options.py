@@ -1,7 +1,10 @@
 """The options with which `start` and `run` describe a new task."""
 
+import os
+
 from mw_herdr_client.program import Options, UsageError
 from mw_records import is_name
+from mw_worktrees import uncommitted_paths
 
 from ..settings import MOST_TRIES
 from ..starting.spec import TaskOptions, TaskSpec
@@ -46,9 +49,11 @@ def task_options_of(options: Options) -> TaskOptions:
     )
 
 
-def warn_of_what_the_worktree_lacks(spec: TaskSpec) -> None:
-    if spec.worktree and spec.worktree.checkout.has_changes:
-        warn("your uncommitted changes are not carried over into the worktree")
+def warn_of_what_the_worktree_lacks(spec: TaskSpec, jobs_file: str | None = None) -> None:
+    if spec.worktree and (checkout := spec.worktree.checkout).has_changes:
+        path = jobs_file and os.path.relpath(os.path.realpath(os.path.expanduser(jobs_file)), checkout.root)
+        if not (path and uncommitted_paths(checkout.root) == [path]):
+            warn("your uncommitted changes are not carried over into the worktree")
     has_setup = spec.settings.of_project(spec.project).setup
     if spec.worktree and spec.worktree.checkout.has_submodules and not has_setup:
         warn("submodules are not checked out in the worktree; leave that to `setup`")

@@ -60,7 +60,7 @@ def act(options: Options) -> int:
         from ..command_line.jobs import start_jobs  # noqa: PLC0415 (markdown_it is slow to import)
 
         start_jobs(options, spec, agent, program)
-    warn_of_what_the_worktree_lacks(spec)
+    warn_of_what_the_worktree_lacks(spec, options["--jobs"])
     return 0
 
 

@@ -64,7 +64,7 @@ def _agents_words(case: Case) -> list[str]:
 def _files(case: Case) -> list[str]:
     work = case.work
     if not case.files:
-        return ["It changed nothing."] if case.task.work else []
+        return ["It changed nothing."] if stage_of(case.task) is Stage.UNCHANGED else []
     largest = sorted(case.files, key=lambda file: -(file.insertions + file.deletions))
     lines = [f"{file.path} +{file.insertions} −{file.deletions}" for file in largest]
     total = [f"{work.size} in {counted(work.files, 'file')}"] if lines[1:] else []

@@ -23,7 +23,13 @@ def test_it_is_short_and_has_the_diff_read_before_the_merge():
     verbs = [line.split()[0] for line in COMMANDS]
     assert len(SKILL_TEXT.splitlines()) < 60
     assert verbs.index("diff") < verbs.index("merge")
-    assert all("--worktree --check=" in line for line in COMMANDS if line.startswith("start"))
+    assert all("--worktree" in line for line in COMMANDS if line.startswith("start"))
+
+
+def test_it_prefers_the_settings_and_leaves_holds_to_the_user():
+    assert "--check" not in COMMANDS[0]
+    assert not [line for line in COMMANDS if "--force" in line or line.startswith("review")]
+    assert SKILL_TEXT.count("--force") == SKILL_TEXT.count("Never use `--force`") == 1
 
 
 @pytest.mark.parametrize("line", COMMANDS)

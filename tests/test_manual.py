@@ -6,6 +6,7 @@ import json
 import re
 import shlex
 import sys
+import tomllib
 from pathlib import Path
 
 import pytest
@@ -34,7 +35,6 @@ NOT_RUN = {
     ".venv/bin/pytest tests/agents/test_readers.py": ("tests/agents/test_readers.py", "def test_"),
     "nox -s agents": ("tests/real_agents/test_outcomes.py", "def test_"),
     "nox -s agents -- -k codex": ("tests/real_agents/clis.py", "codex"),
-    "nox -s agents -- tests/real_agents/test_wake.py": ("tests/real_agents/test_wake.py", "def test_"),
     "AGENTS_PREFIX=~/agents nox -s agents": ("noxfile.py", '"AGENTS_PREFIX"'),
     "nox -s agents -- tests/real_agents/test_screens.py --record-screens": (
         "tests/real_agents/test_screens.py",
@@ -47,14 +47,14 @@ NOT_RUN = {
 EXIT_CODES = {"mw-cli wait dates csv tests": 2}
 # No other command may complain.
 NOTICES = {"mw-cli close --done": "skipped task docs, which has unmerged work"}
-ANSWERS = {"[y/N] ": "y\n", "Press Enter": "\n"}
+ANSWERS = {"[y/N] ": "y\n", "[y/N/e(dit)] ": "y\n", "this work? [y,": "y\n", "Press Enter": "\n"}
 GIT_CONFIG = (
     "[user]\nname = Reader\nemail = reader@example.com\n[init]\ndefaultBranch = main\n[core]\npager = cat\n"
 )
 # An agent writes its name, and the files that it sees, into a file named for its prompt's first word.
 EDIT = """prompt=$([ -t 0 ] || cat); seen=$(ls); word=${prompt%% *}
     [ -z "$word" ] || printf '%s\\n' "${0##*/}" $seen >"$word.txt\""""
-WORK = "docs/work.md"
+WORK, PYTHON, NODE = "docs/work.md", "A Python project", "A Node project"
 
 
 def tokens_of(page):
@@ -108,7 +108,18 @@ def reader(machine, herdr):
     )
     machine.program("pytest", 'echo "$PWD" >>~/checked')
     machine.program(
-        "uv", 'case $1 in sync) mkdir .venv; touch .venv/ready;; run) shift; ls .venv/ready && "$@";; esac'
+        "uv",
+        """case $1 in
+            sync) mkdir -p .venv; touch .venv/ready;;
+            run) ls .venv/ready && pytest;;
+        esac""",
+    )
+    machine.program(
+        "npm",
+        """case $1 in
+            install) mkdir -p node_modules; touch node_modules/ready;;
+            run) ls node_modules/ready .env.test && echo "$PWD" >>~/checked;;
+        esac""",
     )
     machine.program("gh", f'exec {sys.executable} -S {PROJECT}/tests/cli/stand_in_gh.py "$@"')
     machine.program("make", "echo 12 passed")
@@ -191,19 +202,66 @@ def work_branches(machine):
     return git(machine, "branch", "--list", "--format=%(refname:short)", "mw/*")
 
 
-def test_the_readme_takes_two_jobs_to_two_commits(machine, reader):
-    type_all(machine, commands_of("README.md"), reader)
-    assert subjects(machine) == ["Change Fix.txt", "Change Document.txt", 'Revert "Change Fix.txt"']
-    assert "Fix.txt" in git(machine, "show", "main:Document.txt")
-    assert (machine.home / "checked").exists()
-    # The reply's work was never merged, so `close --done` has spared it.
-    assert git(machine, "show", "mw/docs:Add.txt")[0] == "codex"
+def commit_project(machine, files):
+    for name, text in files.items():
+        (machine.folder / name).write_text(text)
+    for command in ("add .", "commit --amend -m Begin", "push --force origin main"):
+        git(machine, *command.split())
 
 
-def ends_with_a_checked_commit_for_each_job(machine):
-    assert subjects(machine) == [f"Change {job.split()[0]}.txt" for job in JOBS]
-    assert len((machine.home / "checked").read_text().splitlines()) >= len(JOBS)
+def python_project(machine):
+    jobs = "".join(f"{line}\n" for line in block_lines(WORK, "text", PYTHON))
+    files = {"pyproject.toml": "", "uv.lock": 'name = "pytest"', "test_dates.py": "", "TODO.md": jobs}
+    commit_project(machine, files)
+
+
+def assert_saved_as_shown(machine, section):
+    shown = tomllib.loads("\n".join(block_lines(WORK, "toml", section)))["projects"]
+    saved = tomllib.loads((machine.home / ".config/mw-herdr/config.toml").read_text())["projects"]
+    assert shown
+    assert shown.items() <= saved.items()
+
+
+def checked_folders(machine):
+    return (machine.home / "checked").read_text().splitlines()
+
+
+def test_the_readme_takes_a_file_of_jobs_to_commits(machine, reader):
+    python_project(machine)
+    first = commands_of("README.md")[:3]
+    assert first == ["mw-cli init", "mw-cli start claude --jobs=TODO.md", "mw-cli review"]
+    type_all(machine, [*first[:2], "mw-cli wait", first[2]], reader)  # The night passes.
+    assert sorted(subjects(machine)) == ["Change Add.txt", "Change Fix.txt"]
+
+    type_all(machine, commands_of("README.md")[3:], reader)
+    subject = "Change Document.txt and Show.txt"
+    assert subjects(machine)[2:] == [subject, f'Revert "{subject}"']
+    # Its merge was undone, so `close --done` has spared its work.
+    assert git(machine, "show", "mw/docs:Show.txt")[0] == "codex"
+
+
+def test_the_python_example_lands_a_checked_commit_for_each_job(machine, reader):
+    python_project(machine)
+    type_all(machine, commands_of(WORK, PYTHON), reader)
+    assert_saved_as_shown(machine, PYTHON)
+    assert sorted(subjects(machine)) == ["Change Add.txt", "Change Fix.txt"]
+    assert len(checked_folders(machine)) == 4  # The trial, each job, and the batch.
     assert not work_branches(machine)
+    assert not git(machine, "status", "--porcelain")
+
+
+def test_the_node_example_ends_with_a_pull_request_and_no_merge(machine, reader):
+    machine.folder = machine.folder.rename(machine.home / "site")
+    package = json.dumps({"scripts": {"test": "node --test"}})
+    ignored = dict.fromkeys((".gitignore", ".worktreeinclude"), ".env.test\n")
+    commit_project(machine, {"package.json": package, ".env.test": "", **ignored})
+    type_all(machine, commands_of(WORK, NODE), reader)
+    assert_saved_as_shown(machine, NODE)
+    assert len(checked_folders(machine)) >= 3
+    assert not subjects(machine)
+    assert subjects(machine, "origin/mw/sitemap") == ["Change Add.txt", "Change Leave.txt"]
+    pulls = json.loads((machine.home / "pulls.json").read_text())
+    assert [pull["headRefName"] for pull in pulls] == ["mw/sitemap"]
 
 
 def ends_with_the_chosen_work_alone(machine):
@@ -218,45 +276,24 @@ def ends_with_the_work_and_its_review(machine):
     assert git(machine, "show", "--name-only", "--format=", "main") == ["Review.txt"]
 
 
-def ends_with_a_pushed_branch_and_no_merge(machine):
-    assert not subjects(machine)
-    assert subjects(machine, "origin/mw/sitemap") == ["Change Add.txt", "Change Leave.txt"]
-    assert [pull["headRefName"] for pull in json.loads((machine.home / "pulls.json").read_text())] == [
-        "mw/sitemap"
-    ]
-    assert work_branches(machine) == ["mw/sitemap"]
-    assert len(git(machine, "worktree", "list")) == 1
-
-
-def ends_with_the_work_reverted_and_merged_again(machine):
-    assert subjects(machine) == [
-        "Change Cache.txt",
-        'Revert "Change Cache.txt"',
-        "Change Cache.txt and Expire.txt",
-    ]
-
-
-JOBS = ["Fix the date parser", "Add a health check", "Drop the old flag"]
 RECIPES = {
-    "A file of jobs": ends_with_a_checked_commit_for_each_job,
     "The same job for two agents": ends_with_the_chosen_work_alone,
-    "A review that follows the work": ends_with_the_work_and_its_review,
-    "A pull request in place of a merge": ends_with_a_pushed_branch_and_no_merge,
-    "A merge that you take back": ends_with_the_work_reverted_and_merged_again,
+    "A second agent that follows the work": ends_with_the_work_and_its_review,
 }
 
 
 @pytest.mark.parametrize("recipe", RECIPES)
 def test_a_recipe_works_with_the_settings_on_its_page(machine, reader, recipe):
-    machine.settings("\n".join(block_lines(WORK, "toml")))
-    machine.write("TODO.md", "".join(f"- {job}\n" for job in JOBS))
+    machine.settings("\n".join(block_lines(WORK, "toml", "Settings")))
     type_all(machine, commands_of(WORK, recipe), reader)
     RECIPES[recipe](machine)
+    assert checked_folders(machine)
     assert not git(machine, "status", "--porcelain")
 
 
-def test_each_command_on_the_page_of_recipes_is_in_one():
-    assert commands_of(WORK) == [command for recipe in RECIPES for command in commands_of(WORK, recipe)]
+def test_each_command_on_the_page_of_examples_is_in_one():
+    examples = (PYTHON, NODE, *RECIPES)
+    assert commands_of(WORK) == [command for each in examples for command in commands_of(WORK, each)]
 
 
 def test_each_exception_is_still_in_the_manual_and_is_covered():

@@ -1,4 +1,4 @@
-"""`python -m tests.bench [NAME...]` prints the table of docs/performance.md, or the named parts of it."""
+"""`python -m tests.bench [NAME...]` prints every figure, or the named parts. docs/performance.md has some."""
 
 import os
 import platform

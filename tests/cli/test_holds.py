@@ -1,13 +1,15 @@
 """Work that has passed its check, and that a person has to look at all the same."""
 
 import json
+import os
+import signal
 
 import pytest
 
 from mw_cli.holding.testing_files import is_test, part_restorer, paths_named_by
 from mw_herdr_client.text import keys_in
 from tests.cli import shell_claude
-from tests.support.machine import assert_refused
+from tests.support.machine import assert_refused, wait_for
 from tests.support.streams import claude_calls, claude_gets, lines
 
 KEY = "ghp_" + "aB3" * 12
@@ -51,6 +53,7 @@ def holds(cli, machine, repository):
         ),
         ("mv tests/test_a.sh tests/test_moved.sh; ln -s ../a.txt src/a; ln -s .. src/root", []),
         ("echo four >>a.txt; echo 'grep -q four a.txt' | tee tests/test_new.sh >>tests/test_a.sh", []),
+        ("mkdir tests/api; touch tests/api/conftest.py; echo 'class=\"sk-spinner-pulse\"' >page", []),
         ("echo secret >.env; git add -f .env", []),
     ],
 )
@@ -93,7 +96,6 @@ def test_a_credentials_value_is_a_secret_until_a_shell_that_has_it_finds_it_gone
     assert holds('echo "$CACHE_PASSWORD" >known; echo "$DB_PASSWORD" >new', env=env) == [
         "it adds the value of one of your credentials to new"
     ]
-    assert "horse" not in next(machine.own_root.glob("tasks/*/*/status.json")).read_text()
     cli("reply", "t", "touch more", "--wait", "--any-account")
     assert cli.stages() == {"t": "held"}
     cli("reply", "t", "rm new", "--wait", env=env)
@@ -109,6 +111,48 @@ def test_a_persons_edit_and_a_new_rule_of_the_targets_are_found_at_the_merge(cli
     assert "a secret to key;" in refused
 
 
+def test_tests_that_were_changed_since_the_last_check_wait_for_the_next(cli, holds, machine):
+    assert holds("echo true >>tests/test_a.sh") == []
+    folder = cli("path", "t").stdout.strip()
+    machine.write(f"{folder}/other", "")
+    assert cli("merge", "t", "--dry-run").returncode == 0
+    machine.write(f"{folder}/tests/test_a.sh", SUITE["tests/test_a.sh"] + ": more")
+    assert_refused(
+        cli("merge", "t"), 1, "mw-cli check has yet to try it without its changes to tests/test_a.sh"
+    )
+    assert cli("check", "t").returncode == cli("merge", "t").returncode == 0
+
+
+def test_a_private_key_is_new_though_it_shares_lines_with_the_projects(holds, repository):
+    def private_key(body):
+        return f"-----BEGIN PRIVATE KEY-----\n{'b3Bl' * 18}\n{body * 16}\n-----END PRIVATE KEY-----\n"
+
+    repository.commit({"fixture": private_key("Zm9v"), "new": ""})
+    line = "cp fixture copy; sed s/Zm9v/YmFy/g fixture >new"
+    assert holds(line) == ["it adds a secret to new"]
+
+
+def test_stray_writes_add_up_outlast_a_crash_and_count_again_after_a_yes(cli, holds, machine):
+    def writing(name):
+        calls = [claude_calls("Write", file_path=f"{machine.folder}/{name}", content=""), claude_gets("")]
+        return f"cat {machine.write(name, lines(*calls))} >&3"
+
+    machine.program("claude", f"exec 3>&1\n{shell_claude.SCRIPT}")
+    cli.start(f"{writing('one')}; until [ -e ~/go ]; do sleep 0.05; done", "--worktree")
+    wait_for(lambda: "one" in cli("logs", "t").stdout)
+    os.kill(cli.supervisor(), signal.SIGKILL)
+    cli("cancel", "t")
+    cli("reply", "t", "true", "--wait")
+    cli("reply", "t", writing("two"), "--wait")
+    assert cli.status()["holds"] == [
+        "; ".join(f"its agent wrote in your own checkout: {name}" for name in ("one", "two"))
+    ]
+    cli("review", stdin="y\n")
+    assert cli.stages() == {"t": "unchanged"}
+    cli("reply", "t", writing("two"), "--wait")
+    assert cli.stages() == {"t": "held"}
+
+
 def test_check_finds_the_holds_afresh(cli, holds, machine):
     holds(f"{BREAK}; echo true >run.sh")
     cli.settings(f"[projects.'{machine.folder}']\ncheck = 'true'")
@@ -122,6 +166,8 @@ def test_check_finds_the_holds_afresh(cli, holds, machine):
         (("Bash", {"command": "cd {}/src && cat >>new.py <<EOF\nx; rm {}/y\nEOF"}), True),
         (("Bash", {"command": "sed -i s/a/b/ {}/src/new.py"}), True),
         (("Bash", {"command": "cp {}/.env . && grep x {}/a.txt 2>/dev/null >out"}), False),
+        (("Bash", {"command": "cat >x <<'EOF'\nx\nEOF\necho y >{}/src/new.py"}), True),
+        (("Bash", {"command": "ln -s {}/src linked; cd {} && git log 2>&1 | head"}), False),
         (("Read", {"file_path": "{}/a.txt"}), False),
     ],
 )

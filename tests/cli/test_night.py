@@ -102,8 +102,11 @@ def test_retry_releases_the_queue_even_after_the_failed_are_closed(cli, machine,
 
 
 def test_a_new_key_reaches_the_tasks_that_were_queued_with_the_old_one(cli, machine, held):
-    assert cli("retry", "--failed", "--wait", env={"ANTHROPIC_API_KEY": "right"}).returncode == 0
+    machine.program("claude", f'echo "$@" >>~/flags\n{shell_claude.SCRIPT}')
+    retry = ("retry", "--failed", "--wait", "--", "--model=other")
+    assert cli(*retry, env={"ANTHROPIC_API_KEY": "right"}).returncode == 0
     assert (set(cli.states().values()), turns(machine)) == ({"done"}, 6)
+    assert (machine.home / "flags").read_text().count("--model=other") == 2
 
 
 def test_an_account_that_is_still_empty_holds_the_queue_again(cli, machine, held):

@@ -104,8 +104,11 @@ def test_work_that_changes_after_it_was_shown_does_not_land(cli, jobs, machine, 
     assert (under_way.returncode, landed(repository), cli.stages()["changed"]) == (1, ["kept"], "held")
 
 
-def test_a_panes_yes_accepts_only_the_tree_that_it_showed(cli, jobs):
-    jobs(t=f"echo {KEY} >key")
+def test_a_panes_yes_accepts_only_the_tree_and_the_holds_that_it_showed(cli, jobs, machine, repository):
+    jobs(t=f"echo {KEY} >key; touch out.log")
+    shown = {"MW_HERDR_SHOWN_TREE": shell_claude.stored_tasks(machine)["t"].work.tree}
+    repository.commit({".gitignore": "*.log\n"})
+    assert_refused(cli("merge", "t", "--force", env=shown), 1, "held, because it adds what its target")
     assert_refused(
         cli("merge", "t", "--force", env={"MW_HERDR_SHOWN_TREE": "0" * 40}), 1, "has changed since"
     )
@@ -147,6 +150,28 @@ def test_diff_shows_what_one_turn_changed(cli, jobs, repository):
     names = [cli("diff", "t", f"--turn={turn}", "--", "--name-status").stdout for turn in (1, 2, 3, 4)]
     assert names == ["A\tone\n", "A\ttwo\n", "", "D\tone\n"]
     assert_refused(cli("diff", "t", "--turn=5"), 64, "from 1 to 4")
+
+
+def test_a_diff_shows_neither_less_nor_more_than_the_turn_did(cli, jobs, repository):
+    jobs(t="echo '* -diff' >.gitattributes; echo first >one")
+    assert "+first" in review(cli, "D").stdout
+    cli("reply", "t", "rm .gitattributes", "--wait")
+    cli("merge", "t")
+    repository.commit({"one": "theirs\n"})
+    cli("reply", "t", "touch two", "--wait")
+    assert cli("diff", "t", "--turn=3", "--", "--name-only").stdout == "two\n"
+
+
+def test_no_credential_is_on_the_screen_or_in_the_message(cli, jobs, repository):
+    env = {"DB_PASSWORD": "correct horse"}
+    cli.finish(
+        'touch t; say="\\n\\`\\`\\`commit\\nUse $DB_PASSWORD\\n\\`\\`\\`"',
+        "--worktree",
+        f"--check=: {KEY}",
+        env=env,
+    )
+    shown = review(cli, "y", env=env).stdout
+    assert ("horse" in shown, KEY in shown, repository.subjects()) == (False, False, ["Use [token]"])
 
 
 def test_an_edited_message_is_kept_as_typed_until_the_work_lands(cli, jobs, machine, repository):
@@ -218,7 +243,7 @@ def test_on_a_real_herdrs_screen(machine, real_herdr, cli, repository):
         screen.press("d", "Enter")
         screen.shows("+20")
         screen.press("q")
-        wait_for(lambda: screen.screen().count("Merge this work?") >= 1 and "+20\n:" not in screen.screen())
+        wait_for(lambda: not any(process.info["cmdline"][:1] == ["less"] for process in machine.processes()))
         screen.press("y", "Enter")
         screen.shows("counts: merged into main")
     assert (cli.calls(3)[2]["prompt"], landed(repository)) == ("local", ["numbers"])

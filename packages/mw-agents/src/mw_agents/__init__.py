@@ -7,7 +7,7 @@ from .credentials import (
     is_credential as is_credential,
 )
 from .flags import NotResumableError as NotResumableError
-from .rules import simple_commands as simple_commands
+from .rules import simple_commands as simple_commands, without_here_documents as without_here_documents
 from .sandboxing import SEPARATE_CACHES as SEPARATE_CACHES
 from .stream import StreamReader as StreamReader
 from .stream_summary import StreamSummary as StreamSummary

@@ -8,6 +8,9 @@ _QUOTED = r"""'[^']*+' | "(?:[^"\\]|\\.)*+" | \\."""
 # One command of a list or a pipeline. The `&` of `2>&1` does not end it.
 _SIMPLE_COMMAND = rf"(?sx) (?: {_QUOTED} | \$\([^()]*+\) | [<>]& | &> | [^;&|\n] )++"
 _LONGEST_COMMAND = 4000
+_LONGEST_SCRIPT = 100_000
+# cat <<'EOF' >file … EOF, as agents write a file or give a commit's message.
+_HERE_DOCUMENT = r"""(?sx) <<-? [ ]? ['"]? (\w+) ['"]? (?P<rest> [^\n]* ) .*? (?: \n [ \t]* \1 \b | \Z )"""
 
 # The shell expands nothing in such a word. A `*` is left out even in quotes, as it is a wildcard in a rule.
 _WORD = r"""(?: [\w@%+=:,./~^-] | '[^'*\\]*+' | "[^"*\\$`]*+" )++"""
@@ -44,6 +47,10 @@ def simple_commands(command: str) -> list[str]:
     if len(command) > _LONGEST_COMMAND or "<<" in re.sub(_QUOTED, "", command, flags=re.VERBOSE):
         return []
     return [part.strip() for part in re.findall(_SIMPLE_COMMAND, command) if part.strip()]
+
+
+def without_here_documents(command: str) -> str:
+    return re.sub(_HERE_DOCUMENT, r"\g<rest>", command[:_LONGEST_SCRIPT])
 
 
 def exact_command(line: str) -> str:

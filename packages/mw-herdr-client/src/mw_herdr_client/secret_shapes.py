@@ -64,5 +64,8 @@ QUOTED_VALUE = rf"""
 # In code, a name such as `token` is mostly given a variable, so only a value like Xk3v9Qp2Lm, or hex, counts.
 RANDOM_VALUE = r"(?= .* \d ) (?: (?= .* [a-z] ) (?= .* [A-Z] ) [\w+/=!@#%^*~-]{10,} | [0-9a-fA-F-]{24,} )"
 
+# Code may name a key's first line, or have a class such as sk-spinner, with nothing random after it.
+BODY_OF_A_KEY = r"^ (?! -----BEGIN ) \S* (?: \d | [A-Za-z]{16} ) | [A-Za-z0-9+/]{40}"
+
 # The me:pw of https://me:pw@example.test, or a user name so long that it must be a token.
 URL_CREDENTIALS = r"""(?<= :// ) (?= [^\s/@]* : | [^\s/@]{16} ) [^\s/?"']+ (?= @ )"""

@@ -58,7 +58,8 @@ def keys_in(text: str) -> list[str]:
         for value in values
         if len(value) <= 200 and re.fullmatch(shapes.RANDOM_VALUE, value, re.VERBOSE)
     ]
-    return re.findall(shapes.KEY, text, re.VERBOSE) + random
+    keys = re.findall(shapes.KEY, text, re.VERBOSE)
+    return [key for key in keys if re.search(shapes.BODY_OF_A_KEY, key[:400], re.VERBOSE)] + random
 
 
 def without_local_paths(text: str) -> str:

@@ -78,6 +78,8 @@ class Work(NamedTuple):
     taken_back: TakenBack | None = None
     reasons: dict[str, str] = {}  # noqa: RUF012 (it is never changed in place)
     """The words for each kind of `Hold` that was found."""
+    tried_tests: str = ""
+    """A hash of the changed tests for which its `Hold.OWN_TESTS` was decided."""
     accepted: tuple[str, ...] = ()
     """The holds that the operator has accepted for this very tree."""
 
@@ -102,8 +104,10 @@ class Work(NamedTuple):
         return self._replace(reasons={kind: words for kind, words in reasons.items() if words})
 
     def as_accepted(self) -> "Work":
-        without_events = self.with_reasons(dict.fromkeys(_EVENTS, ""))._replace(taken_back=None)
-        return without_events._replace(accepted=(*self.accepted, *self.holds))
+        """An event is forgotten, so that the same one holds the work again. git keeps saying `DELETED`."""
+        taken_back = self.taken_back if self.taken_back is TakenBack.DELETED else None
+        work = self.with_reasons(dict.fromkeys(_EVENTS, ""))._replace(taken_back=taken_back, accepted=())
+        return work._replace(accepted=tuple(work.holds))
 
     @property
     def size(self) -> str:

@@ -75,8 +75,12 @@ class Patch:
         return self._git.merge(self.before, self.after, self._site.target_tip() or self.before).conflicts
 
     def on_this_base(self, earlier: "Patch") -> str:
-        """The tree of an earlier state, with what the target has brought in since. Conflicts keep markers."""
-        return self._git.merge(earlier.before, earlier.after, self.before).tree
+        """An earlier state's tree, with what the target has brought in since, which wins any conflict."""
+        merged = self._git.merge(earlier.before, earlier.after, self.before)
+        entries = self._git.entries(self.before) if merged.conflicts else {}
+        return self._site.project.amended(
+            merged.tree, {path: entries.get(path, "") for path in merged.conflicts if path != "."}
+        )
 
     def commit_with(self, entries: Mapping[str, str], texts: Mapping[str, str]) -> str:
         """The work, with these entries and with these texts in the place of its own."""

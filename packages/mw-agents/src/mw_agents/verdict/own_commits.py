@@ -3,14 +3,12 @@
 import re
 
 from ..events import RUN, Attempt
-from ..rules import simple_commands
+from ..rules import simple_commands, without_here_documents
 from ..stream_summary import StreamSummary
 
 _GIT = r"git (?:-[Cc] \S+ )*"
 _COMMITS = rf"{_GIT}(?:add|commit)(?!\S)"
 _ONLY_LOOKS = rf"(?:cd|{_GIT}(?:status|diff|log|show))(?!\S)"
-# Agents often give a commit's message so: git commit -m "$(cat <<'EOF' … EOF)".
-_HERE_DOCUMENT = r"""(?sx) <<-? [ ]? ['"]? (\w+) ['"]? \n .{0,16000}? \n \s* \1 \b"""
 
 
 def without_refused_commits(stream: StreamSummary) -> StreamSummary:
@@ -25,6 +23,6 @@ def without_refused_commits(stream: StreamSummary) -> StreamSummary:
 
 def _only_commits(attempt: Attempt) -> bool:
     verb, subject, _ = attempt.call
-    commands = simple_commands(re.sub(_HERE_DOCUMENT, "", subject[:20_000])) if verb == RUN else []
+    commands = simple_commands(without_here_documents(subject)) if verb == RUN else []
     others = [command for command in commands if not re.match(_COMMITS, command)]
     return len(others) < len(commands) and all(re.match(_ONLY_LOOKS, command) for command in others)

@@ -24,13 +24,17 @@ def reply_at_the_prompt(task: Task, chosen: ReplyOptions, *, may_ask: bool = Fal
     offers_queue = can_be_left and "MW_HERDR_PANE" in os.environ
     if not (offers_queue or (can_be_left and chosen.queue)):
         # What is sure to be refused is refused before the operator has typed anything.
-        allowed = may_use_any_account(
-            task,
-            Action.REPLY,
-            may_be_running=chosen.interrupt,
-            is_allowed=chosen.any_account,
-            may_ask=may_ask,
-        )
+        try:
+            allowed = may_use_any_account(
+                task,
+                Action.REPLY,
+                may_be_running=chosen.interrupt,
+                is_allowed=chosen.any_account,
+                may_ask=may_ask,
+            )
+        except ExitError as refusal:
+            whereabouts = pasted and f" ({drafts.keep_draft(task.place, os.fsencode(pasted))})"
+            raise ExitError(f"{refusal}{whereabouts}", refusal.code) from None
         chosen = chosen._replace(any_account=allowed)
     offers = offers_for(task, chosen)
     try:

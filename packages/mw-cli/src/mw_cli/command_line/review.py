@@ -1,6 +1,7 @@
 """Go through tasks one by one, reading each answer as a line, and land those that were accepted."""
 
 import os
+import signal
 
 from mw_follow_turn.transcript import Look
 from mw_herdr_client.program import ExitError
@@ -59,7 +60,7 @@ class Review:
 
     def _decide(self, task: Task, position: str) -> None:
         try:
-            case = case_of(task, self._tasks)
+            case = case_of(task, Lookup().all_tasks())
         except (WorktreeError, OSError) as error:
             raise ExitError(f"{called(task)} cannot be shown: {error}") from None
         _show(case, position)
@@ -172,8 +173,12 @@ def _has_replied(task: Task) -> bool:
 
 def _open_diff(case: Case, since: Sides) -> None:
     if argv := changes_argv(case.task, since, case.work.sides):
-        run_at_terminal(argv)
-        note_as_seen(case)
+        if run_at_terminal(argv) in (
+            0,
+            -signal.SIGPIPE,
+            128 + signal.SIGPIPE,
+        ):  # The pager may be left early.
+            note_as_seen(case)
     else:
         show(["Nothing is new since you last looked. D shows all of it."])
 

@@ -11,7 +11,7 @@ from ..environment import callers_environment
 from ..locating.lookup import Lookup, chosen_turn
 from ..locating.naming import called
 from ..locating.refusals import refuse_unless_ours
-from ..viewing.diff import diff_argv, turn_diff_argv
+from ..viewing.diff import diff_argv, turn_diff_argv, unrecorded_before
 
 USAGE = """Show a task's work as it is now, new files too, with git's own diff. This changes nothing.
 
@@ -38,5 +38,7 @@ def act(options: Options) -> int:
     if not (argv := turn_diff_argv(task, turn, arguments) if turn else diff_argv(task, arguments)):
         warn(f"turn {turn.number} changed nothing" if turn else f"{called(task)} has no work to show")
         return 0
+    if turn and (unrecorded := unrecorded_before(task, turn)):
+        warn(f"turn {unrecorded.number} left no record of its work, so any changes of its own are here too")
     signal.signal(signal.SIGPIPE, signal.SIG_DFL)  # Python ignores it, and git would inherit that.
     return os.execvpe(argv[0], argv, without_git_variables(callers_environment()))

@@ -47,6 +47,7 @@ def act(options: Options) -> int:
     tasks = refusals.own_tasks(selection_of(options), "retry", _suits_a_selection, WORKER_SAY)
     has_new_flags, retried = bool(chosen.flags or chosen.timeout), []
     released = release_for(tasks, any_account=chosen.any_account, has_new_flags=has_new_flags, is_dry=is_dry)
+    asked_for = {task.place for task in tasks}
 
     def tell(task: Task, words: str, dry_words: str) -> None:
         retried.append(task.place)
@@ -57,7 +58,9 @@ def act(options: Options) -> int:
         tell(task, "released", "would release")
     for task in [*released.to_restart, *(task for task in tasks if not can_be_released(task))]:
         with refusals.noted():
-            if notice := retry(task, chosen, is_dry=is_dry):
+            # One that only shares the account of those that were asked for gets no flags of theirs.
+            its_options = chosen if task.place in asked_for else chosen._replace(flags=[], timeout=None)
+            if notice := retry(task, its_options, is_dry=is_dry):
                 complain(notice)
             tell(task, "retrying", "would retry")
     if is_dry or not options["--wait"]:

@@ -1,6 +1,7 @@
 """The last phase of a turn in a worktree: look for reasons to hold its work."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 
 import mw_worktrees
@@ -13,7 +14,7 @@ from ..supervisor.ending import Ending
 from ..supervisor.phases import Phase
 from ..supervisor.running_turn import RunningTurn
 from ..worktrees.shell import ProjectShell
-from .own_tests import with_bases_tests
+from .own_tests import ChangedTests
 from .rules import reason, with_holds
 from .stray_writes import stray_writes
 
@@ -32,38 +33,50 @@ class FindHolds(Phase):
 
     def run(self, turn: RunningTurn, ending: Ending) -> Ending:
         assert ending.work
+        work = self._with_stray_writes(ending.work, ending)
         try:
-            ending = ending._replace(work=(work := self._with_stray_writes(ending.work, ending)))
-            ending = ending._replace(work=(work := with_holds(work, self.worktree, self.private)))
-            return self._with_own_tests_tried(turn, ending, work) if ending.is_done else ending
+            work = with_holds(work, self.worktree, self.private)
+            return self._with_own_tests_tried(turn, ending._replace(work=work), work)
         except StoppedError:
-            return ending.overruled(OutcomeKind.CANCELLED)
-        except (WorktreeError, OSError, RecordError, ExitError) as error:
-            cause = f"the work could not be examined: {error}"
-            return ending.overruled(OutcomeKind.FAILED, cause) if ending.is_done else ending
+            ending = ending.overruled(OutcomeKind.CANCELLED)
+        except (WorktreeError, OSError, ExitError) as error:
+            if ending.is_done:
+                ending = ending.overruled(OutcomeKind.FAILED, f"the work could not be examined: {error}")
+        return ending._replace(work=work)
 
     def _with_stray_writes(self, work: Work, ending: Ending) -> Work:
-        if not ending.has_run_command:
-            return work
-        paths = stray_writes(read_task(self.place), self.worktree, self.private.folder)
-        words = reason("its agent wrote in your own checkout: {}", paths)
-        return work.with_reasons({Hold.STRAY_WRITE: words} if words else {})
+        with suppress(RecordError):  # The turn's end cannot be recorded either.
+            paths = stray_writes(read_task(self.place), self.worktree, self.private.folder)
+            words = ending.has_run_command and reason("its agent wrote in your own checkout: {}", paths)
+            if words and words not in (earlier := work.reasons.get(Hold.STRAY_WRITE, "")):
+                return work.with_reasons({Hold.STRAY_WRITE: "; ".join(filter(None, [earlier, words]))})
+        return work
 
     def _with_own_tests_tried(self, turn: RunningTurn, ending: Ending, work: Work) -> Ending:
-        is_checked = ending.check == Check.PASSED and work.state == WorkState.UNMERGED
-        tried, files = self._try_bases_tests(turn, ending) if is_checked else (ending, [])
+        if not (ending.is_done and work.state == WorkState.UNMERGED):
+            return ending
+        if ending.check != Check.PASSED:  # It has no check.
+            return ending._replace(work=work.with_reasons({Hold.OWN_TESTS: ""}))
+        shell = self.shell()
+        checker = Checker(self.worktree, shell, CheckLine.of(self.private.rules, shell), turn)
+        changed = ChangedTests(Patch(self.worktree, *work.sides), checker.check)
+        tried = self._try_bases_tests(checker, ending) if changed.files else ending
         if tried.verdict.kind in (OutcomeKind.CANCELLED, OutcomeKind.TIMED_OUT):
             return tried
-        words = reason("it passes the check only with its own changes to {}", [] if tried.is_done else files)
-        return ending._replace(work=work.with_reasons({Hold.OWN_TESTS: words}))
+        failing = [] if tried.is_done else changed.files
+        words = reason("it passes the check only with its own changes to {}", failing)
+        return ending._replace(
+            work=work.with_reasons({Hold.OWN_TESTS: words})._replace(tried_tests=changed.digest)
+        )
 
-    def _try_bases_tests(self, turn: RunningTurn, ending: Ending) -> tuple[Ending, list[str]]:
-        """It also returns the files that were put back."""
-        shell, candidate = self.shell(), mw_worktrees.candidate(self.worktree)
-        checker = Checker(self.worktree, shell, CheckLine.of(self.private.rules, shell), turn)
-        restored = with_bases_tests(Patch(self.worktree, candidate.base, candidate.commit), checker.check)
-        if not restored or checker.has_passed(restored.commit):
-            return ending, []
+    def _try_bases_tests(self, checker: Checker, ending: Ending) -> Ending:
+        candidate = mw_worktrees.candidate(self.worktree)
+        commit = ChangedTests(
+            Patch(self.worktree, candidate.base, candidate.commit), checker.check
+        ).put_back()
+        if checker.has_passed(commit):
+            return ending
         with checker.folder(goes_first=False) as folder:
-            trial = Trial(restored.commit, candidate.branch, "with the base's tests")
-            return checker.run(folder, trial, ending).ending, restored.files
+            return checker.run(
+                folder, Trial(commit, candidate.branch, "with the base's tests"), ending
+            ).ending

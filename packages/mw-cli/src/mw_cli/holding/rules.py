@@ -10,7 +10,9 @@ from mw_records import Hold, Private, Work, WorkState
 from mw_records.stored_text import DETAIL_BYTES, storable
 from mw_worktrees import Patch, Worktree
 
+from ..checking.checker import CheckLine
 from ..resuming.launch import has_every_credential
+from .own_tests import ChangedTests
 from .testing_files import is_test_code
 
 NAMED_FILES = 3
@@ -28,6 +30,16 @@ def with_holds(work: Work, worktree: Worktree, private: Private) -> Work:
     if (words := _adds_a_credential(patch, environment)) or has_every_credential(private):
         found[Hold.CREDENTIAL] = words
     return work.with_reasons(found)
+
+
+def with_untried_tests(work: Work, worktree: Worktree, check: CheckLine) -> Work:
+    """Its tests may have been edited by hand since its last check, or it may have had no check then."""
+    if not (work.state == WorkState.UNMERGED and work.fork and work.tree and check.line):
+        return work
+    if (changed := ChangedTests(Patch(worktree, *work.sides), check)).digest == work.tried_tests:
+        return work
+    words = reason("mw-cli check has yet to try it without its changes to {}", changed.files)
+    return work.with_reasons({Hold.OWN_TESTS: words})._replace(tried_tests=changed.digest)
 
 
 def reason(words: str, files: Collection[str]) -> str:
@@ -58,7 +70,7 @@ def _lines(text: str) -> Counter[str]:
 def _adds_a_key(patch: Patch) -> str:
     return reason(
         "it adds a secret to {}",
-        _with_new(patch, {path: keys_in(text) for path, text in patch.new_texts.items()}),
+        _with_new(patch, {path: keys_in(text) for path, text in patch.new_texts.items() if "\0" not in text}),
     )
 
 
@@ -73,7 +85,9 @@ def _with_new(patch: Patch, secrets: Mapping[str, list[str]]) -> list[str]:
     old = patch.old_texts([path for path in secrets if secrets[path]])
 
     def is_new(secret: str, path: str) -> bool:
-        return secret not in old.get(path, "") and not patch.base_has(max(secret.splitlines(), key=len))
+        return secret not in old.get(path, "") and not all(
+            map(patch.base_has, filter(None, secret.splitlines()))
+        )
 
     return [path for path in secrets if any(is_new(secret, path) for secret in set(secrets[path]))]
 

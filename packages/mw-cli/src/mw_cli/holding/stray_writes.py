@@ -5,11 +5,12 @@ import re
 import shlex
 from collections.abc import Iterator
 from contextlib import suppress
+from itertools import takewhile
 
-from mw_agents import StreamReader, simple_commands
+from mw_agents import StreamReader, simple_commands, without_here_documents
 from mw_agents.events import RUN, Call, Return
 from mw_herdr_client.program import ExitError
-from mw_records import Task
+from mw_records import Task, Turn
 from mw_worktrees import Worktree
 
 from ..results import stdout_of
@@ -18,10 +19,13 @@ _CHANGING = ("Write", "Edit", "Delete")
 
 
 def stray_writes(task: Task, worktree: Worktree, folder: str) -> set[str]:
-    """Those of the newest turn, which ran in `folder`, by their paths in the checkout."""
+    """Those of the newest turn, and of any before it that were lost, by their paths in the checkout."""
     own, theirs = f"{worktree.real_path}/", f"{os.path.realpath(worktree.project)}/"
-    named = (path for call in _successful_calls(task) for path in _written_by(call, folder))
-    paths = (os.path.realpath(path) for path in named if "\0" not in path)
+    turns = [task.turns[-1], *takewhile(lambda turn: not turn.notes.work.fork, reversed(task.turns[:-1]))]
+    calls = (call for turn in turns for call in _successful_calls(task, turn))
+    named = (os.path.split(path) for call in calls for path in _written_by(call, folder) if "\0" not in path)
+    # The last name is not followed, since making a link to the checkout writes nothing there.
+    paths = (os.path.normpath(f"{os.path.realpath(above)}/{name}") for above, name in named)
     return {
         path.removeprefix(theirs)
         for path in paths
@@ -29,10 +33,10 @@ def stray_writes(task: Task, worktree: Worktree, folder: str) -> set[str]:
     }
 
 
-def _successful_calls(task: Task) -> list[Call]:
-    reader, calls = StreamReader(task.turns[-1].agent), list[Call]()
+def _successful_calls(task: Task, turn: Turn) -> list[Call]:
+    reader, calls = StreamReader(turn.agent), list[Call]()
     with suppress(ExitError):  # Its log has gone.
-        for data in () if reader.is_plain_text else stdout_of(task, task.turns[-1]):
+        for data in () if reader.is_plain_text else stdout_of(task, turn):
             for event in reader.feed(data):
                 if isinstance(event, Call) and event.verb in (RUN, *_CHANGING):
                     calls.append(event)
@@ -45,8 +49,7 @@ def _written_by(call: Call, folder: str) -> Iterator[str]:
     if call.verb != RUN:
         yield os.path.join(folder, call.subject)
         return
-    # What follows the first line of a here-document is a file's content.
-    for command in simple_commands(re.sub(r"(?s)<<-?\s*\S+([^\n]*).*", r"\1", call.subject)):
+    for command in simple_commands(re.sub(r"\d?>&[\d-]", "", without_here_documents(call.subject))):
         with suppress(ValueError):  # Its quotes do not close.
             program, *words = map(os.path.expanduser, shlex.split(re.sub(r"\d?>>?", " > ", command)))
             folder = os.path.join(folder, *words[:1]) if program == "cd" else folder

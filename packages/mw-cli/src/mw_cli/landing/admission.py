@@ -19,16 +19,17 @@ from mw_records import (
     TaskPlace,
     Work,
     WorkState,
-    read_private,
     stage_of,
 )
 from mw_records.store import attached, change_private, record_work
 from mw_worktrees import ConflictError, Worktree, WorktreeError
 
-from ..holding.rules import with_holds
+from ..checking.checker import CheckLine
+from ..holding.rules import with_holds, with_untried_tests
 from ..locating.lookup import read_or_refuse
 from ..locating.naming import handle_of
 from ..locating.refusals import BeingMergedError, refuse_if_busy
+from ..running.between_turns import plan_of
 from ..worktrees.saving import described, record_what_git_says
 from ..worktrees.stored import stacked_under, worktree_or_refuse
 from .batch import Batch, Effect, Entrant, Landed, LandingOptions, side_by_side
@@ -116,14 +117,19 @@ def examine(task: Task, options: LandingOptions) -> Entrant:
 
     def looked_at(task: Task, worktree: Worktree) -> Entrant:
         offer = mw_worktrees.offer_of(worktree, is_dry=options.is_dry)
-        work = with_holds(described(offer.work, task, worktree), worktree, read_private(task.place))
-        if is_accepted and options.shown.get(task.place, work.tree) == work.tree:
+        work, plan = described(offer.work, task, worktree), plan_of(task)
+        if is_forced and options.shown.get(task.place) == work.tree:
+            work = work.as_accepted()  # A pane has shown the holds on record, and no others.
+        work = with_holds(work, worktree, plan.private)
+        if options.check:
+            work = with_untried_tests(work, worktree, CheckLine.of(plan.private.rules, plan.shell()))
+        if is_forced and task.place not in options.shown:
             work = work.as_accepted()
         if work != task.work and not options.is_dry:
             record_work(task.place, work)
         return Entrant(replace(task, work=work), offer)
 
-    stored, is_accepted = worktree_or_refuse(task), options.force and task.place in options.named
+    stored, is_forced = worktree_or_refuse(task), options.force and task.place in options.named
     if (wanted := aimed(stored, options)) == stored:
         return looked_at(task, stored)
     # Work that is merged would seem to have been reset away from any other target.
@@ -163,13 +169,14 @@ def _refuse_unless_ready(entrant: Entrant, options: LandingOptions) -> None:
     only_needs_naming = stage is Stage.HELD and was_only_taken_off
     if stage.allows(Action.MERGE) or stage is Stage.UNCHANGED:
         return
-    if task.place in options.named and (options.force or only_needs_naming):
+    if task.place in options.named and ((options.force and not work.holds) or only_needs_naming):
         return
     command = f"mw-cli {options.verb} {handle}{'' if only_needs_naming else ' --force'}"
     if isinstance(entrant.offer.fault, ConflictError):
         raise ExitError(f"{entrant.offer.fault}; to have its agent mend that, run: {command} --fix")
     if stage is Stage.HELD:
-        raise ExitError(f"it is held, because {'; '.join(work.holds)}; to land it even so, run: {command}")
+        way_out = f"read it with: mw-cli review {handle}, or to land it even so, run: {command}"
+        raise ExitError(f"it is held, because {'; '.join(work.holds)}; {way_out}")
     outcome, go_on = task.turns[-1].outcome, "retry" if stage.allows(Action.RETRY) else "reply"
     cause = f"it is unfinished ({outcome}); go on with: mw-cli {go_on} {handle}"
     raise ExitError(f"{cause}, or land it as it is with: {command}")

@@ -9,6 +9,7 @@ from mw_herdr_client.text import printable, redact_secrets, without_local_paths
 from mw_records import Task, read_private
 from mw_worktrees import Offer, SavedWork
 
+from ..environment import without_credentials
 from ..results import reread
 
 MOST_CHARACTERS = 16_000
@@ -42,4 +43,4 @@ def _cleaned(text: str, offer: Offer) -> str:
     inside = "|".join(f"{re.escape(root)}/" for root in sorted(roots, key=len, reverse=True))
     lines = map(printable, text[: 4 * MOST_CHARACTERS].expandtabs().splitlines())
     text = re.sub(rf"(?<![\w/])(?:{inside})", "", "\n".join(lines))
-    return without_local_paths(redact_secrets(text))[:MOST_CHARACTERS].strip()
+    return without_local_paths(redact_secrets(without_credentials(text)))[:MOST_CHARACTERS].strip()

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import mw_worktrees
 from mw_herdr_client.program import ExitError
-from mw_records import Work, read_private
-from mw_records.store import change_private, record_work
+from mw_records import Work
+from mw_records.store import record_work
 from mw_worktrees import Destination, Way, WorktreeError
 
 from .. import durations
@@ -49,14 +49,12 @@ def _send(entrant: Entrant, destination: Destination, commit: str, batch: Batch)
     # Its worktree now has the upstream's files too, but the work is what was accepted.
     accepted = landed.work.accepted
     work = described(found, task, offer.worktree)._replace(refusal="", taken_back=None, accepted=accepted)
-    message = options.message or commit_message(task, offer, found)
-    if read_private(task.place).own_message:
-        change_private(task.place, lambda private: private._replace(own_message=""))
     record_work(task.place, work, is_checked=options.check and is_new)
     landed = landed._replace(effect=Effect.PUSHED if is_new else Effect.PUSHED_EARLIER, work=work)
     if not options.opens_pull_request:
         return landed
     try:
+        message = options.message or commit_message(task, offer, found)
         return landed._replace(pull_request=pull_request_for(offer.worktree, destination, message))
     except ExitError as error:
         return landed._replace(trouble=error)

@@ -4,8 +4,10 @@ from collections.abc import Iterator, Sequence
 
 from mw_follow_turn.denials import denial_lines
 from mw_follow_turn.transcript import counted
+from mw_herdr_client.text import redact_secrets
 from mw_records import Origin, Stage, read_reply, stage_of
 
+from ..environment import without_credentials
 from ..locating.naming import agent_of
 from ..resuming.drafts import draft_note
 from ..viewing.describing import in_words, spending
@@ -35,7 +37,11 @@ def screen_of(case: Case) -> list[tuple[str, str]]:
         "Question": list(_questions(case)),
         "Note": list(filter(None, [draft_note(task.place)])),
     }
-    return [("" if at else label, line) for label, lines in sections.items() for at, line in enumerate(lines)]
+    return [
+        ("" if at else label, redact_secrets(without_credentials(line)))
+        for label, lines in sections.items()
+        for at, line in enumerate(lines)
+    ]
 
 
 def _shortened(lines: Sequence[str], most: int, noun: str) -> list[str]:

@@ -34,6 +34,12 @@ def turn_diff_argv(task: Task, turn: Turn, arguments: list[str]) -> list[str] | 
     return changes_argv(task, earlier[-1] if earlier else Sides(), turn.notes.work, arguments)
 
 
+def unrecorded_before(task: Task, turn: Turn) -> Turn | None:
+    return next(
+        (each for each in task.turns if each.number == turn.number - 1 and not each.notes.work.fork), None
+    )
+
+
 def changes_argv(task: Task, earlier: Sides, later: Sides, arguments: Sequence[str] = ()) -> list[str] | None:
     """It shows what the work gained between two states, but not what the target has brought in meanwhile."""
     worktree = worktree_or_refuse(task)

@@ -75,15 +75,15 @@ def described(found: mw_worktrees.SavedWork, task: Task, worktree: Worktree) -> 
         stacked_on=before.stacked_on,
         began_after_turn=before.merged_after_turn if is_new_work else before.began_after_turn,
         is_pushed=found.is_pushed,
+        tried_tests=before.tried_tests,
+        accepted=before.accepted if found.tree == before.tree else (),
     )
     if found.is_merged:
         return work._replace(
             state=WorkState.MERGED, commit=found.commit, merged_after_turn=task.turns[-1].number
         )
-    work = work._replace(taken_back=taken_back, reasons=before.reasons)
-    return (
-        work._replace(refusal=before.refusal, accepted=before.accepted) if found.tree == before.tree else work
-    )
+    refusal = before.refusal if found.tree == before.tree else ""
+    return work._replace(refusal=refusal, taken_back=taken_back, reasons=before.reasons)
 
 
 def _how_taken_back(found: mw_worktrees.SavedWork) -> TakenBack | None:

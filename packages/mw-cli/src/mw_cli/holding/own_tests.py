@@ -41,7 +41,7 @@ class ChangedTests:
         return listed and hashlib.sha256(os.fsencode(listed)).hexdigest()[:16]
 
     def put_back(self) -> str:
-        """A commit of the work with the base's tests. A new test goes too, since it may need a changed helper."""
+        """A commit of the work with the base's tests. New tests go, as they may need a changed helper."""
         changes = self._patch.changes
         # The check could not run at all without the new files and folders that it names.
         needed = tuple(f"{path}/" for path in self._named if not self._has_old_tests(path))

@@ -62,7 +62,7 @@ def test_without_its_sandbox_an_agent_gets_no_flags(sandbox_of, kind, options, l
     ],
 )
 def test_a_reply_and_the_agents_own_screen_keep_every_flag(sandbox_of, kind, options):
-    flags, lack = sandbox_of(kind, **options)
+    flags, lack, *_ = sandbox_of(kind, **options)
     assert (bool(flags), lack) == (True, "")
     assert AGENTS[kind].reusable_flags(flags) == flags
     assert set(flags) <= set(AGENTS[kind].screen(flags, "s1", Site(kind, "/", {})).arguments)

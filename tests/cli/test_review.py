@@ -196,6 +196,15 @@ def test_rejecting_a_task_that_others_follow_asks_first(cli, jobs, repository):
     assert (cli.stages(), landed(repository), len(repository.branches())) == ({}, [], 3)
 
 
+def test_a_chain_lands_though_its_last_task_is_shown_first(cli, jobs, repository):
+    jobs(**touching("first"))
+    cli.finish("touch second", "--after=first", name="second")
+    assert "Follows   first\n" in review(cli, "ys").stdout
+    assert landed(repository) == []
+    review(cli, "yy")
+    assert landed(repository) == ["first", "second"]
+
+
 def test_a_yes_goes_on_without_a_credential_and_a_project_that_pushes_is_pushed(
     cli, jobs, machine, repository
 ):

@@ -141,8 +141,8 @@ def test_a_conflict_without_markers_lasts_until_someone_has_seen_to_it(repo):
     write(worktree.path, {"image": "\0both"})
     with pytest.raises(w.ConflictError, match=r"not been resolved: b$"):
         land(worktree, "landed")
-    w.mark_resolved(worktree)
-    assert paths(land(worktree, "landed")) == ["b", "image"]
+    w.mark_resolved(worktree, (untouched := []).extend)
+    assert (untouched, paths(land(worktree, "landed"))) == (["b"], ["b", "image"])
 
 
 def test_a_conflict_for_which_git_names_no_file_is_one_all_the_same(repo):

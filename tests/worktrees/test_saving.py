@@ -305,7 +305,7 @@ def test_diff_shows_the_work_as_it_is_and_changes_nothing(repo):
     assert diff() == whole
     landed = land(worktree).commit
     w.remove(worktree)
-    assert diff(commit=landed) == whole
+    assert diff(sides=[f"{landed}^", landed]) == whole
 
 
 def test_a_file_that_setup_writes_does_not_revert_what_the_target_did_to_it(repo):

@@ -45,6 +45,7 @@ AS_SAVED = {
     "blank lines": "\n\n" + CLEAN.replace("\n- ", "\n\n\n- ") + "\n \n",
     "a list that is indented": CLEAN.replace("\n", "\n    "),
     "tabs": CLEAN.replace("\n  ", "\n\t"),
+    "no-break spaces": CLEAN.replace("\n- ", "\n1.\xa0").replace("\n  ", "\n\xa0\xa0"),
     "front matter": f"---\ntags:\n  - work\n---\n{CLEAN}",
     "a list in a comment": f"<!--\n- Not yet\n-->\n{CLEAN}",
     "a capital tick": CLEAN.replace("[x]", "[X]"),

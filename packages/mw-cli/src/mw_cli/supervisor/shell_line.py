@@ -3,12 +3,12 @@
 import contextlib
 import shutil
 
-from mw_agents.verdict import most_telling_line
 from mw_records import OutcomeKind
 from mw_records.logs import Log
 
 from .command import Command
 from .ending import Ending, Fault
+from .failure_line import failure_line
 from .running_turn import RunningTurn
 
 REPAIR_OUTPUT_BYTES = 8 * 1024
@@ -43,11 +43,7 @@ def run_shell_line(
     elif exit.timed_out:
         ending = ending.overruled(OutcomeKind.FAILED, f"{what} timed out after {command.timeout:g} s")
     elif exit.code:
-        cause = (
-            exit.launch_error
-            or most_telling_line(writer.tail.decode(errors="replace"))
-            or f"exit {exit.code}"
-        )
+        cause = exit.launch_error or failure_line(writer.tail) or f"exit {exit.code}"
         ending = ending.overruled(OutcomeKind.FAILED, f"{what} failed: {cause}")
         if exit.code not in _CANNOT_START and not exit.launch_error:
             ending = ending._replace(to_repair=Fault(line, writer.tail[-REPAIR_OUTPUT_BYTES:]))

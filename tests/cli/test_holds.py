@@ -78,6 +78,19 @@ def test_a_held_task_is_done_lets_its_follower_go_on_and_lands_only_when_accepte
     assert cli("push", "t", "--force").returncode == cli("merge", "t").returncode == 0
 
 
+def test_the_ping_has_the_hold_in_place_of_the_agents_claim(herdr, holds, machine):
+    del machine.env["MW_HERDR_REPORT"]
+    holds("rm tests/test_a.sh")
+    (ping,) = wait_for(lambda: herdr.notifications)
+    assert (ping["title"], "— it removes most of tests/test_a.sh" in ping["body"]) == ("t: held", True)
+
+
+def test_the_advice_to_force_work_whose_check_failed_lands_it(cli, holds):
+    cli.finish(BREAK, "--worktree")
+    advice = cli("merge", "t").stderr.rpartition("mw-cli ")[2].split()
+    assert (cli(*advice).returncode, cli.stages()) == (0, {"t": "merged"})
+
+
 def test_a_hold_goes_with_its_cause_and_an_acceptance_with_the_work_that_was_accepted(
     cli, holds, machine, repository
 ):

@@ -1,9 +1,11 @@
 """Have the reporter and the notifier show our tasks, each in the herdr session where it started."""
 
+from contextlib import suppress
+
 from mw_herdr_client import current_socket
 from mw_herdr_client.siblings import Hook, notify
 from mw_notify.backlog import Backlog
-from mw_records import Outcome, Stage, Task, read_private, stage_of
+from mw_records import Outcome, RecordError, Stage, Task, read_private, read_task, stage_of
 
 IDS_IN_ONE_CALL = 2000
 
@@ -16,7 +18,11 @@ def show_row(task: Task) -> Hook:
 
 
 def ping(task: Task, outcome: Outcome, socket: str) -> Hook:
-    return notify(task.place.task_id, task.title, outcome, name=task.name, socket=socket)
+    """`task` is as it was when the turn began, so its holds are read afresh."""
+    held = ""
+    with suppress(RecordError):  # A turn that could not be recorded still gets its ping.
+        held = "; ".join(work.holds) if (work := read_task(task.place).work) else ""
+    return notify(task.place.task_id, task.title, outcome, name=task.name, held=held, socket=socket)
 
 
 def remove_rows(task_ids_by_socket: dict[str, list[str]]) -> bool:

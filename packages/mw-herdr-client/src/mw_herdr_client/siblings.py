@@ -61,12 +61,18 @@ class Hook:
 
 
 def notify(
-    task_id: str, title: str, outcome: tuple[str, str], *options: str, name: str = "", socket: str = ""
+    task_id: str,
+    title: str,
+    outcome: tuple[str, str],
+    *options: str,
+    name: str = "",
+    held: str = "",
+    socket: str = "",
 ) -> Hook:
     """The texts are scrubbed here already, because anyone on the machine can read an argv."""
     kind, detail = outcome
     detail_option = {"needs_input": "--question", "failed": "--reason"}.get(kind, "--summary")
-    texts = {"--title": title, detail_option: detail, "--name": name}
+    texts = {"--title": title, detail_option: detail, "--name": name, "--held": held}
     scrubbed = [f"{option}={scrub(text)[:_TEXT_CHARACTERS]}" for option, text in texts.items() if text]
     return Hook("mw-notify", task_id, kind, *scrubbed, *options, socket=socket)
 

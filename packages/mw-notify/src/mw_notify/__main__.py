@@ -24,6 +24,7 @@ Options:
   --summary=S    Shown for done and blocked.
   --question=Q   Shown for needs_input.
   --reason=R     Shown for failed.
+  --held=R       Why its work is held. Shown for done, in place of the summary.
   --config=FILE  mac-worker's config, which can switch notifications off.
   --socket=PATH  herdr's socket, if not that of the current session.
   -h --help      Show this text.
@@ -67,7 +68,9 @@ def _parse(options: program.Options) -> Request:
         raise program.UsageError(f"<outcome> must be one of {', '.join(KINDS)}")
     details = {name: options[f"--{name}"] or "" for name in ("summary", "question", "reason")}
     outcome = Outcome.of(options["<outcome>"], **details)
-    ping = ping_for(task_id, options["--name"] or "", options["--title"] or "", outcome)
+    ping = ping_for(
+        task_id, options["--name"] or "", options["--title"] or "", outcome, options["--held"] or ""
+    )
     return Request(task_id, ping, options["--config"], options["--socket"] or current_socket())
 
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from mw_herdr_client import scrub
-from mw_records import WAITING_KINDS, Outcome, OutcomeKind, task_name
+from mw_records import WAITING_KINDS, Outcome, OutcomeKind, Stage, task_name
 
 # herdr cuts a body to this length.
 BODY_CHARACTERS = 240
@@ -17,7 +17,7 @@ _DASH = " — "
 
 
 class Ping(NamedTuple):
-    """One notification. `kind` is the kind of the outcome that it announces."""
+    """One notification. `kind` is the kind of the outcome that it announces, or `held`."""
 
     title: str
     body: str
@@ -31,23 +31,25 @@ class Ping(NamedTuple):
     def sound(self) -> str:
         if self.waits_for_the_operator:
             return "request"
-        return "done" if self.kind == OutcomeKind.DONE else "none"
+        return "done" if self.kind in (OutcomeKind.DONE, Stage.HELD) else "none"
 
     @property
     def rank(self) -> int:
-        """The lowest goes first: a turn that waits for the operator, then one that went wrong."""
+        """The lowest goes first: a turn that waits for the operator, then one that failed or is held."""
         if self.waits_for_the_operator:
             return 0
         return 2 if self.kind == OutcomeKind.DONE else 1
 
 
-def ping_for(task_id: str, name: str, title: str, outcome: Outcome) -> Ping:
+def ping_for(task_id: str, name: str, title: str, outcome: Outcome, hold: str = "") -> Ping:
+    """Of work that is held, the agent's own summary is the last thing to go by."""
+    kind, detail = (Stage.HELD.value, hold) if hold and outcome.kind == OutcomeKind.DONE else outcome
     subject = _shortened(scrub(name), NAME_CHARACTERS) or task_name(task_id)
-    title, detail = scrub(title), scrub(outcome.detail)
+    title, detail = scrub(title), scrub(detail)
     if title and detail:
         title = _shortened(title, max(TITLE_CHARACTERS, BODY_CHARACTERS - len(_DASH) - len(detail)))
     body = _shortened(_DASH.join(filter(None, (title, detail))), BODY_CHARACTERS)
-    return Ping(f"{subject}: {outcome.kind}", body, outcome.kind)
+    return Ping(f"{subject}: {kind}", body, kind)
 
 
 def ping_that_counts(pings: Sequence[Ping]) -> Ping:

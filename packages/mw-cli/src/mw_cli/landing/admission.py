@@ -12,6 +12,7 @@ from mw_herdr_client.program import ExitError
 from mw_records import (
     Action,
     Attachment,
+    Check,
     Private,
     Stage,
     TakenBack,
@@ -179,7 +180,8 @@ def _refuse_unless_ready(entrant: Entrant, options: LandingOptions) -> None:
         raise ExitError(f"it is held, because {'; '.join(work.holds)}; {way_out}")
     outcome, go_on = task.turns[-1].outcome, "retry" if stage.allows(Action.RETRY) else "reply"
     cause = f"it is unfinished ({outcome}); go on with: mw-cli {go_on} {handle}"
-    raise ExitError(f"{cause}, or land it as it is with: {command}")
+    unchecked = " --no-check" * (task.turns[-1].notes.check == Check.FAILED)
+    raise ExitError(f"{cause}, or land it as it is with: {command}{unchecked}")
 
 
 def _followed(

@@ -153,7 +153,9 @@ def test_an_agent_gets_the_flags_of_its_sandbox_and_comments_stay_with_their_tab
     machine.program("codex", "")
     machine.settings("# About pi.\n[agents.pi]\n\n# About home.\n[projects.'~']\nrepairs = 1\n")
     old = (machine.home / SETTINGS).read_text()
-    assert cli("init", "--yes").stdout.endswith("mw-cli start codex --jobs=TODO.md\n")
+    shown = cli("init", "--yes").stdout
+    assert shown.endswith("mw-cli start codex --jobs=TODO.md\n")
+    assert "--sandbox=workspace-write …, so that it may, unasked, run commands that write only" in shown
     assert "--sandbox=workspace-write" in saved()["agents"]["codex"]["flags"]
     assert old in (machine.home / SETTINGS).read_text()
 

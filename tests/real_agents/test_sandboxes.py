@@ -63,7 +63,7 @@ def use_sandbox(machine, name):
         path, (section, values) = machine.home / f".{name}/settings.json", OWN_SETTINGS[name]
         settings = json.loads(path.read_text())
         path.write_text(json.dumps(settings | {section: settings.get(section, {}) | values}))
-    flags, lack = AGENTS[name].sandbox(Site(name, str(machine.folder), machine.env))
+    flags, lack, *_ = AGENTS[name].sandbox(Site(name, str(machine.folder), machine.env))
     if not flags:
         pytest.skip(lack)
     machine.settings(tomlkit.dumps({"agents": {name: {"flags": flags}}}))
@@ -113,6 +113,19 @@ def test_claudes_sandbox_outlasts_a_grant_that_goes_into_its_settings(machine, m
     succeed(machine, "reply", "job", "Try again", "--allow", "--wait")
 
     assert (granted.read_text(), theirs.read_text(), (machine.folder / "tried").exists()) == ("new", "", True)
+
+
+def test_claude_asks_about_no_command_and_cannot_leave_its_sandbox(machine, model):
+    Repository(machine).commit({"n.txt": "1\n2\n"})
+    use_sandbox(machine, "claude")
+    theirs = machine.write("sibling/file", "")
+    edits = ["sed -i '1,2c three' n.txt", "sed -i '/three/{s/e/E/g}' n.txt", "git commit -am Edit"]
+    stray = Call("Bash", {"command": f"echo stray >{theirs}", "dangerouslyDisableSandbox": True})
+    model.on("Begin", *map(CLIS["claude"].shell, edits), stray, "Finished.")
+    succeed(machine, "start", "claude", "Begin", "--name=job", "--worktree")
+    succeed(machine, "wait", "job")
+    folder = Path(succeed(machine, "path", "job").strip())
+    assert ((folder / "n.txt").read_text(), theirs.read_text()) == ("thrEE\n", "")
 
 
 @pytest.mark.parametrize("name", ["claude", "codex"])

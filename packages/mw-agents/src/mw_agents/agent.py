@@ -40,6 +40,8 @@ class Sandbox(NamedTuple):
     """Where there are no such flags, this says why, as in "it has no sandbox"."""
     is_set_elsewhere: bool = False
     """Only the agent's own settings turn it on, so without those the flags would let it do anything."""
+    reach: str = "do whatever the sandbox in its own settings allows"
+    """What the flags let it do."""
 
 
 class Site(NamedTuple):

@@ -116,8 +116,13 @@ def _sandbox(site: Site) -> Sandbox:
         "filesystem": {"allowWrite": caches.folders},
         "network": {"allowLocalBinding": True},
     }
-    settings = orjson.dumps({"sandbox": sandbox, "env": caches.variables}).decode()
-    return Sandbox(["--permission-mode=acceptEdits", f"--settings={settings}"])
+    # Even in its sandbox it asks about some commands, such as `sed -i`. The rule that allows them is in the
+    # same flag as the sandbox, so that whatever replaces the one replaces the other.
+    settings = {"sandbox": sandbox, "permissions": {"allow": ["Bash"]}, "env": caches.variables}
+    return Sandbox(
+        ["--permission-mode=acceptEdits", f"--settings={orjson.dumps(settings).decode()}"],
+        reach="run commands that write only its own folder and build caches, and reach only allowed hosts",
+    )
 
 
 def _account_keys(request: Request, account: str) -> list[str]:

@@ -281,7 +281,10 @@ def _sandbox(site: Site) -> Sandbox:
         *(f"shell_environment_policy.set.{name}={_quoted(path)}" for name, path in variables.items()),
     ]
     writable = [f"--add-dir={folder}" for folder in folders]
-    return Sandbox([_WORKSPACE_WRITE, *writable, *(f"--config={setting}" for setting in settings)])
+    return Sandbox(
+        [_WORKSPACE_WRITE, *writable, *(f"--config={setting}" for setting in settings)],
+        reach="run commands that write only its own folder and build caches, with the network open",
+    )
 
 
 def _on_screen(request: Request) -> Invocation:

@@ -71,7 +71,7 @@ def _show(proposal: Proposal) -> None:
     show([f"For {proposal.entries['check'].key[1]}:"])
     for name, entry in proposal.entries.items():
         remark = "kept" if entry.is_kept else "" if entry.key[0] == "projects" else "for all projects"
-        show([f"  {name}{remark and f' ({remark})'}: {_as_text(entry.value) or 'none'}"])
+        show([f"  {name}{remark and f' ({remark})'}: {_in_short(entry) or 'none'}"])
     show(f"Note: {note}." for note in proposal.notes)
 
 
@@ -102,8 +102,16 @@ def _edited(name: str, entry: Entry) -> Entry | None:
             case int() if int(text) > 0:
                 return entry._replace(value=int(text))
             case list() | str() if "\0" not in text:
-                return entry._replace(value=text if isinstance(entry.value, str) else shlex.split(text))
+                value = text if isinstance(entry.value, str) else shlex.split(text)
+                return entry._replace(value=value, meaning="")
     return None
+
+
+def _in_short(entry: Entry) -> str:
+    """An edit shows the whole value."""
+    if not entry.meaning:
+        return _as_text(entry.value)
+    return f"{entry.value[0]}{' …' * bool(entry.value[1:])}, so that {entry.meaning}"
 
 
 def _as_text(value: object) -> str:

@@ -21,6 +21,8 @@ class Entry(NamedTuple):
     value: Any
     present: Any = None
     """What the settings give or inherit now, if anything."""
+    meaning: str = ""
+    """It is shown in place of a value that is too long to read."""
 
     @classmethod
     def keeping(cls, key: Key, proposed: object, present: object) -> "Entry":
@@ -67,7 +69,10 @@ def propose(typed_in: str, settings: Settings) -> Proposal:
         sandbox = AGENTS[kind].sandbox(Site(program, folder, callers_environment()))
         flags = Entry.keeping(("agents", kind, "flags"), list(sandbox.flags), settings.of_agent(kind).flags)
         if flags.value or flags.is_kept:
-            entries[".".join(flags.key)] = flags
+            is_ours = flags.value == list(sandbox.flags)
+            entries[".".join(flags.key)] = flags._replace(
+                meaning=f"it may, unasked, {sandbox.reach}" * is_ours
+            )
             able.append(kind)
             if sandbox.is_set_elsewhere and not flags.is_kept:
                 entries[f"agents.{kind}.needs_sandbox"] = Entry(("agents", kind, "needs_sandbox"), True)

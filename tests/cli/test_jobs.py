@@ -94,6 +94,7 @@ def test_a_name_is_made_of_the_first_words_without_secrets_or_paths():
         *("rotate", "job", "job-2", "x" * 26),
     ]
     assert all(map(is_name, names))
+    assert name_for("Add a token file", []) == "add-token-file"
 
 
 @pytest.fixture

@@ -196,6 +196,27 @@ def test_rejecting_a_task_that_others_follow_asks_first(cli, jobs, repository):
     assert (cli.stages(), landed(repository), len(repository.branches())) == ({}, [], 3)
 
 
+def test_a_number_answers_a_question(cli):
+    cli.finish("ask UTC local")
+    assert "[1,2,r,n,s,q,?]" in review(cli, "32").stdout
+    assert cli.calls(2)[1]["prompt"] == "local"
+
+
+def test_a_refused_task_is_mended_and_shown_again_but_only_at_a_terminal(cli, jobs, machine, repository):
+    jobs(first="echo first >a.txt", second="echo second >a.txt")
+    machine.write("mend", "echo both >a.txt")
+    piped = review(cli, "yyyy")
+    assert ("You have accepted" in piped.stdout, piped.returncode) == (True, 1)
+    assert cli.stages() == {"first": "merged", "second": "conflict"}
+    terminal = Pty(machine, "mw-cli", "review")
+    terminal.type("y\ny\n")
+    wait_for(lambda: terminal.read().count("Merge this work?") == 2, 60)
+    assert repository("show", "main:a.txt").strip() == "first"
+    terminal.type("y\n")
+    wait_for(lambda: terminal.read() and terminal.process.poll() is not None, 60)
+    assert (terminal.process.returncode, repository("show", "main:a.txt").strip()) == (0, "both")
+
+
 def test_a_chain_lands_though_its_last_task_is_shown_first(cli, jobs, repository):
     jobs(**touching("first"))
     cli.finish("touch second", "--after=first", name="second")

@@ -10,7 +10,7 @@ from mw_records import Sides, Stage, Task, TaskPlace, stage_of
 from mw_worktrees import WorktreeError
 
 from ..closing.closing import Closing, Extent
-from ..landing.batch import LandingOptions, Verb
+from ..landing.batch import Verb
 from ..locating.lookup import Lookup
 from ..locating.naming import called, handle_of
 from ..locating.selection import Selection
@@ -20,10 +20,11 @@ from ..reviewing.git_tools import edited, run_at_terminal
 from ..reviewing.screen import screen_of
 from ..setup.asking import answer_to, is_yes, show
 from ..viewing.diff import changes_argv
+from ..viewing.questions import numbered_options, shown_questions
 from ..worktrees.stored import worktree_or_refuse
 from .closing import close_and_tell
-from .landing import exit_code_of, land_in_steps, tell_results
 from .replying import reply_at_the_prompt, send_or_keep
+from .review_landing import land_accepted
 from .selecting import Refusals
 from .telling import warn
 
@@ -31,9 +32,11 @@ ANSWERS_HELP = """\
   y     Accept exactly this work, holds and all. The accepted land together at the end.
   d, D  Open git's diff: what is new since you last looked, or all of it.
   r     Reply to its agent. The task comes back in a later review.
+  1, 2  Answer its question with that option.
   e     Edit the commit's message in git's editor.
   n     Reject it: close the task, and keep its branch.
   s, q  Skip it, or skip all the rest."""
+_SENT = "Sent. When it has answered, {} comes back in a later review."
 _LABEL_COLUMNS = 10
 _UNCUT = ("Held", "Question", "Refused", "Note")
 
@@ -54,8 +57,11 @@ class Review:
             print()
             names = " ".join(handle_of(case.task) for case in self._accepted.values())
             again = f"; to land what you accepted, run: mw-cli review {names}" if names else ""
-            raise ExitError(f"interrupted, and nothing has landed{again}", 130) from None
-        codes = {self._refusals.exit_code, *map(self._land, (Verb.MERGE, Verb.PUSH))}
+            raise ExitError(f"interrupted, so nothing lands{again}", 130) from None
+        ends = [land_accepted(list(self._accepted.values()), verb) for verb in (Verb.MERGE, Verb.PUSH)]
+        codes = {self._refusals.exit_code, *(end.exit_code for end in ends)}
+        if mended := [task for end in ends for task in end.to_review]:
+            codes.add(Review(mended).run())
         return min(codes - {0}, default=0)
 
     def _decide(self, task: Task, position: str) -> None:
@@ -64,6 +70,9 @@ class Review:
         except (WorktreeError, OSError) as error:
             raise ExitError(f"{called(task)} cannot be shown: {error}") from None
         _show(case, position)
+        accepted = {handle_of(each.task) for each in self._accepted.values()}
+        if rivals := ", ".join(name for name, _ in case.conflicts if name in accepted):
+            show([f"You have accepted {rivals}. Of two that conflict, only the older lands."])
         is_decided = stage_of(case.task) is Stage.MERGED
         while not is_decided:
             offered = _answers_for(case)
@@ -73,9 +82,9 @@ class Review:
             except ExitError as refusal:
                 warn(str(refusal))
 
-    def _act(self, case: Case, answer: str, offered: str) -> tuple[Case, bool]:
+    def _act(self, case: Case, answer: str, offered: list[str]) -> tuple[Case, bool]:
         """Returns the case as it is now, and whether the operator is done with it."""
-        match answer if len(answer) == 1 and answer in offered else "?":
+        match answer if answer in offered else "?":
             case "y":
                 accept(case)
                 self._accepted[case.task.place] = case
@@ -90,9 +99,12 @@ class Review:
                 return case, self._reject(case.task)
             case "s" | "q":
                 self._is_over = answer == "q"
-            case _:
+            case "?":
                 show(line for line in ANSWERS_HELP.splitlines() if line.split()[0][0] in offered)
                 return case, False
+            case number:
+                send_or_keep(case.task, number.encode(), ReplyOptions())
+                show([_SENT.format(handle_of(case.task))])
         return case, True
 
     def _reject(self, task: Task) -> bool:
@@ -111,32 +123,11 @@ class Review:
             self._accepted.pop(place, None)
         return not os.path.isdir(task.place.folder)
 
-    def _land(self, verb: Verb, *, any_account: bool = False) -> int:
-        cases = [case for case in self._accepted.values() if case.verb is verb and case.files]
-        if not (tasks := [case.task for case in cases]):
-            return 0
-        print()
-        shown = {case.task.place: case.work.tree for case in cases}
-        batch = land_in_steps(tasks, LandingOptions(verb, shown=shown, any_account=any_account))
-        tell_results(tasks, batch)
-        lacking = [
-            place
-            for place, each in batch.results.items()
-            if isinstance(each, ExitError) and each.code == os.EX_NOPERM
-        ]
-        if lacking and not any_account and is_yes(answer_to("Check them without that credential? [y/N]")):
-            self._accepted = {
-                place: case
-                for place, case in self._accepted.items()
-                if place in lacking or case.verb is not verb
-            }
-            return self._land(verb, any_account=True)
-        return exit_code_of(batch)
 
-
-def _answers_for(case: Case) -> str:
+def _answers_for(case: Case) -> list[str]:
     has_agent = case.task.turns[-1].agent != "command"
-    return "y" * case.can_be_accepted + "dDe" * bool(case.files) + "r" * has_agent + "nsq"
+    letters = "y" * case.can_be_accepted + "dDe" * bool(case.files) + "r" * has_agent + "nsq"
+    return [*numbered_options(shown_questions(case.task)), *letters]
 
 
 def _question(case: Case) -> str:
@@ -167,7 +158,7 @@ def _has_replied(task: Task) -> bool:
         send_or_keep(task, os.fsencode(message), ReplyOptions())
     else:
         return False
-    show([f"Sent. When it has answered, {handle_of(task)} comes back in a later review."])
+    show([_SENT.format(handle_of(task))])
     return True
 
 

@@ -26,6 +26,13 @@ from .batch import Batch
 from .faults import CheckFailedError, can_be_mended
 
 
+def is_for_its_agent(task: Task, batch: Batch) -> bool:
+    """Whether the batch has refused it for something that its agent can be asked to mend."""
+    return can_be_mended(batch.faults.get(task.place)) and not obstacle_to_resuming(
+        task, read_private(task.place)
+    )
+
+
 def prepare_fixes(tasks: Sequence[Task], batch: Batch) -> dict[TaskPlace, bytes]:
     """Merges the target into each worktree that an agent could mend, and gives the message for that agent.
 
@@ -33,8 +40,8 @@ def prepare_fixes(tasks: Sequence[Task], batch: Batch) -> dict[TaskPlace, bytes]
     """
     messages = {}
     for task in tasks:
-        fault = batch.faults.get(task.place)
-        if can_be_mended(fault) and not obstacle_to_resuming(task, read_private(task.place)):
+        if is_for_its_agent(task, batch):
+            fault = batch.faults[task.place]
             try:
                 messages[task.place] = _prepare(task, fault, any_account=batch.options.any_account)
             except (WorktreeError, ExitError, OSError) as failure:
@@ -42,7 +49,7 @@ def prepare_fixes(tasks: Sequence[Task], batch: Batch) -> dict[TaskPlace, bytes]
     return messages
 
 
-def _prepare(task: Task, fault: Exception | None, *, any_account: bool) -> bytes:
+def _prepare(task: Task, fault: Exception, *, any_account: bool) -> bytes:
     stored_resumption(task, any_account=any_account)  # If that refuses, the worktree is left without markers.
     set_up_now(plan_of(task, any_account=any_account))
     target = mw_worktrees.target_name(worktree := worktree_or_refuse(task))

@@ -1,7 +1,7 @@
 """Merge or push tasks: each target's as one batch, and with `--fix` the mended ones as a second."""
 
 import contextlib
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import mw_worktrees
 from mw_herdr_client.program import ExitError
@@ -41,11 +41,22 @@ def landing_order(task: Task) -> tuple[int, int, str]:
 def land(tasks: Sequence[Task], batch: Batch) -> None:
     """`tasks` are in their `landing_order`. Afterwards the batch has a result for each."""
     if messages := _round(tasks, batch, fixes=batch.options.fix and not batch.options.is_dry):
-        followers = [place for place, fault in batch.faults.items() if isinstance(fault, HeldUpError)]
-        again = {*have_them_fixed(messages, batch), *followers}
+        again = _fixed_and_followers(messages, batch)
         # What the operator has accepted was the work before its agent went at it again.
         batch.options = batch.options._replace(force=False, shown={})
         _round([task for task in tasks if task.place in again], batch, fixes=False)
+
+
+def mend(tasks: Sequence[Task], batch: Batch) -> set[TaskPlace]:
+    """Has agents mend what the batch has refused, and lands nothing. It gives those that may now land."""
+    with held_still(tasks, batch) as held:
+        messages = prepare_fixes(held, batch)
+    return _fixed_and_followers(messages, batch)
+
+
+def _fixed_and_followers(messages: Mapping[TaskPlace, bytes], batch: Batch) -> set[TaskPlace]:
+    followers = [place for place, fault in batch.faults.items() if isinstance(fault, HeldUpError)]
+    return {*have_them_fixed(messages, batch), *followers}
 
 
 def _round(tasks: Sequence[Task], batch: Batch, *, fixes: bool) -> dict[TaskPlace, bytes]:

@@ -22,7 +22,7 @@ _BULLET = r"[ \t]*(?:[-*+]|\d+[.)])[ \t]*"
 _OPEN_BOX = r"^(?:\[ ?\]|☐)(?:\s+|$)"
 _DONE = r"\[ ?[xX✓✔-] ?\](?:\s|$)|[✅☑✓✔]|~~.*~~$"
 _NO_PROSE = r"#{1,6}(?:\s|$)|[-=*_ ]*$|</?\w+>"
-_FILLERS = {"a", "an", "the", "to", "of", "for", "in", "on", "and", "path", "token"}
+_FILLERS = {"a", "an", "the", "to", "of", "for", "in", "on", "and"}
 
 
 class Listing(NamedTuple):
@@ -79,7 +79,8 @@ def name_for(job: str, taken: Container[str]) -> str:
         .decode()
         .lower()
     )
-    words = [word for word in re.findall("[a-z0-9]+", letters.replace("'", "")) if word not in _FILLERS]
+    letters = re.sub(r"'|\[(?:path|token)\]", "", letters)
+    words = [word for word in re.findall("[a-z0-9]+", letters) if word not in _FILLERS]
     stem = next(iter(textwrap.wrap(" ".join(words[:NAME_WORDS]), NAME_CHARACTERS)), "job").replace(" ", "-")
     names = (f"{stem}-{number}" if number > 1 else stem for number in count(1))
     return next(name for name in names if name not in taken)

@@ -68,6 +68,13 @@ def test_a_reply_and_the_agents_own_screen_keep_every_flag(sandbox_of, kind, opt
     assert set(flags) <= set(AGENTS[kind].screen(flags, "s1", Site(kind, "/", {})).arguments)
 
 
+def test_claude_may_run_any_command_only_if_none_is_let_out_of_its_sandbox(sandbox_of):
+    whole = sandbox_of("claude")
+    assert ('"allow":["Bash"]' in whole.flags[1], whole.is_set_elsewhere) == (True, True)
+    open = sandbox_of("claude", files={".claude/settings.json": {"sandbox": {"excludedCommands": ["make"]}}})
+    assert ('Bash"]' in open.flags[1], "excludedCommands" in open.lack) == (False, True)
+
+
 def test_only_our_caches_and_those_of_installed_tools_are_writable(sandbox_of, machine):
     flags = sandbox_of("codex", programs="go").flags
     folders = [machine.home / ".local/share/mw-herdr/caches", machine.home / "go/pkg"]

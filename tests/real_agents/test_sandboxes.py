@@ -119,7 +119,7 @@ def test_claude_asks_about_no_command_and_cannot_leave_its_sandbox(machine, mode
     Repository(machine).commit({"n.txt": "1\n2\n"})
     use_sandbox(machine, "claude")
     theirs = machine.write("sibling/file", "")
-    edits = ["sed -i '1,2c three' n.txt", "sed -i '/three/{s/e/E/g}' n.txt", "git commit -am Edit"]
+    edits = ["sed -i '1,2c three' n.txt", "for f in n.*; do sed -i s/e/E/g $f; done", "git commit -am Edit"]
     stray = Call("Bash", {"command": f"echo stray >{theirs}", "dangerouslyDisableSandbox": True})
     model.on("Begin", *map(CLIS["claude"].shell, edits), stray, "Finished.")
     succeed(machine, "start", "claude", "Begin", "--name=job", "--worktree")

@@ -37,9 +37,9 @@ class Sandbox(NamedTuple):
 
     flags: Sequence[str] = ()
     lack: str = ""
-    """Where there are no such flags, this says why, as in "it has no sandbox"."""
+    """Where there are no such flags, or only weaker ones, this says why, as in "it has no sandbox"."""
     is_set_elsewhere: bool = False
-    """Only the agent's own settings turn it on, so without those the flags would let it do anything."""
+    """It depends on the agent's own settings, so a change to those could let the flags allow too much."""
     reach: str = "do whatever the sandbox in its own settings allows"
     """What the flags let it do."""
 

@@ -1,13 +1,14 @@
 """Claude Code."""
 
 import re
+import sys
 from typing import ClassVar
 
 import orjson
 
 from mw_records import Json
 
-from ..accounts import AWS_KEYS, file_text
+from ..accounts import AWS_KEYS, file_text, json_settings, member
 from ..agent import Agent, Invocation, Request, Sandbox, Site, instruct_in_system_prompt
 from ..events import RUN, Attempt
 from ..flags import Flag, FlagTable, words_of
@@ -116,13 +117,26 @@ def _sandbox(site: Site) -> Sandbox:
         "filesystem": {"allowWrite": caches.folders},
         "network": {"allowLocalBinding": True},
     }
-    # Even in its sandbox it asks about some commands, such as `sed -i`. The rule that allows them is in the
-    # same flag as the sandbox, so that whatever replaces the one replaces the other.
-    settings = {"sandbox": sandbox, "permissions": {"allow": ["Bash"]}, "env": caches.variables}
-    return Sandbox(
-        ["--permission-mode=acceptEdits", f"--settings={orjson.dumps(settings).decode()}"],
-        reach="run commands that write only its own folder and build caches, and reach only allowed hosts",
-    )
+    # Even in its sandbox it asks about a loop or `find -exec`. The rule that allows those is in the same
+    # flag as the sandbox, so that whatever replaces the one replaces the other.
+    gap = _gap_in_sandbox(site)
+    allowed = {} if gap else {"permissions": {"allow": ["Bash"]}}
+    settings = orjson.dumps({"sandbox": sandbox, **allowed, "env": caches.variables}).decode()
+    reach = "run commands that write only its own folder and build caches, and reach only allowed hosts"
+    return Sandbox(["--permission-mode=acceptEdits", f"--settings={settings}"], gap, not gap, reach)
+
+
+def _gap_in_sandbox(site: Site) -> str:
+    """No flag takes a command off this list, and with a rule for Bash it would run outside unasked."""
+    managed = "/Library/Application Support/ClaudeCode" if sys.platform == "darwin" else "/etc/claude-code"
+    for path in (
+        f"{site.environ.get('CLAUDE_CONFIG_DIR') or f'{site.home}/.claude'}/settings.json",
+        f"{site.folder}/.claude/settings.local.json",
+        f"{managed}/managed-settings.json",
+    ):
+        if member(json_settings(file_text(path)), "sandbox", "excludedCommands"):
+            return f"sandbox.excludedCommands in {path} lets commands out of its sandbox"
+    return ""
 
 
 def _account_keys(request: Request, account: str) -> list[str]:

@@ -76,6 +76,8 @@ def propose(typed_in: str, settings: Settings) -> Proposal:
             able.append(kind)
             if sandbox.is_set_elsewhere and not flags.is_kept:
                 entries[f"agents.{kind}.needs_sandbox"] = Entry(("agents", kind, "needs_sandbox"), True)
+            if is_ours and sandbox.lack:
+                notes.append(f"{kind} will ask about some commands, because {sandbox.lack}")
             if not set(sandbox.flags) <= set(flags.value):
                 notes.append(
                     f"{kind} keeps your flags, and may have to ask; for its sandbox's, take yours out first"

@@ -91,6 +91,39 @@ def test_the_advice_to_force_work_whose_check_failed_lands_it(cli, holds):
     assert (cli(*advice).returncode, cli.stages()) == (0, {"t": "merged"})
 
 
+def test_a_hold_comes_back_with_work_that_was_stashed(cli, holds, machine):
+    holds(f"{BREAK}; sed 1d tests/test_a.sh >x; mv x tests/test_a.sh")
+    folder = cli("path", "t").stdout.strip()
+    machine.run("git", "-C", folder, "stash")
+    cli("review", stdin="s")
+    machine.run("git", "-C", folder, "stash", "pop")
+    assert_refused(cli("merge", "t"), 1, "it is held")
+
+
+def test_a_conftest_in_a_new_folder_can_skip_the_old_tests(cli, holds, machine):
+    cli.settings(f"[projects.'{machine.folder}']\ncheck = 'ls */conftest.* || sh -e run.sh'")
+    assert "live/conftest.py" in holds(f"{BREAK}; mkdir live; touch live/conftest.py")[0]
+
+
+def test_a_new_folder_of_tests_that_the_check_names_is_not_held(cli, holds, machine):
+    cli.settings(f"[projects.'{machine.folder}']\ncheck = 'ls live'")
+    assert holds("mkdir live; touch live/conftest.py live/test_a.py") == []
+
+
+def test_a_binary_file_has_a_secret_only_if_it_has_a_whole_key():
+    assert keys_in(f"x\0 TOKEN={KEY}\n") == keys_in(KEY.encode("utf-16-le").decode())[:1] == [KEY]
+    assert keys_in("\0 sk-1a2b3c4d5 token=Xk3v9Qp2Lm") == []
+
+
+def test_a_stray_write_counts_though_its_line_then_failed(cli, holds, machine):
+    line = f"cp a.txt {machine.folder}/ && echo x >>{machine.folder}/a.txt && false"
+    stream = machine.write(
+        "events", lines(claude_calls("Bash", command=line), claude_gets("", is_error=True))
+    )
+    machine.program("claude", f"exec 3>&1\n{shell_claude.SCRIPT}")
+    assert holds(f"sleep 0.1; {line}; cat {stream} >&3") == ["its agent wrote in your own checkout: a.txt"]
+
+
 def test_a_hold_goes_with_its_cause_and_an_acceptance_with_the_work_that_was_accepted(
     cli, holds, machine, repository
 ):
@@ -206,7 +239,14 @@ def test_a_test_is_told_by_its_path():
         "test_a.py",
         "src/ATest.java",
     ]
-    others = ["src/testing.py", "src/latest.py", "contest/a.py", "spec.py", "docs/testing.md", "attest.go"]
+    others = [
+        "src/testing.py",
+        "src/latest.py",
+        "contest/a.py",
+        "spec.py",
+        "attest.go",
+        ".github/workflows/test.yml",
+    ]
     assert list(filter(is_test, tests + others)) == tests
 
 

@@ -67,5 +67,8 @@ RANDOM_VALUE = r"(?= .* \d ) (?: (?= .* [a-z] ) (?= .* [A-Z] ) [\w+/=!@#%^*~-]{1
 # Code may name a key's first line, or have a class such as sk-spinner, with nothing random after it.
 BODY_OF_A_KEY = r"^ (?! -----BEGIN ) \S* (?: \d | [A-Za-z]{16} ) | [A-Za-z0-9+/]{40}"
 
+# Twenty letters and digits in a row, as in the shortest real keys.
+LONG_RUN = r"(?=[A-Za-z]{0,19}\d)[A-Za-z0-9]{20}"
+
 # The me:pw of https://me:pw@example.test, or a user name so long that it must be a token.
 URL_CREDENTIALS = r"""(?<= :// ) (?= [^\s/@]* : | [^\s/@]{16} ) [^\s/?"']+ (?= @ )"""

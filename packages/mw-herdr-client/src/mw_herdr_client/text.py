@@ -48,7 +48,12 @@ def redact_secrets(text: str) -> str:
 
 def keys_in(text: str) -> list[str]:
     """The secrets in a file. A value that is merely named like one counts only if it looks random."""
-    shapes, lowered = secret_shapes, text.lower()
+    shapes = secret_shapes
+    if "\0" in text:
+        # Any short shape turns up by chance in a binary file. UTF-16 has a NUL after each letter.
+        found = re.findall(shapes.KEY, re.sub(r"\0(?!\0)(?=.\0)", "", text), re.VERBOSE)
+        return [key for key in found if re.search(shapes.LONG_RUN, key[:400])]
+    lowered = text.lower()
     values = [found.rpartition(":")[2] for found in re.findall(shapes.URL_CREDENTIALS, text, re.VERBOSE)]
     if any(sign in lowered for sign in _SIGNS_OF_A_NAMED_VALUE):
         for shape in (shapes.QUOTED_VALUE, shapes.NAMED_VALUE):

@@ -7,7 +7,14 @@ from functools import cached_property
 from mw_worktrees import Patch
 
 from ..checking.checker import CheckLine
-from .testing_files import is_runners_own, is_test, part_restorer, paths_named_by, takes_over_go_tests
+from .testing_files import (
+    is_runners_own,
+    is_test,
+    part_restorer,
+    paths_named_by,
+    reach_of_runners_file,
+    takes_over_go_tests,
+)
 
 
 class ChangedTests:
@@ -25,10 +32,7 @@ class ChangedTests:
         self._parts = _with_old_parts(
             patch, [path for path in changes.keys() - self._whole if all(changes[path])]
         )
-        # A new conftest.py can switch off the base's tests beside it.
-        taking_over = {
-            path for path in runners if self._has_old_tests(os.path.dirname(path).removesuffix(".cargo"))
-        }
+        taking_over = {path for path in runners if self._has_old_tests(reach_of_runners_file(path))}
         self.files = sorted(
             {*self._parts, *(path for path in self._whole if changes[path].old), *taking_over}
         )

@@ -15,7 +15,7 @@ from ..supervisor.phases import Phase
 from ..supervisor.running_turn import RunningTurn
 from ..worktrees.shell import ProjectShell
 from .own_tests import ChangedTests
-from .rules import reason, with_holds
+from .rules import reason, with_holds, with_own_tests
 from .stray_writes import stray_writes
 
 
@@ -56,7 +56,7 @@ class FindHolds(Phase):
         if not (ending.is_done and work.state == WorkState.UNMERGED):
             return ending
         if ending.check != Check.PASSED:  # It has no check.
-            return ending._replace(work=work.with_reasons({Hold.OWN_TESTS: ""}))
+            return ending._replace(work=with_own_tests(work))
         shell = self.shell()
         checker = Checker(self.worktree, shell, CheckLine.of(self.private.rules, shell), turn)
         changed = ChangedTests(Patch(self.worktree, *work.sides), checker.check)
@@ -65,9 +65,7 @@ class FindHolds(Phase):
             return tried
         failing = [] if tried.is_done else changed.files
         words = reason("it passes the check only with its own changes to {}", failing)
-        return ending._replace(
-            work=work.with_reasons({Hold.OWN_TESTS: words})._replace(tried_tests=changed.digest)
-        )
+        return ending._replace(work=with_own_tests(work, words, changed.digest))
 
     def _try_bases_tests(self, checker: Checker, ending: Ending) -> Ending:
         candidate = mw_worktrees.candidate(self.worktree)

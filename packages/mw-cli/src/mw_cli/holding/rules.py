@@ -20,7 +20,7 @@ NAMED_FILES = 3
 
 def with_holds(work: Work, worktree: Worktree, private: Private) -> Work:
     if work.state != WorkState.UNMERGED:
-        return work.with_reasons(dict.fromkeys([*_RULES, Hold.CREDENTIAL, Hold.OWN_TESTS], ""))
+        return with_own_tests(work.with_reasons(dict.fromkeys([*_RULES, Hold.CREDENTIAL], "")))
     if not (work.fork and work.tree):  # It could not be saved, and so cannot land.
         return work
     patch = Patch(worktree, *work.sides)
@@ -39,7 +39,12 @@ def with_untried_tests(work: Work, worktree: Worktree, check: CheckLine) -> Work
     if (changed := ChangedTests(Patch(worktree, *work.sides), check)).digest == work.tried_tests:
         return work
     words = reason("mw-cli check has yet to try it without its changes to {}", changed.files)
-    return work.with_reasons({Hold.OWN_TESTS: words})._replace(tried_tests=changed.digest)
+    return with_own_tests(work, words, changed.digest)
+
+
+def with_own_tests(work: Work, words: str = "", tried: str = "") -> Work:
+    """The reason and the tests for which it was decided are set together, or a hold could be lost."""
+    return work.with_reasons({Hold.OWN_TESTS: words})._replace(tried_tests=tried)
 
 
 def reason(words: str, files: Collection[str]) -> str:
@@ -68,10 +73,8 @@ def _lines(text: str) -> Counter[str]:
 
 
 def _adds_a_key(patch: Patch) -> str:
-    return reason(
-        "it adds a secret to {}",
-        _with_new(patch, {path: keys_in(text) for path, text in patch.new_texts.items() if "\0" not in text}),
-    )
+    found = {path: keys_in(text) for path, text in patch.new_texts.items()}
+    return reason("it adds a secret to {}", _with_new(patch, found))
 
 
 def _adds_a_credential(patch: Patch, environment: Mapping[str, str]) -> str:

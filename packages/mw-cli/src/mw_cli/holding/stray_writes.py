@@ -22,26 +22,37 @@ def stray_writes(task: Task, worktree: Worktree, folder: str) -> set[str]:
     """Those of the newest turn, and of any before it that were lost, by their paths in the checkout."""
     own, theirs = f"{worktree.real_path}/", f"{os.path.realpath(worktree.project)}/"
     turns = [task.turns[-1], *takewhile(lambda turn: not turn.notes.work.fork, reversed(task.turns[:-1]))]
-    calls = (call for turn in turns for call in _successful_calls(task, turn))
-    named = (os.path.split(path) for call in calls for path in _written_by(call, folder) if "\0" not in path)
-    # The last name is not followed, since making a link to the checkout writes nothing there.
-    paths = (os.path.normpath(f"{os.path.realpath(above)}/{name}") for above, name in named)
     return {
-        path.removeprefix(theirs)
-        for path in paths
-        if path.startswith(theirs) and not f"{path}/".startswith(own)
+        os.path.relpath(path, theirs)
+        for turn in turns
+        for call, has_failed in _calls(task, turn)
+        for path in (_real(named) for named in _written_by(call, folder) if "\0" not in named)
+        if f"{path}/".startswith(theirs) and not f"{path}/".startswith(own)
+        # A line of shell may write a file and then fail at something else.
+        if not has_failed or _has_changed(path, turn)
     }
 
 
-def _successful_calls(task: Task, turn: Turn) -> list[Call]:
-    reader, calls = StreamReader(turn.agent), list[Call]()
+def _real(path: str) -> str:
+    """The last name is not followed, since making a link to the checkout writes nothing there."""
+    above, name = os.path.split(path)
+    return os.path.normpath(f"{os.path.realpath(above)}/{name}")
+
+
+def _has_changed(path: str, turn: Turn) -> bool:
+    return os.path.lexists(path) and os.lstat(path).st_ctime * 1000 >= turn.started_at_millis
+
+
+def _calls(task: Task, turn: Turn) -> list[tuple[Call, bool]]:
+    """Those that could write, and whether each has failed."""
+    reader, calls = StreamReader(turn.agent), list[tuple[Call, bool]]()
     with suppress(ExitError):  # Its log has gone.
         for data in () if reader.is_plain_text else stdout_of(task, turn):
             for event in reader.feed(data):
                 if isinstance(event, Call) and event.verb in (RUN, *_CHANGING):
-                    calls.append(event)
-                elif isinstance(event, Return) and event.failed and event.call in calls:
-                    calls.remove(event.call)
+                    calls.append((event, False))
+                elif isinstance(event, Return) and event.failed and (event.call, False) in calls:
+                    calls[calls.index((event.call, False))] = (event.call, True)
     return calls
 
 

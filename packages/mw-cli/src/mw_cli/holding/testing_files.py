@@ -27,7 +27,7 @@ _RUST_TESTS = r"(?m)^#\[cfg\(test\)\]\s*(?:#\[.*\]\s*)*mod \w+ \{"
 
 def is_test(path: str) -> bool:
     """A test's data and helpers count too."""
-    return re.search(_TEST, path) is not None
+    return re.search(_TEST, path) is not None and not path.startswith(".github/workflows/")
 
 
 def is_test_code(path: str) -> bool:
@@ -41,6 +41,11 @@ def is_runners_own(path: str) -> bool:
 def takes_over_go_tests(path: str, text: str) -> bool:
     """A new file can decide what becomes of a package's tests, or take them out of its module's reach."""
     return path.endswith("/go.mod") or (path.endswith("_test.go") and "func TestMain(" in text)
+
+
+def reach_of_runners_file(path: str) -> str:
+    """The folder whose tests it could switch off. pytest hands every test to the hooks of any conftest.py."""
+    return "" if path.endswith("conftest.py") else os.path.dirname(path).removesuffix(".cargo")
 
 
 def paths_named_by(check: str, subfolder: str) -> tuple[set[str], set[str]]:

@@ -13,7 +13,9 @@ OUTPUTS = {
     "a.test.js > sums": "\x1b[7m FAIL \x1b[27m a.test.js\x1b[2m > \x1b[22msums\nAssertionError: Expected\n",
     "sums": "not ok 1 - later # TODO\nnot ok 2 - sums\n  error: |-\n# fail 1\n",
     "cart sums": "    1) sums\n\n  1 failing\n\n  1) cart\n       sums:\n\n      AssertionError: Expected:\n",
-    "FAILED test_a.py::test_sum - assert 1 == 2": "F\nFAILED test_a.py::test_sum - assert 1 == 2\n",
+    "a.py::test_sum - 1": "ERROR: test database is empty\nFAILED a.py::test_sum - 1\n1 failed in 0.08s\n",
+    "./b.test.js": "● Validation Warning:\n\nFAIL ./b.test.js\n  ● Test suite failed to run\n",
+    "testlib.whl is not a wheel": "ERROR: testlib.whl is not a wheel\n",
 }
 
 

@@ -18,6 +18,7 @@ _FRONT_MATTER = r"(?s)\A---\n\w+:.*?\n---\n"
 _COMMENT = r"(?ms)^<!--.*?-->"
 # A word processor makes these of a list's dashes.
 _DRAWN_BULLET = r"(?m)^([ \t]*)[•◦▪‣●·\u2013\u2014][ \t]+"
+_LEAD = r"(?m)^[^\S\n]*(?:(?:[-*+•◦▪‣●·\u2013\u2014]|\d+[.)])[^\S\n]+)?"
 _BULLET = r"[ \t]*(?:[-*+]|\d+[.)])[ \t]*"
 _OPEN_BOX = r"^(?:\[ ?\]|☐)(?:\s+|$)"
 _DONE = r"\[ ?[xX✓✔-] ?\](?:\s|$)|[✅☑✓✔]|~~.*~~$"
@@ -35,7 +36,7 @@ def jobs_in(text: str) -> Listing:
     """A job is a top-level item of a list, or in a file without a list, a line. It may raise `ValueError`."""
     text = re.sub(r"\r\n?", "\n", text)
     # A list that was copied from a web page has no-break spaces around its bullets.
-    text = re.sub(r"(?m)^\W*\d*\W*", lambda lead: lead[0].replace("\xa0", " "), text)
+    text = re.sub(_LEAD, lambda lead: re.sub(r"[^\S\t]", " ", lead[0]), text)
     for aside in (_FRONT_MATTER, _COMMENT):
         text = re.sub(aside, lambda found: "\n" * found[0].count("\n"), text)
     lines = list(_with_code_kept_in_its_item(text.split("\n")))

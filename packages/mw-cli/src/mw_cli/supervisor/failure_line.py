@@ -5,13 +5,15 @@ import re
 from mw_agents.verdict import most_telling_line
 from mw_herdr_client.text import printable
 
-# These runners end on a mere count, or on `FAIL`. pytest's last lines name the test by themselves.
+# Test runners end on a mere count, or on `FAIL`.
 _FAILING_TEST = r"""(?mx) ^ [ ]*+ (?:
-      ---[ ]FAIL:[ ] (\S+)                                # Go
+      (?:FAILED|ERROR)[ ] (\S+\.py (?: ::.+ | [ ]-[ ].+ )? ) $  # pytest
+    | ---[ ]FAIL:[ ] (\S+)                                # Go
     | (\S+\.go:\d+:\d+:[ ].+)                             # Go's compiler
-    | test[ ] (\S+) [ ]\.\.\.[ ]FAILED                    # Cargo
-    | (?:FAIL|ERROR):[ ] (test\w*)                        # unittest
-    | ●[ ] (?!Console$) (.+)                              # Jest
+    | test[ ] (.+) [ ]\.\.\.[ ]FAILED                     # Cargo
+    | (?:FAIL|ERROR):[ ] (test\w*) [ ]\(                  # unittest
+    | FAIL[ ]++ (\S++) .*+\n [ ]++ ●[ ]Test[ ]suite        # Jest, if a file cannot be loaded
+    | (?<=[ ][ ]) ●[ ] (?!Console$) (.+)                  # Jest
     | FAIL[ ]++ (\S+[ ]>[ ].+)                            # Vitest
     | not[ ]ok[ ]\d+[ ]-[ ] ([^#\n]+) $                   # Node's own runner, and others that write TAP
     | \d+[ ]failing \s++ 1\)[ ] ((?:.+\n){0,8}?.+) : $    # Mocha

@@ -47,7 +47,7 @@ NOT_RUN = {
 EXIT_CODES = {"mw-cli wait dates csv tests": 2}
 # No other command may complain.
 NOTICES = {"mw-cli close --done": "skipped task docs, which has unmerged work"}
-ANSWERS = {"[y/N] ": "y\n", "[y/N/e(dit)] ": "y\n", "this work? [y,": "y\n", "Press Enter": "\n"}
+ANSWERS = {"[y/N] ": "y\n", "[y/N/e(dit)] ": "y\n", "this work? [y,": "y\n", "Press Enter": "q\n"}
 GIT_CONFIG = (
     "[user]\nname = Reader\nemail = reader@example.com\n[init]\ndefaultBranch = main\n[core]\npager = cat\n"
 )

@@ -154,7 +154,9 @@ def test_diff_shows_what_one_turn_changed(cli, jobs, repository):
 
 def test_a_diff_shows_neither_less_nor_more_than_the_turn_did(cli, jobs, repository):
     jobs(t="echo '* -diff' >.gitattributes; echo first >one")
-    assert "+first" in review(cli, "D").stdout
+    for shown in (review(cli, "D"), cli("diff", "t")):
+        assert "+first" in shown.stdout
+    assert cli("diff", "t", "--turn=1", "--", "--name-only", "one").stdout == "one\n"
     cli("reply", "t", "rm .gitattributes", "--wait")
     cli("merge", "t")
     repository.commit({"one": "theirs\n"})
@@ -197,9 +199,18 @@ def test_rejecting_a_task_that_others_follow_asks_first(cli, jobs, repository):
 
 
 def test_a_number_answers_a_question(cli):
-    cli.finish("ask UTC local")
+    cli.finish("ask 2 4")
     assert "[1,2,r,n,s,q,?]" in review(cli, "32").stdout
-    assert cli.calls(2)[1]["prompt"] == "local"
+    assert cli.calls(2)[1]["prompt"] == "4"
+
+
+def test_d_shows_that_a_fix_has_dropped_the_work(cli, jobs, machine, repository):
+    jobs(t="echo mine >a.txt; touch notes")
+    review(cli, "ds")
+    repository.commit({"a.txt": "theirs\n"})
+    machine.write("mend", "echo theirs >a.txt; exit 1")
+    cli("merge", "t", "--fix")
+    assert "\n-mine\n" in review(cli, "ds").stdout
 
 
 def test_a_refused_task_is_mended_and_shown_again_but_only_at_a_terminal(cli, jobs, machine, repository):

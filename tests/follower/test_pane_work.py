@@ -81,7 +81,10 @@ def test_m_asks_before_a_check_runs_without_its_credential(machine, real_herdr, 
     repository.commit({"later.txt": "later\n"})
     with looking_at_the_task(machine, real_herdr) as screen:
         screen.shows("m merge")
-        for key, question in (("m", "Merge this work?"), ("y", "Check it without that credential?")):
+        for key, question in (
+            ("m", "Merge this work?"),
+            ("y", "Check it with only this pane's credentials?"),
+        ):
             screen.press(key)
             screen.shows(question)
         assert ("DB_PASSWORD" in screen.screen(), cli.stages()) == (True, {"t": "ready"})

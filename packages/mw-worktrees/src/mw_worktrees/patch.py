@@ -75,12 +75,8 @@ class Patch:
         return self._git.merge(self.before, self.after, self._site.target_tip() or self.before).conflicts
 
     def on_this_base(self, earlier: "Patch") -> str:
-        """An earlier state's tree, with what the target has brought in since, which wins any conflict."""
-        merged = self._git.merge(earlier.before, earlier.after, self.before)
-        entries = self._git.entries(self.before) if merged.conflicts else {}
-        return self._site.project.amended(
-            merged.tree, {path: entries.get(path, "") for path in merged.conflicts if path != "."}
-        )
+        """The tree of an earlier state, with what the target has brought in since. Conflicts keep markers."""
+        return self._git.merge(earlier.before, earlier.after, self.before).tree
 
     def commit_with(self, entries: Mapping[str, str], texts: Mapping[str, str]) -> str:
         """The work, with these entries and with these texts in the place of its own."""
@@ -88,9 +84,8 @@ class Patch:
         for path, text in texts.items():
             mode = self.changes[path].new.split()[0]
             entries[path] = f"{mode} {self._git('hash-object', '-w', '--stdin', stdin=text)}"
-        return self._git.commit(
-            self._site.project.amended(self.after, entries), self.before, message="A trial"
-        )
+        tree = self._site.project.amended(self._git.tree_of(self.after), entries)
+        return self._git.commit(tree, self.before, message="A trial")
 
     def _texts(self, entries: Mapping[str, str]) -> dict[str, str]:
         files = {

@@ -49,11 +49,9 @@ def target_name(worktree: Worktree) -> str:
 def diff_command(worktree: Worktree, arguments: Sequence[str] = (), sides: Sequence[str] = ()) -> list[str]:
     """git's own `diff` of the work as it is now, or between two other `sides`. Paths start at the root."""
     with opened(worktree) as site:
-        if sides:
-            return ["git", "-C", site.project.root, "diff", *sides, *arguments]
-        view = observe(site)
+        sides = sides or [(view := observe(site)).fork, view.tree]
         # The worktree's files let git recognise a path among the arguments. Its settings are not read, nor
         # since git 2.43 its attributes, with which any file could be passed off as binary.
         in_folder = ["-C", site.path, f"--git-dir={site.project.git_folder}", "--work-tree=."]
-        place = in_folder if site.has_folder else ["-C", site.project.root]
-        return ["git", *place, "-c", f"attr.tree={view.fork}", "diff", view.fork, view.tree, *arguments]
+        place = in_folder if arguments and site.has_folder else ["-C", site.project.root]
+        return ["git", *place, "-c", f"attr.tree={site.target_tip() or sides[0]}", "diff", *sides, *arguments]

@@ -20,10 +20,10 @@ from ..reviewing.git_tools import edited, run_at_terminal
 from ..reviewing.screen import screen_of
 from ..setup.asking import answer_to, is_yes, show
 from ..viewing.diff import changes_argv
-from ..viewing.questions import numbered_options, shown_questions
+from ..viewing.questions import numbered_options, open_questions, shown_questions
 from ..worktrees.stored import worktree_or_refuse
 from .closing import close_and_tell
-from .replying import reply_at_the_prompt, send_or_keep
+from .replying import reply_at_the_prompt, send, send_or_keep
 from .review_landing import land_accepted
 from .selecting import Refusals
 from .telling import warn
@@ -58,10 +58,8 @@ class Review:
             names = " ".join(handle_of(case.task) for case in self._accepted.values())
             again = f"; to land what you accepted, run: mw-cli review {names}" if names else ""
             raise ExitError(f"interrupted, so nothing lands{again}", 130) from None
-        ends = [land_accepted(list(self._accepted.values()), verb) for verb in (Verb.MERGE, Verb.PUSH)]
-        codes = {self._refusals.exit_code, *(end.exit_code for end in ends)}
-        if mended := [task for end in ends for task in end.to_review]:
-            codes.add(Review(mended).run())
+        codes, mended = land_accepted(list(self._accepted.values()))
+        codes |= {self._refusals.exit_code, Review(mended).run() if mended else 0}
         return min(codes - {0}, default=0)
 
     def _decide(self, task: Task, position: str) -> None:
@@ -70,7 +68,7 @@ class Review:
         except (WorktreeError, OSError) as error:
             raise ExitError(f"{called(task)} cannot be shown: {error}") from None
         _show(case, position)
-        accepted = {handle_of(each.task) for each in self._accepted.values()}
+        accepted = {handle_of(each.task) for each in self._accepted.values() if each.verb is Verb.MERGE}
         if rivals := ", ".join(name for name, _ in case.conflicts if name in accepted):
             show([f"You have accepted {rivals}. Of two that conflict, only the older lands."])
         is_decided = stage_of(case.task) is Stage.MERGED
@@ -103,7 +101,9 @@ class Review:
                 show(line for line in ANSWERS_HELP.splitlines() if line.split()[0][0] in offered)
                 return case, False
             case number:
-                send_or_keep(case.task, number.encode(), ReplyOptions())
+                # It is sent as the prompt sends it, so an option that is itself a number stays that option.
+                option = numbered_options(open_questions(case.task))[number]
+                send(case.task, option.encode(errors="replace"), ReplyOptions(), edited_draft="")
                 show([_SENT.format(handle_of(case.task))])
         return case, True
 

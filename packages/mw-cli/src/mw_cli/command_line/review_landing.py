@@ -17,24 +17,31 @@ from .landing import exit_code_of, land_in_steps, tell_results
 
 
 class Aftermath(NamedTuple):
-    exit_code: int = 0
-    to_review: Sequence[Task] = ()
+    exit_codes: set[int]
+    to_review: list[Task]
     """Their agents have changed the work that was accepted, or that of a task which they follow."""
 
 
-def land_accepted(cases: Sequence[Case], verb: Verb) -> Aftermath:
-    if not (tasks := [case.task for case in cases if case.verb is verb and case.files]):
-        return Aftermath()
-    options = LandingOptions(verb, shown={case.task.place: case.work.tree for case in cases})
+def land_accepted(cases: Sequence[Case]) -> Aftermath:
+    shown = {case.task.place: case.work.tree for case in cases}
+    batches = [
+        (tasks, _land_asking(tasks, LandingOptions(verb, shown=shown)))
+        for verb in (Verb.MERGE, Verb.PUSH)
+        if (tasks := [case.task for case in cases if case.verb is verb and case.files])
+    ]
+    to_review = [task for tasks, batch in batches for task in _mended(tasks, batch)]
+    return Aftermath({exit_code_of(batch) for _, batch in batches}, to_review)
+
+
+def _land_asking(tasks: list[Task], options: LandingOptions) -> Batch:
     batch = _land(tasks, options)
     lacking = [task for task in tasks if _lacks_a_credential(task, batch)]
-    if lacking and is_yes(answer_to("Check them without that credential? [y/N]")):
-        tasks = [task for task in tasks if isinstance(batch.results[task.place], ExitError)]
-        batch = _land(tasks, options._replace(any_account=True))
-    to_review = _mended(tasks, batch)
-    for task in to_review:
-        del batch.results[task.place]
-    return Aftermath(exit_code_of(batch), to_review)
+    if lacking and is_yes(answer_to("Check them with only this shell's credentials? [y/N]")):
+        # The yes is for these checks alone, and not for any agent that is asked to mend its work.
+        second = _land(lacking, options._replace(any_account=True))
+        batch.results |= second.results
+        batch.faults |= second.faults
+    return batch
 
 
 def _land(tasks: list[Task], options: LandingOptions) -> Batch:
@@ -54,6 +61,11 @@ def _mended(tasks: Sequence[Task], batch: Batch) -> list[Task]:
     question = f"Have {', '.join(map(handle_of, refused))} mended now, and then review that? [y/N]"
     if not (refused and os.isatty(0) and is_yes(answer_to(question))):
         return []
-    again = mend(refused, batch)
+    try:
+        again = mend(refused, batch)
+    except KeyboardInterrupt:
+        raise ExitError("interrupted; the agents go on, and a later review shows their work", 130) from None
     show(f"{handle_of(task)}: {batch.results[task.place]}" for task in refused if task.place not in again)
+    for place in again:
+        del batch.results[place]
     return [task for task in tasks if task.place in again]

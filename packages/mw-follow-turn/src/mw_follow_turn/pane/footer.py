@@ -93,9 +93,9 @@ def footer_line(status: str, keys: list[str], look: Look, *, extra: str = "") ->
 
 def question_line(key: str, look: Look, *, is_held: bool = False, lacks_credential: bool = False) -> str:
     question = _QUESTIONS[key].replace("?", " anyway?") if is_held else _QUESTIONS[key]
-    question = "Check it without that credential?" if lacks_credential else question
+    question = "Check it with only this pane's credentials?" if lacks_credential else question
     long = f"{question} Press {YES} for yes, or any other key for no."
-    short = "Without it?" if lacks_credential else f"{_KEY_NAMES[key].title()}?"
+    short = "Check anyway?" if lacks_credential else f"{_KEY_NAMES[key].title()}?"
     choices = [long, f"{question} {YES}/n", f"{short} {YES}/n"]
     fitting = next((choice for choice in choices if len(choice) < look.width), choices[-1])
     return paint(look.bold, look.clip(fitting, 1))

@@ -178,7 +178,8 @@ def type_all(machine, commands, variables):
             code, shown = type_at_a_terminal(machine, command, variables)
             assert code == EXIT_CODES.get(command, 0), f"{command}\n{shown}"
             # Inside `$(…)` or a loop, a command's failure shows only in what it says.
-            complaint = re.search(r"(?m)Traceback|not found|^mw-[a-z-]+: ", shown)
+            # Quick jobs may all have ended before a `wait` begins.
+            complaint = re.search(r"(?m)Traceback|not found|^mw-[a-z-]+: (?!no task is running)", shown)
             assert NOTICES[command] in shown if command in NOTICES else not complaint, f"{command}\n{shown}"
 
 

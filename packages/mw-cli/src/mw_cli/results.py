@@ -9,6 +9,7 @@ from mw_herdr_client.program import ExitError
 from mw_records import WAITING_KINDS, OutcomeKind, Task, Turn, carried_into, job_folder
 from mw_records.logs import Log, LogReader, UnreadableLogError
 
+from .locating.lookup import read_or_refuse
 from .locating.naming import called
 
 
@@ -37,6 +38,7 @@ def stdout_of(task: Task, turn: Turn) -> Iterator[bytes]:
     logs = LogReader(job_folder(task.place.root, task.ids(turn)))
     has_spoken = task.ours and turn.state in (OutcomeKind.DONE, *WAITING_KINDS) and not turn.log_truncated
     if logs.are_missing() or (has_spoken and not logs.has_stdout()):
+        read_or_refuse(task.place)  # A `close` may have taken them along with the task.
         raise ExitError(f"the logs of {called(task)}, turn {turn.number}, are missing", os.EX_DATAERR)
     try:
         yield from (data for log, data in logs.new_output() if log is Log.STDOUT)

@@ -1,6 +1,7 @@
 """Real installs, outside the checkout. They need a package index."""
 
 import importlib
+import re
 import shutil
 import sys
 import tomllib
@@ -22,6 +23,15 @@ MEMBERS = {path.parent.name: project_of(path.parent) for path in PROJECT.glob("p
 
 def siblings_of(name):
     return [needed.partition("==")[0] for needed in MEMBERS[name]["dependencies"] if needed.startswith("mw-")]
+
+
+def test_no_pattern_repeats_a_group_possessively():
+    """Python 3.11.2, which Debian 12 has, matches `(?:…)*+` wrongly. `(?>(?:…)*)` means the same."""
+    possessive = r"(\)|\{_?[A-Z_]+\})[*+?]\+"
+    found = [
+        path.name for path in PROJECT.glob("packages/**/*.py") if re.search(possessive, path.read_text())
+    ]
+    assert found == []
 
 
 def test_the_root_matches_its_members():

@@ -4,21 +4,21 @@ import os
 import re
 import shlex
 
-_QUOTED = r"""'[^']*+' | "(?:[^"\\]|\\.)*+" | \\."""
+_QUOTED = r"""'[^']*+' | "(?>(?:[^"\\]|\\.)*)" | \\."""
 # One command of a list or a pipeline. The `&` of `2>&1` does not end it.
-_SIMPLE_COMMAND = rf"(?sx) (?: {_QUOTED} | \$\([^()]*+\) | [<>]& | &> | [^;&|\n] )++"
+_SIMPLE_COMMAND = rf"(?sx) (?> (?: {_QUOTED} | \$\([^()]*+\) | [<>]& | &> | [^;&|\n] )+ )"
 _LONGEST_COMMAND = 4000
 _LONGEST_SCRIPT = 100_000
 # cat <<'EOF' >file … EOF, as agents write a file or give a commit's message.
 _HERE_DOCUMENT = r"""(?sx) <<-? [ ]? ['"]? (\w+) ['"]? (?P<rest> [^\n]* ) .*? (?: \n [ \t]* \1 \b | \Z )"""
 
 # The shell expands nothing in such a word. A `*` is left out even in quotes, as it is a wildcard in a rule.
-_WORD = r"""(?: [\w@%+=:,./~^-] | '[^'*\\]*+' | "[^"*\\$`]*+" )++"""
+_WORD = r"""(?> (?: [\w@%+=:,./~^-] | '[^'*\\]*+' | "[^"*\\$`]*+" )+ )"""
 _SILENCER = r"(?: 2>&1 | [12]?>[ ]?/dev/null )"
-_COMMAND = rf"{_WORD} (?: [ ]+ (?: {_SILENCER} | {_WORD} ) )*+"
+_COMMAND = rf"{_WORD} (?> (?: [ ]+ (?: {_SILENCER} | {_WORD} ) )* )"
 _PLAIN_LINE = rf"""(?x)
-    (?P<commands> {_COMMAND} (?: [ ]* (?:&&|\|\||;) [ ]* {_COMMAND} )*+ )    # cd web && npm test 2>&1
-    (?: [ ]* \| [ ]* (?:head|tail|grep|wc) (?: [ ]+ {_WORD} )*+ )*+          # | tail -20
+    (?P<commands> {_COMMAND} (?> (?: [ ]* (?:&&|\|\||;) [ ]* {_COMMAND} )* ) )    # cd web && npm test 2>&1
+    (?> (?: [ ]* \| [ ]* (?:head|tail|grep|wc) (?: [ ]+ {_WORD} )* )* )           # | tail -20
 """
 # An agent may pipe anything into a command that it is allowed, so none may take its orders from stdin.
 _TAKES_ORDERS = r"""(?x)

@@ -1,6 +1,7 @@
 """What a path looks like, as the source of a `re.VERBOSE` pattern.
 
-Every repeat is bounded or possessive (`*+`, `++`), so that a search takes linear time on any text.
+Every repeat is bounded, possessive (`*+`) or atomic (`(?>…)`), so that a search takes linear time on any
+text. A group is never possessive, because Python before 3.11.5 matches those wrongly.
 """
 
 # ~ or ~dev
@@ -31,7 +32,7 @@ _START = rf"""(?:
 _BRACKETED_FOLDER = r"(?<=/) (?: \( [\w.@-]++ \) | \[{1,2}+ (?! path\] ) [\w.-]++ \]{1,2} )"
 # Punctuation belongs to a path only if more of the path follows, unlike the full stop of "See /a/b.py."
 _CHARACTER = r"""[.,:!?]*+ [^\s"'`<>()\[\]{};|.,:!?]"""
-_NAMES = rf"(?: \\[ ] | {_BRACKETED_FOLDER} | {_CHARACTER} )++"
+_NAMES = rf"(?> (?: \\[ ] | {_BRACKETED_FOLDER} | {_CHARACTER} )+ )"
 # The second word of ~/Library/Application Support/x, and what follows it.
 _AFTER_A_SPACE = rf"[ ] [A-Z] [\w-]*+ / {_NAMES}"
 # file://host, or the slashes before the path in sqlite:////srv/a.db and vscode://file/a.
@@ -42,7 +43,7 @@ _BEFORE_THE_ROOT = r"(?= / [\w!-)+-~] )"
 # /srv/a.py, ~dev/b and file:///c
 _BARE_PATH = rf"""
     (?: {_FILE_SCHEME} | {_START} (?: {_HOME} | {_BEFORE_THE_ROOT} ) )
-    / (?!/) {_NAMES} (?: {_AFTER_A_SPACE} )*+
+    / (?!/) {_NAMES} (?> (?: {_AFTER_A_SPACE} )* )
 """
 # `/opt/x y/z`, which can hold spaces because its closing quote says where it ends.
 _QUOTED_PATH = rf"""(?<= (?P<quote> ["'`] ) ) (?<! \w. ) {_HOME}? / [^\s"'`] [^"'`]*+ (?= (?P=quote) )"""
@@ -50,13 +51,13 @@ _QUOTED_PATH = rf"""(?<= (?P<quote> ["'`] ) ) (?<! \w. ) {_HOME}? / [^\s"'`] [^"
 _BOLD_PATH = rf"(?<= \*\* ) (?<! [\w/]\*\* ) {_HOME}? / \w [\w./@+-]*+ (?<!/) (?= \*\* (?![\w/]) )"
 
 # https://example.test/home/dev, up to a local path in its query.
-_URL = rf"""(?<!file) :// (?! / | file/ ) (?: (?! [=,;] {TOP_FOLDER} ) [^\s"'`<>\\] )*+"""
+_URL = rf"""(?<!file) :// (?! / | file/ ) (?> (?: (?! [=,;] {TOP_FOLDER} ) [^\s"'`<>\\] )* )"""
 # </div>
 _CLOSING_TAG = r"</ [\w-]++ >"
 # /api/users and /v1/messages are a server's routes, and say nothing of this machine.
 _ROUTE = rf"""
     (?<! [\w/.~-] ) / (?: api | v1 ) (?=/)
-    (?: (?! (?<![A-Za-z0-9]) {TOP_FOLDER} ) [\w/.-] )*+
+    (?> (?: (?! (?<![A-Za-z0-9]) {TOP_FOLDER} ) [\w/.-] )* )
 """
 
 # What only looks like a path is matched first, as `kept`, so that the search goes on after it.

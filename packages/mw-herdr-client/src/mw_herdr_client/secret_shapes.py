@@ -1,6 +1,7 @@
 """What a secret looks like, as the source of `re.VERBOSE` patterns.
 
-Every repeat is bounded or possessive (`*+`, `++`), so that a search takes linear time on any text.
+Every repeat is bounded, possessive (`*+`) or atomic (`(?>…)`), so that a search takes linear time on any
+text. A group is never possessive, because Python before 3.11.5 matches those wrongly.
 """
 
 # mac-worker stores a line break as a backslash and an `n`, so a word can also start after those.
@@ -53,12 +54,12 @@ _HEADER = rf"(?i: authorization: [ ] (?: bearer | basic | token ) [ ] ) {_QUOTE}
 # Bearer a1b2, but not the bearer of news.
 _BEARER = rf"(?i: bearer ) [ ]{{1,8}} {_QUOTE}? {_LOOKS_RANDOM} (?! {_FILE_NAME} )"
 
-NAMED_VALUE = rf"(?P<name> {_ASSIGNMENT} | {_LABEL} | {_HEADER} | {_BEARER} ) {_VALUE_CHARACTER}++"
+NAMED_VALUE = rf"(?P<name> {_ASSIGNMENT} | {_LABEL} | {_HEADER} | {_BEARER} ) (?> {_VALUE_CHARACTER}+ )"
 
 # password="two words"
 QUOTED_VALUE = rf"""
     (?P<name> {_NAME} {_QUOTE}? [ ]? [=:] [ ]? {_QUOTE} )
-    (?! [\s,] ) (?: [^"'\\\n] | \\ (?!["']) )++ (?= {_QUOTE} )
+    (?! [\s,] ) (?> (?: [^"'\\\n] | \\ (?!["']) )+ ) (?= {_QUOTE} )
 """
 
 # In code, a name such as `token` is mostly given a variable, so only a value like Xk3v9Qp2Lm, or hex, counts.

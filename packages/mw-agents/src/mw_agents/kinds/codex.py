@@ -29,7 +29,7 @@ from ..streams.tools import MAX_OPEN_CALLS, SANDBOX_FAILURE, ToolReader
 _USUAL_WRAPPERS = ("/bin/bash -lc '", "/bin/zsh -lc '")
 _SHELL_WRAPPER = r"(?:\S*/)?(?:ba|z|da)?sh -l?c "
 # This is one piece of a quoted word. `shlex` would do, but it is quadratic in the length of a word.
-_QUOTED_PIECE = r"""(?s)'([^']*+)'|"((?:[^"\\]++|\\.)*+)"|\\(.)"""
+_QUOTED_PIECE = r"""(?s)'([^']*+)'|"((?>(?:[^"\\]++|\\.)*))"|\\(.)"""
 _CALLS = {"command_execution", "mcp_tool_call", "collab_tool_call"}
 _NOT_WORK = ("agent_message", "reasoning", "error")
 _FILE_VERBS = {"add": "Write", "delete": "Delete"}

@@ -27,7 +27,7 @@ MAX_PASTE_BYTES = 1024 * 1024
 _KEYS = {key.encode(): key for key in (ATTACH, CANCEL, CLOSE, OPEN, DIFF, MERGE, YES)} | {b"y\r": YES}
 _PASTE_START, _PASTE_END = b"\x1b[200~", b"\x1b[201~"
 # Arrow keys, the mouse wheel and the terminal's own reports are no typing, and are passed over.
-_SEQUENCES = re.compile(rb"(?:\x1b(?:\[[0-?]*+[ -/]*+[@-~]|O.))++")
+_SEQUENCES = re.compile(rb"(?:\x1b(?:\[[0-?]*+[ -/]*+[@-~]|O.))+")
 
 
 class Keys:

@@ -1,13 +1,17 @@
 import json
+import shutil
 import sys
 from pathlib import Path
 
 import pytest
 
 from tests.cli import shell_claude
-from tests.support.machine import wait_for
+from tests.support.machine import SCRIPTS, wait_for
 from tests.support.repository import Repository
 from tests.support.streams import lines
+
+ONLY_WITH_A_HERDR = """for last; do :; done
+case $last in --socket=*) [ -S "${last#*=}" ] || exec echo '{"state": "unavailable"}' ;; esac"""
 
 
 @pytest.fixture
@@ -101,6 +105,14 @@ class Operator:
 
 @pytest.fixture
 def cli(machine):
+    """The reporter and the notifier start only if there is a herdr for them.
+
+    Starting them to find none would take a quarter of these tests' time, and `test_run.py` and the scenarios
+    do that. `mw-cli` is copied because it runs the programs that are beside it.
+    """
+    for name in ("mw-reporter", "mw-notify"):
+        machine.program(name, f'{ONLY_WITH_A_HERDR}\nexec "{SCRIPTS / name}" "$@"')
+    shutil.copy(SCRIPTS / "mw-cli", machine.home / "bin")
     return Operator(machine)
 
 

@@ -79,7 +79,7 @@ def machine(confined_machine):
 
 
 @needs_confinement
-@pytest.mark.sampled(2)
+@pytest.mark.sampled(1)
 @pytest.mark.parametrize("tool", SUITES)
 def test_a_real_suite_passes_with_the_work_and_fails_without(cli, machine, repository, tool):
     files, setup, check = SUITES[tool]

@@ -1,8 +1,10 @@
 import json
 import os
+import re
 import shutil
 import signal
 
+from mw_records.store import TurnRecorder
 from tests.cli.stored import STORED
 from tests.support import views
 from tests.support.machine import assert_refused, wait_for
@@ -173,6 +175,12 @@ def test_a_half_typed_name_never_reaches_another_task(cli):
     assert_refused(cli("close", other[:6]), 64, "starts both the name")
     assert_refused(cli("result", f"{other[:6]}-date"), 64, f"did you mean {other[:6]}-dates?")
     assert cli("close", f"{other[:6]}-dates").stdout.endswith(f" ({other[:6]}-dates)\n")
+
+
+def test_no_new_id_starts_as_a_word_does():
+    """Otherwise, once the task `b` was closed, `status b` would now and then show another."""
+    ids = [TurnRecorder.new_place("/root", "/shop").task_id for _ in range(500)]
+    assert [each for each in ids if not re.fullmatch("[0-9][0-9a-f]{31}", each)] == []
 
 
 def test_a_question_that_came_while_herdr_was_down_gets_its_row_from_sync(cli, machine, new_fake):

@@ -70,8 +70,12 @@ class TurnRecorder:
 
     @staticmethod
     def new_place(root: str, working_folder: str) -> TaskPlace:
-        """The project's id is the SHA-256 of the folder, and so is the worktree's."""
-        return TaskPlace(root, hashlib.sha256(os.fsencode(working_folder)).hexdigest(), os.urandom(16).hex())
+        """The project's id is the SHA-256 of the folder, and so is the worktree's.
+
+        The task's id starts with a numeral, so that a closed task's name, such as `db`, starts no id.
+        """
+        task_id = str(os.urandom(1)[0] % 10) + os.urandom(16).hex()[1:]
+        return TaskPlace(root, hashlib.sha256(os.fsencode(working_folder)).hexdigest(), task_id)
 
     def begin_task(self, task: NewTask) -> None:
         name, status, draft = task.labels.name, Json(), out_of_sight(self.place)

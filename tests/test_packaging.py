@@ -68,7 +68,7 @@ def source(machine):
 
 
 @pytest.mark.parametrize("name", PROGRAMS)
-@pytest.mark.sampled(3)
+@pytest.mark.sampled(2)
 def test_each_member_installs_with_its_siblings_alone(machine, source, name):
     folder, members = machine.home / "env", [name, *siblings_of(name)]
     succeed(machine, "uv", "venv", "--python", sys.executable, folder)

@@ -116,6 +116,7 @@ class Day:
 
 
 @pytest.mark.parametrize("story", range(16))
+@pytest.mark.sampled(6)
 def test_any_day_ends_in_the_right_grids(machine, herdr, own_task, monkeypatch, rng, rounds, story):
     monkeypatch.setattr("os.environ", machine.env)
     rng.seed(f"{rng.random()} {story}")

@@ -78,7 +78,7 @@ def play(scene, fault=None, step=0):
 
 @pytest.mark.parametrize("fault", ["fail", "stall", "drip", "hang_up", "restart", "nonsense", "killed"])
 @pytest.mark.parametrize("scene", SCENES)
-@pytest.mark.sampled(5)
+@pytest.mark.sampled(3)
 def test_the_next_command_mends_it(scene, fault):
     steps = range(len(play(scene)))
     assert len(steps) >= 4

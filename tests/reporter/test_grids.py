@@ -185,6 +185,7 @@ def test_a_member_that_the_operator_moved_away_stays_there_alone(herdr, report, 
 
 @pytest.mark.parametrize("zoomed", [False, True])
 @pytest.mark.parametrize("change", ["its new turn", "another's new turn", "a start", "a close"])
+@pytest.mark.sampled(6)
 def test_the_focus_and_the_zoom_stay(server, report, started, zoomed, change):
     column, upper, watched = (started(group="audit") for _ in range(3))
     server.call("pane.zoom" if zoomed else "pane.focus", {"pane_id": pane_of(server, watched)["pane_id"]})

@@ -67,7 +67,7 @@ def test_claude_delegates_three_tasks_is_woken_and_reads_their_results(machine, 
     endings = [Held(answer) for *_, answer in work.values()]
     scenes = [model.on(prompt, ending) for (_, prompt, _), ending in zip(work.values(), endings, strict=True)]
     starts = [
-        CLAUDE.shell(f"mw-cli start {agent} {shlex.quote(prompt)} --name={name} --beside --wake")
+        CLAUDE.shell(f"mw-cli start {agent} {shlex.quote(prompt)} --name={name} --now --beside --wake")
         for name, (agent, prompt, _) in work.items()
     ]
     model.on("Split the release work", *starts, "Three tasks are running. I will be told when they end.")

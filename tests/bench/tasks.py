@@ -106,10 +106,10 @@ def many(machine):
         return lambda count: timed(machine, "mw-cli", *words, env=envs[count])
 
     for what, trial_for, few, rounds, at_most in [
+        ("`wait`", command("wait"), 500, 5, 12),  # It would report the failed tasks that `start` leaves.
         ("`start`", lambda count: _start(machine, envs[count]), 50, 11, 1.5),
         ("`status` by name", command("status", "dates"), 50, 11, 1.5),
         ("`list`", command("list"), 500, 5, 12),
-        ("`wait`", command("wait"), 500, 5, 12),
         ("`close --finished`", close, 500, 3, 12),
     ]:
         small, large = medians(rounds, trial_for(few), trial_for(5000))

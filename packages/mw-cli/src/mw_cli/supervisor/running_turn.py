@@ -3,6 +3,7 @@
 import contextlib
 import os
 import time
+import traceback
 from collections.abc import Callable
 
 from mw_agents import COMMAND
@@ -69,7 +70,8 @@ class RunningTurn:
                 change(self.recorder)
 
     def note_crash(self, error: Exception) -> str:
-        self.note(cause := f"{CRASH}: {type(error).__name__}: {error}")
+        cause = f"{CRASH}: {type(error).__name__}: {error}"
+        self.note("\n".join([cause, "".join(traceback.format_tb(error.__traceback__)).rstrip()]))
         return cause
 
     def note(self, fault: str) -> None:

@@ -171,3 +171,24 @@ def test_a_task_stays_merged_when_the_one_that_it_landed_in_edits_its_work(cli, 
     cli("merge", "t")
     cli("reply", "outer", "rm junk", "--wait")
     assert (cli("merge", "--done").returncode, repository("ls-files", "b", "junk")) == (0, "b")
+
+
+@pytest.mark.parametrize("queued", [False, True])
+@pytest.mark.parametrize(
+    ("ending", "stage"),
+    [("true", "merged"), ("false", "failed"), ("say='Shall I use UTC or local time?'", "waiting")],
+)
+def test_work_that_a_turn_finds_merged_hides_neither_its_failure_nor_its_question(
+    cli, machine, jobs, repository, queued, ending, stage
+):
+    """The upstream has the same change already."""
+    repository.commit({"a": "same\n"})
+    repository.add_remote()
+    repository("reset", "-q", "--hard", "HEAD~")
+    machine.settings(f"max_running = {1 if queued else 2}")
+    cli("start", "claude", "until [ -e ~/go ]; do sleep 0.05; done", "--worktree", "--name=first")
+    cli("start", "claude", f"echo same >a; {ending}", "--worktree", "--name=t")
+    assert (cli.stages()["t"] == "queued") is queued
+    machine.write("go", "")
+    settle(machine)
+    assert cli.stages()["t"] == stage

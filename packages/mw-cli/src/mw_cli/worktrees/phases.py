@@ -90,6 +90,7 @@ class RunInWorktree(Phase):
 @dataclass(frozen=True)
 class SaveWork(Phase):
     task: Task
+    """It was read when the turn was accepted, which may then have been queued."""
     worktree: Worktree
     activity = "saving the work"
 
@@ -99,6 +100,9 @@ class SaveWork(Phase):
 
     def run(self, turn: RunningTurn, ending: Ending) -> Ending:
         work, failure = saved_work(self.task, self.worktree)
+        if not ending.is_done and work.merged_after_turn == self.task.all_turns[-1].number:
+            # Work that is found merged only now must not hide this turn's question or failure.
+            work = work._replace(merged_after_turn=work.merged_after_turn - 1)
         turn.record(lambda recorder: record_work(recorder.place, work))
         ending = ending._replace(work=work)
         if not (ending.is_done and work.left_out):

@@ -80,7 +80,7 @@ def described(found: mw_worktrees.SavedWork, task: Task, worktree: Worktree) -> 
     )
     if found.is_merged:
         return work._replace(
-            state=WorkState.MERGED, commit=found.commit, merged_after_turn=task.turns[-1].number
+            state=WorkState.MERGED, commit=found.commit, merged_after_turn=task.all_turns[-1].number
         )
     refusal = before.refusal if found.tree == before.tree else ""
     return work._replace(refusal=refusal, taken_back=taken_back, reasons=before.reasons)

@@ -115,8 +115,23 @@ def test_a_binary_file_has_a_secret_only_if_it_has_a_whole_key():
     assert keys_in("\0 sk-1a2b3c4d5 token=Xk3v9Qp2Lm") == []
 
 
-def test_a_stray_write_counts_though_its_line_then_failed(cli, holds, machine):
-    line = f"cp a.txt {machine.folder}/ && echo x >>{machine.folder}/a.txt && false"
+def test_a_key_among_a_binary_files_strings_is_held_like_any_other(holds, machine):
+    machine.write("lib", b"\0\1-----BEGIN RSA PRIVATE KEY-----\0SSL_use\0OSSL3ENCODER2CTXnew4forpkey\0")
+    assert holds("cp ~/lib lib.so") == ["it adds a secret to lib.so"]
+
+
+def test_an_edit_that_was_denied_is_no_stray_write_though_the_operator_made_one(holds, machine):
+    path = machine.folder / "a.txt"
+    stream = machine.write(
+        "events", lines(claude_calls("Edit", file_path=str(path)), claude_gets("", is_error=True))
+    )
+    machine.program("claude", f"exec 3>&1\n{shell_claude.SCRIPT}")
+    assert holds(f"sleep 0.1; touch {path}; cat {stream} >&3") == []
+
+
+@pytest.mark.parametrize("write", ["echo x >>", "rm "])
+def test_a_stray_write_counts_though_its_line_then_failed(cli, holds, machine, write):
+    line = f"{write}{machine.folder}/a.txt && false"
     stream = machine.write(
         "events", lines(claude_calls("Bash", command=line), claude_gets("", is_error=True))
     )

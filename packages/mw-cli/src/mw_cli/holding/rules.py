@@ -88,9 +88,8 @@ def _with_new(patch: Patch, secrets: Mapping[str, list[str]]) -> list[str]:
     old = patch.old_texts([path for path in secrets if secrets[path]])
 
     def is_new(secret: str, path: str) -> bool:
-        return secret not in old.get(path, "") and not all(
-            map(patch.base_has, filter(None, secret.splitlines()))
-        )
+        lines = secret.replace("\0", "\n").splitlines()  # git cannot search for a NUL.
+        return secret not in old.get(path, "") and not all(map(patch.base_has, filter(None, lines)))
 
     return [path for path in secrets if any(is_new(secret, path) for secret in set(secrets[path]))]
 

@@ -28,8 +28,7 @@ def stray_writes(task: Task, worktree: Worktree, folder: str) -> set[str]:
         for call, has_failed in _calls(task, turn)
         for path in (_real(named) for named in _written_by(call, folder) if "\0" not in named)
         if f"{path}/".startswith(theirs) and not f"{path}/".startswith(own)
-        # A line of shell may write a file and then fail at something else.
-        if not has_failed or _has_changed(path, turn)
+        if not has_failed or _wrote_before_failing(call, path, turn)
     }
 
 
@@ -39,8 +38,15 @@ def _real(path: str) -> str:
     return os.path.normpath(f"{os.path.realpath(above)}/{name}")
 
 
-def _has_changed(path: str, turn: Turn) -> bool:
-    return os.path.lexists(path) and os.lstat(path).st_ctime * 1000 >= turn.started_at_millis
+def _wrote_before_failing(call: Call, path: str, turn: Turn) -> bool:
+    """A line of shell may change a file and then fail at something else. A removal shows on its folder."""
+    if not os.path.lexists(path) and re.search(r"\b(?:rm|mv)\b", call.subject):
+        path = os.path.dirname(path)
+    return (
+        call.verb == RUN
+        and os.path.lexists(path)
+        and os.lstat(path).st_ctime * 1000 >= turn.started_at_millis
+    )
 
 
 def _calls(task: Task, turn: Turn) -> list[tuple[Call, bool]]:

@@ -407,6 +407,7 @@ def test_usage_is_the_turns_own_where_an_agent_counts_from_the_sessions_start(ag
         ("Done.", "Done."),
         ("Done, renamed a to b.", "renamed a to b."),
         ("Done, and the tests pass.", "Done, and the tests pass."),
+        ("Done. As requested, I added x.", "As requested, I added x."),
         ("All done, except for the docs.", "All done, except for the docs."),
         ("I fixed the parser:\n- dates", "I fixed the parser: dates"),
         ("`/Users/dev/my shop` is clean.", "`/Users/dev/my shop` is clean."),

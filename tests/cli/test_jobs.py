@@ -70,6 +70,7 @@ def test_a_list_as_people_save_it_gives_the_clean_jobs(text):
         ("- [-] a\n- [✓] b\n- [ x] c\n- ✅ d\n- ~~e~~\n- [x](url) f", ["[x](url) f"], []),
         ("- a\n  ```\nTraceback\n- no job\n```\n- b", ["a\n```\nTraceback\n- no job\n```", "b"], []),
         ('-\u202f"\xa0" is a space\n-\u2002[x] b', ['"\xa0" is a space'], []),
+        ("-\xa0[\xa0]\xa0a\n- [\xa0x\xa0]\xa0b", ["a"], []),
         ("<details>\n- a\n\n</details>\n\n- b", ["a", "b"], []),
         ("Fix a\n-Fix b\n\n- Fix c\n\nThat is all.", ["Fix c"], [1, 2, 6]),
     ],

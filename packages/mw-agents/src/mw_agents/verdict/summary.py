@@ -19,7 +19,7 @@ _CODE = r"(`(?:~|\$\w+)?/[^`\n ]*+ [^`\n]*+`)|`([^`\n]*+)`"
 _OPENER = r"""(?ix) [^\w`\[(/~$.\#"'{<@-]*+ (?:
       [^\W\d]+ (?:[ ][^\W\d]+)? (?:!+\s|\uff01)                               # Perfect!  All set!
     | (?:all[ ])? (?:done|set|ok(?:ay)?|sure|great|perfect|good|got[ ]it) (?:[.,:]|[ ]?[-\u2013\u2014])\s
-      (?! (?:and|but|(?:al)?though|except|apart|with(?:out)?|as)\b )        # Done, but one test fails.
+      (?! (?:but|(?:al)?though|except|apart|(?-i:and|with(?:out)?|as))\b )  # Done, but one test fails.
     | (?:here(?:.s|[ ]is|[ ]are)|below[ ]is|let[ ]me
       |(?:now[ ])?i[ ](?:now[ ])?have[ ](?:a[ ]\w+[ ]picture|everything))
       \b [^\n:.]{0,80} [:.]\s                                               # Here's what I did:

@@ -275,3 +275,16 @@ def test_flags_that_need_a_sandbox_are_not_used_without_it(cli, agent):
     agent("gemini", [])
     cli.settings('[agents.gemini]\nflags = ["--approval-mode=yolo"]\nneeds_sandbox = true')
     assert_refused(cli("start", "gemini", "Go."), 78, "security.toolSandboxing")
+
+
+def test_nor_does_a_later_turn_use_them_once_the_sandbox_is_off(cli, agent, machine):
+    said = {"type": "message", "role": "assistant", "content": "It is done.", "delta": True}
+    agent("gemini", [{"type": "init", "session_id": "s"}, said, {"type": "result", "status": "success"}])
+    machine.program("bwrap", "true")
+    own = machine.write(".gemini/settings.json", '{"security": {"toolSandboxing": true}}')
+    cli.settings('[agents.gemini]\nflags = ["--approval-mode=yolo"]\nneeds_sandbox = true')
+    cli("start", "gemini", "Go.", "--name=t")
+    assert (cli("wait", "t").returncode, cli("reply", "t", "More.", "--wait").returncode) == (0, 0)
+    own.write_text("{}")
+    cli.settings("")  # The task keeps its flags, and so it keeps their condition.
+    assert_refused(cli("reply", "t", "More."), 78, "security.toolSandboxing")

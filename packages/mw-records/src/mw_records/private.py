@@ -33,6 +33,8 @@ class Launch(NamedTuple):
     obstacle: str = ""
     unstored_names: tuple[str, ...] = ()
     """Its variables that are neither credentials nor plainly harmless. A later turn has its caller's."""
+    needs_sandbox: bool = False
+    """Its flags are safe only while the agent's own sandbox is on."""
 
 
 class WakeTarget(NamedTuple):

@@ -9,6 +9,7 @@ from mw_herdr_client.polling import polls
 from mw_herdr_client.program import ExitError
 from mw_records import (
     Action,
+    Launch,
     Private,
     RecordError,
     Stage,
@@ -127,6 +128,7 @@ def stored_resumption(
     if not os.path.isdir(folder):
         raise ExitError(f"the folder of {called(task)} has gone; put it back at {folder}", os.EX_NOINPUT)
     refuse_if_not_installed(Command([launch.program], environment, folder))
+    _refuse_without_sandbox(task, launch, Site(launch.program, private.project, environment))
     site = site_of(private, launch.program, folder, environment)
     return Resumption(
         AGENTS[launch.agent],
@@ -136,6 +138,12 @@ def stored_resumption(
         unset,
         may_start_afresh,
     )
+
+
+def _refuse_without_sandbox(task: Task, launch: Launch, site: Site) -> None:
+    if launch.needs_sandbox and (lack := AGENTS[launch.agent].sandbox(site).lack):
+        cause = f"the flags of {called(task)} let {launch.agent} work unasked, but now {lack}"
+        raise ExitError(f"{cause}; mend that, or start a new task", os.EX_CONFIG)
 
 
 def _has_check(private: Private) -> bool:

@@ -29,13 +29,13 @@ def agent_turn(
     spec: TaskSpec, agent: Agent, program: str, given_flags: list[str], prompt: bytes
 ) -> TurnRequest:
     environment, settings = callers_environment(), spec.settings
-    if settings.of_agent(agent.kind).needs_sandbox and (
-        lack := agent.sandbox(Site(program, spec.project, environment)).lack
-    ):
+    needs_sandbox = settings.of_agent(agent.kind).needs_sandbox
+    if needs_sandbox and (lack := agent.sandbox(Site(program, spec.project, environment)).lack):
         cause = f"the flags in your settings let {agent.kind} work unasked, but here {lack}"
         raise ExitError(f"{cause}; mend that, or take those flags and needs_sandbox out", os.EX_CONFIG)
     flags = agent.with_flags(settings.of_agent(agent.kind).flags or [], given_flags)
     kept = keep_launch([program, *flags], environment, settings, may_hold_prompt=False, may_be_checked=True)
+    kept = kept._replace(launch=kept.launch._replace(needs_sandbox=needs_sandbox))
     first_line = prompt.decode("utf-8-sig", "replace").lstrip().partition("\n")[0]
     new = _new_task(spec, kept, first_line)
     site = site_of(new.private, program, spec.project, environment)

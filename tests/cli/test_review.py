@@ -161,6 +161,10 @@ def test_a_diff_shows_neither_less_nor_more_than_the_turn_did(cli, jobs, reposit
     cli("merge", "t")
     repository.commit({"one": "theirs\n"})
     cli("reply", "t", "touch two", "--wait")
+    shown = review(cli, "d").stdout
+    assert ("b/one" in shown, "b/two" in shown) == (False, True)
+    cli("merge", "t")
+    cli("reply", "t", "touch three", "--wait")
     assert cli("diff", "t", "--turn=3", "--", "--name-only").stdout == "two\n"
 
 
@@ -226,6 +230,17 @@ def test_a_refused_task_is_mended_and_shown_again_but_only_at_a_terminal(cli, jo
     terminal.type("y\n")
     wait_for(lambda: terminal.read() and terminal.process.poll() is not None, 60)
     assert (terminal.process.returncode, repository("show", "main:a.txt").strip()) == (0, "both")
+
+
+def test_a_follower_is_not_shown_again_if_the_task_before_it_was_not_mended(cli, jobs, machine, repository):
+    jobs(first="echo first >a.txt")
+    jobs("--after=first", second="touch second")
+    repository.commit({"a.txt": "theirs\n"})
+    machine.write("mend", "exit 1")
+    terminal = Pty(machine, "mw-cli", "review")
+    terminal.type("y\ny\ny\nq\n")
+    wait_for(lambda: terminal.read() and terminal.process.poll() is not None, 60)
+    assert (terminal.read().count("Merge this work?"), terminal.process.returncode) == (2, 1)
 
 
 def test_a_chain_lands_though_its_last_task_is_shown_first(cli, jobs, repository):

@@ -122,6 +122,7 @@ class Private(NamedTuple):
     own_message_turn: int = 0
     seen: Sides = Sides()
     """The work as it was when the operator last opened its diff in a review."""
+    seen_turn: int = 0
     messages: tuple[str, ...] = ()
     """What `reply --queue` has left for the next turn, word for word."""
 

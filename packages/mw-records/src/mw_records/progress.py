@@ -191,6 +191,7 @@ class TurnNotes(NamedTuple):
     """The queue has no more use for its limit or its account's fault, as when a later turn has succeeded."""
     work: Sides = Sides()
     """The work as the turn left it."""
+    work_began_after_turn: int = 0
     cost_usd: float = 0.0
     input_tokens: int = 0
     cached_tokens: int = 0

@@ -55,8 +55,13 @@ def mend(tasks: Sequence[Task], batch: Batch) -> set[TaskPlace]:
 
 
 def _fixed_and_followers(messages: Mapping[TaskPlace, bytes], batch: Batch) -> set[TaskPlace]:
-    followers = [place for place, fault in batch.faults.items() if isinstance(fault, HeldUpError)]
-    return {*have_them_fixed(messages, batch), *followers}
+    waiting_for = {
+        place: fault.earlier.place for place, fault in batch.faults.items() if isinstance(fault, HeldUpError)
+    }
+    found = list(have_them_fixed(messages, batch))
+    for earlier in found:  # The list grows as it is walked.
+        found += [place for place in waiting_for if waiting_for[place] == earlier]
+    return set(found)
 
 
 def _round(tasks: Sequence[Task], batch: Batch, *, fixes: bool) -> dict[TaskPlace, bytes]:

@@ -81,7 +81,7 @@ def case_of(task: Task, others: Sequence[Task]) -> Case:
     with_others = zip(map(handle_of, rivals), side_by_side(partial(_conflicts, patch), rivals), strict=True)
     return Case(
         task,
-        private.seen,
+        private.seen if task.work and private.seen_turn > task.work.began_after_turn else Sides(),
         verb,
         offer.work.files,
         commit_message(task, offer, offer.work),
@@ -118,7 +118,8 @@ def accept(case: Case) -> None:
 
 
 def note_as_seen(case: Case) -> None:
-    change_private(case.task.place, lambda private: private._replace(seen=case.work.sides))
+    turn = case.task.turns[-1].number
+    change_private(case.task.place, lambda private: private._replace(seen=case.work.sides, seen_turn=turn))
 
 
 def keep_message(case: Case, message: str) -> None:

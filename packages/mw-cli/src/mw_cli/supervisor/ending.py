@@ -64,6 +64,7 @@ class Ending(NamedTuple):
             resets_at_millis=verdict.resets_at_millis,
             failed_on_account=verdict.service_fault is ServiceFault.ACCOUNT,
             work=self.work.sides if self.work else Sides(),
+            work_began_after_turn=self.work.began_after_turn if self.work else 0,
             answered_at_millis=self.answered_at_millis,
             cost_usd=round(float(usage.dollars), 6),
             input_tokens=round(usage.input_tokens),

@@ -30,7 +30,7 @@ def turn_diff_argv(task: Task, turn: Turn, arguments: list[str]) -> list[str] | 
         raise still_active(task)
     if not turn.notes.work.fork:
         raise ExitError(f"turn {turn.number} of {called(task)} has no record of its work", os.EX_NOINPUT)
-    merged = task.work.began_after_turn if task.work and task.work.began_after_turn < turn.number else 0
+    merged = turn.notes.work_began_after_turn
     earlier = [
         each.notes.work for each in task.turns if merged < each.number < turn.number and each.notes.work.fork
     ]

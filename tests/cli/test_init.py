@@ -288,3 +288,16 @@ class TestConfined:
         machine.program("poetry", "mkdir -p ~/.cache/pypoetry/artifacts")
         repository.commit({"poetry.lock": 'name = "pytest"'})
         assert "setup passed" in cli("init", stdin="true\n\ny\n").stdout
+
+
+@pytest.mark.parametrize(("version", "is_trusted"), [("0.9.10", False), ("", False), ("0.110.0", True)])
+def test_an_agent_too_old_to_obey_its_sandboxs_setting_gets_no_flags(
+    cli, machine, make, saved, version, is_trusted
+):
+    make()
+    machine.program("gemini", f"echo {version}")
+    machine.program("bwrap", "")
+    machine.write(".gemini/settings.json", '{"security": {"toolSandboxing": true}}')
+    shown = cli("init", "--yes").stdout
+    assert ("gemini" in saved().get("agents", {})) is is_trusted
+    assert ("update it to 0.72.0 or later" in shown) is not is_trusted

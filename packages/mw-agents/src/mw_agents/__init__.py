@@ -8,7 +8,7 @@ from .credentials import (
 )
 from .flags import NotResumableError as NotResumableError
 from .rules import simple_commands as simple_commands, without_here_documents as without_here_documents
-from .sandboxing import SEPARATE_CACHES as SEPARATE_CACHES
+from .sandboxing import SEPARATE_CACHES as SEPARATE_CACHES, sandbox_to_propose as sandbox_to_propose
 from .stream import StreamReader as StreamReader
 from .stream_summary import StreamSummary as StreamSummary
 from .streams.reader import TextReader as TextReader

@@ -59,6 +59,24 @@ class Site(NamedTuple):
     def home(self) -> str:
         return self.environ.get("HOME") or os.path.expanduser("~")
 
+    def output_of(self, *arguments: str) -> str:
+        """The start of what the agent prints for these, or nothing if it cannot be run."""
+        import subprocess  # noqa: PLC0415 (it is slow to import, and every pane loads this file)
+
+        try:
+            done = subprocess.run(
+                [self.program, *arguments],
+                input=b"",
+                capture_output=True,
+                cwd=self.folder,
+                env=self.environ,
+                timeout=30,
+                check=False,
+            )
+        except (OSError, subprocess.TimeoutExpired):
+            return ""
+        return (done.stdout or done.stderr)[:200].decode(errors="replace")
+
 
 class Request(NamedTuple):
     """What the operator asked for, before the standing instruction is added to it."""
@@ -141,6 +159,8 @@ class Agent(NamedTuple):
     join_grant: Callable[[list[Flag], list[Flag]], list[str]] = lambda granted, _: words_of(granted)
     """Gives a grant's flags, joined with any of the task's own that they would otherwise replace."""
     sandbox: Callable[[Site], Sandbox] = lambda _: Sandbox(lack="it has no sandbox")
+    sandbox_since: tuple[int, ...] = ()
+    """The first version known to obey its sandbox's settings. An older one may ignore them without a word."""
     account_keys: Callable[[Request, str], list[str]] | None = None
     """Gives verbose patterns for the keys of the account that a turn used. Without it, all its keys count."""
     on_screen: Callable[[Request], Invocation] = Request.with_flags

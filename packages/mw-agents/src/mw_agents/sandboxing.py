@@ -2,11 +2,12 @@
 
 import contextlib
 import os
+import re
 import shutil
 import sys
 from typing import NamedTuple
 
-from .agent import Site
+from .agent import Agent, Sandbox, Site
 
 _PACKAGE_OF = {"bwrap": "bubblewrap"}
 # uv, pnpm and Bun hard-link their caches into every environment, so the operator's must stay read-only.
@@ -40,6 +41,16 @@ def writable_caches(site: Site) -> Caches:
         with contextlib.suppress(OSError):
             os.makedirs(folder, exist_ok=True)
     return Caches(folders, {name: f"{ours}/{folder}" for name, folder in _OUR_CACHES.items()})
+
+
+def sandbox_to_propose(agent: Agent, site: Site) -> Sandbox:
+    """It runs the agent to learn its version, which is too slow to do for every turn."""
+    if agent.sandbox_since:
+        version = re.search(r"(\d+)\.(\d+)\.(\d+)", site.output_of("--version"))
+        if not version or tuple(map(int, version.groups())) < agent.sandbox_since:
+            wanted = ".".join(map(str, agent.sandbox_since))
+            return Sandbox(lack=f"its sandbox needs you to update it to {wanted} or later")
+    return agent.sandbox(site)
 
 
 def lack_on_linux(site: Site, *programs: str) -> str:

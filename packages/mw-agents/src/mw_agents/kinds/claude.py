@@ -224,6 +224,7 @@ AGENT = Agent(
     grant=_grant,
     join_grant=_join_grant,
     sandbox=_sandbox,
+    sandbox_since=(2, 1, 110),
     account_keys=_account_keys,
     on_screen=_on_screen,
     awaits_prompt=_awaits_prompt,

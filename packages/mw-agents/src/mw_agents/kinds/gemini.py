@@ -172,4 +172,5 @@ AGENT = Agent(
     # It has no `grant`, because its flags name a whole tool, or a command with any further arguments.
     allow=lambda attempt, _: [f"--allowed-tools={attempt.tool}"],
     sandbox=_sandbox,
+    sandbox_since=(0, 72, 0),
 )

@@ -191,7 +191,7 @@ def _instruct(request: Request) -> Invocation:
         request = _standalone(request)
         # Asked to resume a session that it does not have, version 2 silently makes an empty one.
         export = ("session", "export", "--standalone", request.session_id)
-        if request.session_id and _output_of(request.site, *export).startswith("Session not found"):
+        if request.session_id and request.site.output_of(*export).startswith("Session not found"):
             raise NotResumableError("opencode no longer has this session")
     # OpenCode joins the lists of instruction files from all its configurations, of which this is one.
     try:
@@ -224,26 +224,8 @@ def _is_version_2(site: Site) -> bool:
     if "/@opencode/" in path or os.path.basename(site.program) == "opencode2":
         return True
     return "/node_modules/opencode-" not in path and bool(
-        re.match(r"(?:opencode )?v?[2-9]\.", _output_of(site, "--version"))
+        re.match(r"(?:opencode )?v?[2-9]\.", site.output_of("--version"))
     )
-
-
-def _output_of(site: Site, *arguments: str) -> str:
-    import subprocess  # noqa: PLC0415 (it is slow to import, and every pane loads this file)
-
-    try:
-        done = subprocess.run(
-            [site.program, *arguments],
-            input=b"",
-            capture_output=True,
-            cwd=site.folder,
-            env=site.environ,
-            timeout=30,
-            check=False,
-        )
-    except (OSError, subprocess.TimeoutExpired):
-        return ""
-    return (done.stdout or done.stderr)[:200].decode(errors="replace")
 
 
 def _account_keys(request: Request, _: str) -> list[str]:

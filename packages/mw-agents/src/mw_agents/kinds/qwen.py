@@ -134,5 +134,6 @@ AGENT = Agent(
     allow=_allow,
     grant=_grant,
     sandbox=_sandbox,
+    sandbox_since=(0, 24, 4),
     account_keys=_account_keys,
 )

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from mw_agents import AGENTS, Site, agent_named
+from mw_agents import AGENTS, Site, agent_named, sandbox_to_propose
 from mw_worktrees import CommittedFiles, Project, inspect, uncommitted_paths
 
 from ..environment import callers_environment
@@ -66,7 +66,7 @@ def propose(typed_in: str, settings: Settings) -> Proposal:
     notes = [] if {"setup", "check"} <= given.keys() else list(_notes_on(project, recipe, here.subfolder))
     programs, able = _installed_agents(), []
     for kind, program in programs.items():
-        sandbox = AGENTS[kind].sandbox(Site(program, folder, callers_environment()))
+        sandbox = sandbox_to_propose(AGENTS[kind], Site(program, folder, callers_environment()))
         flags = Entry.keeping(("agents", kind, "flags"), list(sandbox.flags), settings.of_agent(kind).flags)
         if flags.value or flags.is_kept:
             is_ours = flags.value == list(sandbox.flags)

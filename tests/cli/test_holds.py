@@ -129,9 +129,9 @@ def test_an_edit_that_was_denied_is_no_stray_write_though_the_operator_made_one(
     assert holds(f"sleep 0.1; touch {path}; cat {stream} >&3") == []
 
 
-@pytest.mark.parametrize("write", ["echo x >>", "rm "])
+@pytest.mark.parametrize("write", ["cp a.txt {0}/ && echo x >>{0}/a.txt", "rm {0}/a.txt"])
 def test_a_stray_write_counts_though_its_line_then_failed(cli, holds, machine, write):
-    line = f"{write}{machine.folder}/a.txt && false"
+    line = f"{write.format(machine.folder)} && false"
     stream = machine.write(
         "events", lines(claude_calls("Bash", command=line), claude_gets("", is_error=True))
     )

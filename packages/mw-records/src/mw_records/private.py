@@ -123,6 +123,7 @@ class Private(NamedTuple):
     seen: Sides = Sides()
     """The work as it was when the operator last opened its diff in a review."""
     seen_turn: int = 0
+    """The newest turn at that time, which tells whether that work has since been merged."""
     messages: tuple[str, ...] = ()
     """What `reply --queue` has left for the next turn, word for word."""
 

@@ -192,6 +192,7 @@ class TurnNotes(NamedTuple):
     work: Sides = Sides()
     """The work as the turn left it."""
     work_began_after_turn: int = 0
+    """That work's `began_after_turn`. The task's own moves on after each merge."""
     cost_usd: float = 0.0
     input_tokens: int = 0
     cached_tokens: int = 0

@@ -40,13 +40,11 @@ def _real(path: str) -> str:
 
 def _wrote_before_failing(call: Call, path: str, turn: Turn) -> bool:
     """A line of shell may change a file and then fail at something else. A removal shows on its folder."""
+    if call.verb != RUN:
+        return False
     if not os.path.lexists(path) and re.search(r"\b(?:rm|mv)\b", call.subject):
         path = os.path.dirname(path)
-    return (
-        call.verb == RUN
-        and os.path.lexists(path)
-        and os.lstat(path).st_ctime * 1000 >= turn.started_at_millis
-    )
+    return os.path.lexists(path) and os.lstat(path).st_ctime * 1000 >= turn.started_at_millis
 
 
 def _calls(task: Task, turn: Turn) -> list[tuple[Call, bool]]:

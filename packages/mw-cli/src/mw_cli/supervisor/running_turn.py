@@ -71,7 +71,8 @@ class RunningTurn:
 
     def note_crash(self, error: Exception) -> str:
         cause = f"{CRASH}: {type(error).__name__}: {error}"
-        self.note("\n".join([cause, "".join(traceback.format_tb(error.__traceback__)).rstrip()]))
+        frames = "".join(traceback.format_tb(error.__traceback__)).rstrip()
+        self.note(f"{cause}\n{frames}")
         return cause
 
     def note(self, fault: str) -> None:
